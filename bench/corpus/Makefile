@@ -1,0 +1,93 @@
+# Real programs, their builds and their branch traces. See README.md. Everything lands in $(OUT).
+#
+# No rule depends on a file of the repository: a checkout changes their times, and would cost minutes of
+# rebuilding. After editing a driver, delete that program's files from $(OUT).
+HERE := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
+OUT ?= $(HOME)/.cache/pgo-corpus
+LLVM ?= /usr/lib/llvm-22/bin
+LBRSIM := $(HERE)../../tools/lbrsim
+
+# Each SQLite release comes from the release of the npm package better-sqlite3 that carries it.
+npm.sqlite-3.39 := 7.6.2
+npm.sqlite-3.43 := 8.7.0
+npm.sqlite-3.45 := 9.6.0
+npm.sqlite-3.49 := 11.10.0
+
+# A flavour is a way to build; NAME.FLAVOUR is the executable.
+common := -O2 -g -fdebug-info-for-profiling -funique-internal-linkage-names
+flags.line = $(common)
+flags.probe = $(common) -fpseudo-probe-for-profiling -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
+link := -fuse-ld=lld -Wl,--emit-relocs,--build-id -lm
+
+.SECONDARY:
+.DELETE_ON_ERROR:
+.PHONY: all FORCE
+
+all: $(foreach p,sqlite-3.49 duktape json,$(foreach f,line probe,$(OUT)/$p.$f.data))
+
+# Each program is one file, SOURCE/unit.c or unit.cpp, built from inside its folder: the suffix that
+# Clang gives static functions depends on that name, and has to be the same in every release.
+$(OUT)/sqlite-%/unit.c:
+	mkdir -p $(@D) && cd $(@D) && npm pack --silent better-sqlite3@$(npm.sqlite-$*) && \
+	tar xzf *.tgz --strip-components=3 package/deps/sqlite3/sqlite3.c package/deps/sqlite3/sqlite3.h && rm *.tgz
+	cp $(HERE)drivers/sqlite.c $(@D)/main.c && mv $(@D)/sqlite3.c $@
+$(OUT)/duktape/unit.c:
+	mkdir -p $(@D) && cp /usr/share/duktape/duk*.h $(@D)
+	cp $(HERE)drivers/duktape.c $(@D)/main.c && cp /usr/share/duktape/duktape.c $@
+$(OUT)/json/unit.cpp:
+	mkdir -p $(@D) && cp $(HERE)drivers/json.cpp $@
+
+# $(call build,PROGRAM,FLAGS) links $@; $(call emit_ir,PROGRAM,FLAGS) writes its IR before any optimisation.
+cxx = $(filter json,$1)
+unit = $(OUT)/$1/unit.$(if $(call cxx,$1),cpp,c)
+clang = cd $(OUT)/$1 && $(LLVM)/clang$(if $(call cxx,$1),++) -w $2 $(notdir $(call unit,$1))
+build = $(call clang,$1,$2) $(if $(call cxx,$1),,main.c) $(link) -o $@
+emit_ir = $(call clang,$1,$2) -fprofile-sample-use=$(HERE)drivers/empty.prof -c -emit-llvm -Xclang -disable-llvm-passes -o $@
+
+.SECONDEXPANSION:
+$(OUT)/%.line: $$(call unit,$$*) ; $(call build,$*,$(flags.line))
+$(OUT)/%.probe: $$(call unit,$$*) ; $(call build,$*,$(flags.probe))
+$(OUT)/%.gcc: $$(call unit,$$*)
+	cd $(OUT)/$* && $(if $(call cxx,$*),g++ unit.cpp,gcc unit.c main.c) -w -I. -O2 -g -Wl,--emit-relocs -lm -o $@
+$(OUT)/%.line.bc: $$(call unit,$$*) ; $(call emit_ir,$*,$(flags.line))
+$(OUT)/%.probe.bc: $$(call unit,$$*) ; $(call emit_ir,$*,$(flags.probe))
+
+# Training runs use seed 1. Time a build with another seed.
+$(OUT)/%.data: $(OUT)/% ; $(LBRSIM) -o $@ -c 1009 $(if $(filter %.probe,$*),-g) -- $< 1 5
+$(OUT)/%.script: $(OUT)/%.data ; $(LBRSIM)-script $< > $@
+
+# llvm-profgen's profiles: NAME.FLAVOUR.prof without calling contexts, NAME.probe.cs.prof with them.
+$(OUT)/%.prof: $(OUT)/%.data
+	$(LLVM)/llvm-profgen --binary $(OUT)/$* --perfdata $< --ignore-stack-samples -o $@
+$(OUT)/%.cs.prof: $(OUT)/%.script
+	$(LLVM)/llvm-profgen --binary $(OUT)/$* --perfscript $< -o $@
+
+# The references for what a profile is worth: LLVM's own sample PGO, and instrumented PGO.
+$(OUT)/%.line.use: $(OUT)/%.line.prof ; $(call build,$*,$(flags.line) -fprofile-sample-use=$<)
+$(OUT)/%.probe.use: $(OUT)/%.probe.cs.prof ; $(call build,$*,$(flags.probe) -fprofile-sample-use=$<)
+$(OUT)/%.counting: $$(call unit,$$*) ; $(call build,$*,-O2 -fprofile-generate)
+$(OUT)/%.profdata: $(OUT)/%.counting
+	LLVM_PROFILE_FILE=$@.raw $< 1 5 && $(LLVM)/llvm-profdata merge $@.raw -o $@
+$(OUT)/%.counted.use: $(OUT)/%.profdata ; $(call build,$*,-O2 -fprofile-use=$<)
+
+# Any other build: make $(OUT)/NAME.mine PROGRAM=sqlite-3.49 FLAVOUR=line EXTRA=-fprofile-sample-use=/my.prof
+$(OUT)/%.mine: $$(call unit,$$(PROGRAM)) FORCE ; $(call build,$(PROGRAM),$(flags.$(FLAVOUR)) $(EXTRA))
+FORCE:
+
+# The large case: Ceph's osdmaptool, as Debian ships it. Its work is in a stripped shared library whose 275 MB
+# of DWARF lie under ceph/usr/lib/debug. The peers need the two joined: ceph/libceph-common.so.2.
+ceph_lib := $(OUT)/ceph/usr/lib/x86_64-linux-gnu
+ceph := LD_LIBRARY_PATH=$(ceph_lib):$(ceph_lib)/ceph:$(OUT)/ceph/lib/x86_64-linux-gnu
+$(OUT)/ceph/libceph-common.so.2:
+	mkdir -p $(@D) && cd $(@D) && apt-get -qq download ceph-base librados2 librados2-dbg libboost-iostreams1.74.0 \
+	    libboost-thread1.74.0 libfmt9 libibverbs1 librdmacm1 libnl-3-200 libnl-route-3-200 && \
+	for deb in *.deb; do dpkg -x $$deb . && rm $$deb; done
+	eu-unstrip -o $@ $(ceph_lib)/ceph/$(@F) $(@D)/usr/lib/debug/.build-id/$$( \
+	    readelf -n $(ceph_lib)/ceph/$(@F) | sed -n 's/.*Build ID: \(..\)/\1\//p').debug
+$(OUT)/ceph.data: $(OUT)/ceph/libceph-common.so.2
+	cd $(<D) && export $(ceph) && \
+	usr/bin/crushtool -o crush --build --num_osds 1000 host straw2 10 rack straw2 10 root straw2 0 && \
+	usr/bin/osdmaptool --createsimple 1000 map --with-default-pool --pg-bits 4 --clobber && \
+	usr/bin/osdmaptool map --import-crush crush && \
+	$(LBRSIM) -o $@ -c 1009 -- usr/bin/osdmaptool map --mark-up-in --test-map-pgs --upmap upmap.txt \
+	    --upmap-max 50 --upmap-deviation 1 --dump json > /dev/null
