@@ -1,0 +1,1 @@
+"""Benchmarks of pgokit beside its peers. Every module here that defines `rows` is a subject."""

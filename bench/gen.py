@@ -1,0 +1,57 @@
+"""`pgokit gen` beside llvm-profgen."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.harness import LLVM, PGOKIT, ROOT, Command, Row, corpus_file, measure, run, scratch_folder
+
+
+def gen(recording: Path, binary: Path, out: Path) -> Command:
+    return [PGOKIT, "gen", recording, "-b", binary, "-o", out]
+
+
+def profgen(recording: Path, binary: Path, out: Path) -> Command:
+    kind = "--perfscript" if recording.suffix == ".script" else "--perfdata"
+    return [LLVM / "llvm-profgen", kind, recording, "--binary", binary, "--ignore-stack-samples", "-o", out]
+
+
+def as_text(profile: Path, weight: int = 1) -> bytes:
+    """Binary profiles are compared as text, because LLVM writes some of their sections in hash order."""
+    return run(
+        [LLVM / "llvm-profdata", "merge", "--sample", "--text", f"--weighted-input={weight},{profile}"]
+    )
+
+
+def beside_profgen(runs: int, recording_name: str, binary_name: str) -> Row:
+    recording, binary = corpus_file(recording_name), corpus_file(binary_name)
+    with scratch_folder() as folder:
+        # The untimed text runs come first, and so warm the page cache.
+        our_text, peer_text = folder / "ours.txt", folder / "peer.txt"
+        run([*gen(recording, binary, our_text), "-f", "llvm-text"])
+        run([*profgen(recording, binary, peer_text), "--format=text"])
+
+        ours, peer = folder / "ours.prof", folder / "peer.prof"
+        our_cost, peer_cost = measure(runs, gen(recording, binary, ours), profgen(recording, binary, peer))
+        same = our_text.read_bytes() == peer_text.read_bytes() and as_text(ours) == as_text(peer)
+    return Row(recording_name, our_cost, peer_cost, same)
+
+
+def repeated(runs: int, binary_name: str, times: int) -> Row:
+    """A longer recording must take no more memory, and must multiply every count."""
+    recording, binary = corpus_file(f"{binary_name}.data"), corpus_file(binary_name)
+    with scratch_folder() as folder:
+        long_recording, profile, long_profile = folder / "long.data", folder / "prof", folder / "long.prof"
+        run([ROOT / "tools/lbrsim-repeat", str(times), recording, long_recording])
+        run(gen(recording, binary, profile))
+        (cost,) = measure(runs, gen(long_recording, binary, long_profile))
+        same = as_text(long_profile) == as_text(profile, weight=times)
+    return Row(f"{recording.name} x{times}", cost, None, same)
+
+
+def rows(runs: int) -> Iterator[Row]:
+    for flavour in ("line", "probe"):
+        for program in ("sqlite-3.49", "duktape", "json"):
+            yield beside_profgen(runs, f"{program}.{flavour}.data", f"{program}.{flavour}")
+    yield beside_profgen(runs, "duktape.line.script", "duktape.line")
+    yield repeated(runs, "duktape.line", times=10)
+    yield beside_profgen(runs, "ceph.data", "ceph/libceph-common.so.2")
