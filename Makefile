@@ -9,7 +9,7 @@
 #   make clean    remove build/
 
 BUILD := build
-CONFIGURE := cmake -G Ninja --log-level=WARNING -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+CONFIGURE := cmake -G Ninja --log-level=WARNING
 RELEASE := -B $(BUILD) -DCMAKE_BUILD_TYPE=Release
 SANITIZE := -B $(BUILD)/sanitize -DCMAKE_BUILD_TYPE=Debug -DPGOKIT_SANITIZE=ON
 CTEST := ctest --output-on-failure --no-tests=error
@@ -26,10 +26,10 @@ all:
 test:
 	@scripts/install-packages build test
 	$(CONFIGURE) $(RELEASE) -DPGOKIT_WERROR=ON
-	cmake --build $(BUILD)
+	cmake --build $(BUILD) --target tests
 	$(CTEST) --test-dir $(BUILD)
 	$(CONFIGURE) $(SANITIZE) -DPGOKIT_WERROR=ON
-	cmake --build $(BUILD)/sanitize
+	cmake --build $(BUILD)/sanitize --target tests
 	$(CTEST) --test-dir $(BUILD)/sanitize
 
 demo: all
