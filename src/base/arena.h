@@ -1,0 +1,41 @@
+/* A bump allocator for many small parts that die together. One thread uses it at a time.
+ * A zeroed arena is empty and ready. */
+#pragma once
+
+#include <stddef.h>
+#include <string.h>
+
+struct pgo_arena {
+    char *next;
+    size_t room;
+    struct pgo_arena_block *blocks; /* newest first */
+};
+
+void pgo_arena_deinit(struct pgo_arena *arena);
+
+/* Frees every part, but keeps the newest block for the next ones. */
+void pgo_arena_reset(struct pgo_arena *arena);
+
+/* Makes the parts of `from` live as long as `arena`, and leaves `from` empty. */
+void pgo_arena_adopt(struct pgo_arena *arena, struct pgo_arena *from);
+
+/* The slow path of pgo_arena_alloc(). */
+void pgo_arena_grow(struct pgo_arena *arena, size_t size);
+
+/* Uninitialised memory, aligned to 8 bytes. */
+static inline void *pgo_arena_alloc(struct pgo_arena *arena, size_t size) {
+    size = (size + 7) & ~(size_t)7;
+    if (size >= arena->room)
+        pgo_arena_grow(arena, size);
+    char *part = arena->next;
+    arena->next += size;
+    arena->room -= size;
+    return part;
+}
+
+static inline void *pgo_arena_copy(struct pgo_arena *arena, const void *bytes, size_t size) {
+    return size ? memcpy(pgo_arena_alloc(arena, size), bytes, size) : NULL;
+}
+
+/* One zeroed `type`. */
+#define PGO_ARENA_NEW(arena, type) ((type *)memset(pgo_arena_alloc(arena, sizeof(type)), 0, sizeof(type)))

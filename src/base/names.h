@@ -1,0 +1,41 @@
+/* Interned symbol names: within one table, equal names are the same pointer.
+ *
+ * One table serves every profile and binary of a job, and outlives them. Threads may share it. */
+#pragma once
+
+#include "base/guard.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct pgo_name {
+    uint64_t hash;         /* of the text; the same in every run */
+    _Atomic uint64_t guid; /* a cache: use pgo_name_guid() */
+    uint32_t id;           /* dense, for side tables; it depends on thread timing, so never order by it */
+    uint32_t len;
+    bool is_guid; /* only the GUID is known, and `text` is that in decimal */
+    char text[];  /* ends with a NUL */
+};
+
+struct pgo_names;
+
+struct pgo_names *pgo_names_create(void);
+void pgo_names_destroy(struct pgo_names *names);
+PGO_DEFINE_OWNED(pgo_names)
+
+const struct pgo_name *pgo_names_intern(struct pgo_names *names, const char *text, size_t len);
+const struct pgo_name *pgo_names_intern_string(struct pgo_names *names, const char *text);
+
+/* The stand-in for a name that a profile stores as a hash. It differs from every name with text. */
+const struct pgo_name *pgo_names_intern_guid(struct pgo_names *names, uint64_t guid);
+
+/* One more than the largest id so far. */
+uint32_t pgo_names_count(const struct pgo_names *names);
+
+/* LLVM's GUID: the low 64 bits of the MD5 of the name. */
+uint64_t pgo_guid(const char *text, size_t len);
+uint64_t pgo_name_guid(const struct pgo_name *name);
+
+/* The order of LLVM's profiles: bare GUIDs by value, then names by their bytes. */
+int pgo_name_compare(const struct pgo_name *a, const struct pgo_name *b);

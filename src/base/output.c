@@ -1,0 +1,83 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct pgo_output {
+    char *path;      /* as the user gave it */
+    char *target;    /* with symbolic links followed */
+    char *temporary; /* NULL when writing directly, and after the commit */
+    int fd;
+};
+
+static struct pgo_error *write_error(const struct pgo_output *output) {
+    return pgo_error_advise(pgo_error_from_errno(output->path, "write"),
+                            "check that its folder exists, is writable and has free space");
+}
+
+static int open_temporary(struct pgo_output *output, const struct stat *existing) {
+    output->target = realpath(output->path, NULL) ?: strdup(output->path);
+    g_autofree char *folder = g_path_get_dirname(output->target);
+    g_autofree char *temporary = g_build_filename(folder, ".pgokit-XXXXXX", NULL);
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, existing ? 0600 : 0666);
+    if (fd < 0)
+        return fd;
+    output->temporary = g_steal_pointer(&temporary);
+    if (existing)
+        fchmod(fd, existing->st_mode & ACCESSPERMS);
+    return fd;
+}
+
+struct pgo_error *pgo_output_create(const char *path, struct pgo_output **ret) {
+    PGO_OWNED(pgo_output) *output = g_new0(struct pgo_output, 1);
+    output->path = g_strdup(path);
+    struct stat existing;
+    if (strcmp(path, "-") == 0)
+        output->fd = dup(STDOUT_FILENO);
+    else if (stat(path, &existing) != 0)
+        output->fd = open_temporary(output, NULL);
+    else if (S_ISREG(existing.st_mode))
+        output->fd = open_temporary(output, &existing);
+    else
+        output->fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (output->fd < 0)
+        return write_error(output);
+    *ret = g_steal_pointer(&output);
+    return NULL;
+}
+
+void pgo_output_destroy(struct pgo_output *output) {
+    if (!output)
+        return;
+    if (output->fd >= 0)
+        close(output->fd);
+    if (output->temporary)
+        unlink(output->temporary);
+    g_free(output->path);
+    free(output->target);
+    g_free(output->temporary);
+    g_free(output);
+}
+
+struct pgo_error *pgo_output_write(struct pgo_output *output, const void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(output->fd, (const char *)bytes + done, size - done));
+        if (written < 0)
+            return write_error(output);
+        done += written;
+    }
+    return NULL;
+}
+
+struct pgo_error *pgo_output_commit(struct pgo_output *output) {
+    int fd = output->fd;
+    output->fd = -1;
+    if (close(fd) != 0 || (output->temporary && rename(output->temporary, output->target) != 0))
+        return write_error(output);
+    g_clear_pointer(&output->temporary, g_free);
+    return NULL;
+}

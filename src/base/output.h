@@ -1,0 +1,24 @@
+/* Output files, replaced whole or not at all.
+ *
+ * Bytes go to a temporary file beside the target, which takes its place on commit. GLib's
+ * g_file_set_contents() would need them all in memory, and would replace a device or a symbolic link. */
+#pragma once
+
+#include "base/error.h"
+#include "base/guard.h"
+
+#include <stddef.h>
+
+struct pgo_output;
+
+/* The path "-" is standard output. That, a device or a pipe is written directly. */
+struct pgo_error *pgo_output_create(const char *path, struct pgo_output **ret);
+
+/* Discards what has not been committed. */
+void pgo_output_destroy(struct pgo_output *output);
+PGO_DEFINE_OWNED(pgo_output)
+
+/* Unbuffered: write large pieces. */
+struct pgo_error *pgo_output_write(struct pgo_output *output, const void *bytes, size_t size);
+
+struct pgo_error *pgo_output_commit(struct pgo_output *output);

@@ -1,0 +1,13 @@
+# Each unit/NAME_test.c is a GLib test program.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE pgokit_core)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+set(PGOKIT_LLVM_BIN /usr/lib/llvm-22/bin CACHE PATH "The LLVM 22 tools that the tests use as oracles")
+add_test(NAME commands
+         COMMAND ${PGOKIT_LLVM_BIN}/lit --succinct --verbose --no-progress-bar ${CMAKE_CURRENT_SOURCE_DIR}/cli
+                 --param build=${PROJECT_BINARY_DIR} --param llvm=${PGOKIT_LLVM_BIN})

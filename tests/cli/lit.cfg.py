@@ -1,0 +1,29 @@
+"""Command tests. RUN lines are bash, with pgokit, tools/, tests/support/ and LLVM 22 on the path."""
+
+import os
+from pathlib import Path
+
+import lit.formats
+
+# lit defines these two before it runs this file.
+config, lit_config = globals()["config"], globals()["lit_config"]
+
+root = Path(__file__).resolve().parents[2]
+build = Path(lit_config.params.get("build", root / "build")).resolve()
+llvm = lit_config.params.get("llvm", "/usr/lib/llvm-22/bin")
+
+config.name = "pgokit"
+config.test_format = lit.formats.ShTest(
+    execute_external=True, preamble_commands=["rm -rf %t && mkdir -p %t && cd %t"]
+)
+config.suffixes = [".test"]
+config.excludes = ["inputs"]
+config.test_source_root = str(root / "tests" / "cli")
+config.test_exec_root = str(build / "tests" / "cli")
+
+path = [build, root / "tools", root / "tests" / "support", llvm, os.environ["PATH"]]
+config.environment["PATH"] = os.pathsep.join(map(str, path))
+config.environment["XDG_CACHE_HOME"] = str(build / "cache")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+# A sanitizer's report must not pass for one of our own exit statuses.
+config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "exitcode=99"
