@@ -1,0 +1,58 @@
+#include "cli/cli.h"
+
+#include "cli/meter.h"
+
+#include <unistd.h>
+
+enum { MAX_THREADS = 1024 };
+
+void pgo_cli_deinit(struct pgo_cli *cli) {
+    pgo_cli_end_progress(cli);
+    g_clear_pointer(&cli->operands, g_strfreev);
+}
+
+struct pgo_error *pgo_cli_parse(struct pgo_cli *cli, const GOptionEntry *options) {
+    int threads = 0;
+    const GOptionEntry common[] = {
+        {"jobs", 'j', 0, G_OPTION_ARG_INT, &threads, "Use N threads (default: one per core)", "N"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &cli->json, "Report as JSON on standard output", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &cli->operands, NULL, NULL},
+        {0},
+    };
+    g_autofree char *program = g_strconcat("pgokit ", cli->command->name, NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) parser = g_option_context_new(cli->command->usage);
+    g_option_context_set_summary(parser, cli->command->summary);
+    g_option_context_set_description(parser, cli->command->examples);
+    g_option_context_add_main_entries(parser, options, NULL);
+    g_option_context_add_main_entries(parser, common, NULL);
+
+    g_auto(GStrv) arguments = g_strdupv(cli->arguments);
+    g_autoptr(GError) failure = NULL;
+    if (!g_option_context_parse_strv(parser, &arguments, &failure))
+        return pgo_cli_misuse(cli, "%s", failure->message);
+    if (threads < 0 || threads > MAX_THREADS)
+        return pgo_cli_misuse(cli, "-j takes 1 to %d threads, or 0 for one per core", MAX_THREADS);
+
+    cli->operand_count = cli->operands ? g_strv_length(cli->operands) : 0;
+    cli->parallel.threads = threads;
+    if (isatty(STDERR_FILENO)) {
+        cli->parallel.progress = pgo_meter_update;
+        cli->parallel.progress_context = cli->meter = pgo_meter_create();
+    }
+    return NULL;
+}
+
+struct pgo_error *pgo_cli_misuse(const struct pgo_cli *cli, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return pgo_error_advise(pgo_error_create("%s", cause), "run `pgokit %s %s`; --help lists the options",
+                            cli->command->name, cli->command->usage);
+}
+
+void pgo_cli_end_progress(struct pgo_cli *cli) {
+    cli->parallel.progress = NULL;
+    g_clear_pointer(&cli->meter, pgo_meter_destroy);
+}

@@ -1,0 +1,45 @@
+/* What the commands share: their table entry and their common options. */
+#pragma once
+
+#include "base/error.h"
+#include "base/parallel.h"
+
+#include <stdbool.h>
+
+struct pgo_cli;
+
+struct pgo_command {
+    const char *name;
+    const char *usage;    /* what follows the name */
+    const char *summary;  /* one line */
+    const char *examples; /* the end of --help */
+    /* An error ends the program with status 2. */
+    struct pgo_error *(*run)(struct pgo_cli *cli);
+};
+
+
+/* One run of a command. */
+struct pgo_cli {
+    const struct pgo_command *command;
+    char **arguments;  /* borrowed; the command's name first */
+    bool check_failed; /* set it to end with status 1 */
+
+    /* Filled by pgo_cli_parse(). */
+    char **operands; /* ends with NULL */
+    size_t operand_count;
+    gboolean json;
+    struct pgo_parallel parallel;
+    struct pgo_meter *meter;
+};
+
+void pgo_cli_deinit(struct pgo_cli *cli);
+
+/* Parses the command's own `options`, and -j, --json and --help. The last prints and exits. */
+struct pgo_error *pgo_cli_parse(struct pgo_cli *cli, const GOptionEntry *options);
+
+/* An error in the command line, with the command's usage as its remedy. */
+struct pgo_error *pgo_cli_misuse(const struct pgo_cli *cli, const char *format, ...) G_GNUC_PRINTF(2, 3)
+    __attribute__((returns_nonnull));
+
+/* Takes the progress line off the terminal. Call it before printing. */
+void pgo_cli_end_progress(struct pgo_cli *cli);

@@ -1,0 +1,66 @@
+#include "cli/cli.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+
+enum { STATUS_DONE, STATUS_CHECK_FAILED, STATUS_ERROR };
+
+static const struct pgo_command *const commands[] = {
+    NULL,
+};
+
+static void print_help(FILE *stream) {
+    fputs("Usage: pgokit COMMAND [OPTION...]\n\n"
+          "Sample-based profile-guided optimisation.\n\n"
+          "Commands:\n",
+          stream);
+    for (size_t i = 0; commands[i]; i++)
+        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\n`pgokit COMMAND --help` lists a command's options, and `pgokit --version` gives the version.\n",
+          stream);
+}
+
+static struct pgo_error *dispatch(struct pgo_cli *cli) {
+    const char *word = cli->arguments[0];
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, word)) {
+        print_help(stdout);
+        return NULL;
+    }
+    if (strcmp(word, "--version") == 0) {
+        puts("pgokit " PGOKIT_VERSION);
+        return NULL;
+    }
+    for (size_t i = 0; commands[i]; i++) {
+        if (strcmp(word, commands[i]->name) == 0) {
+            cli->command = commands[i];
+            return cli->command->run(cli);
+        }
+    }
+    return pgo_error_advise(pgo_error_create("there is no command `%s`", word), "`pgokit --help` lists them");
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return STATUS_ERROR;
+    }
+    /* Only the character set: numbers read and print the same everywhere. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    /* A limit on file size should be an error that we can clean up after. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    struct pgo_cli cli = {.arguments = argv + 1};
+    struct pgo_error *error = dispatch(&cli);
+    pgo_cli_deinit(&cli);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        error = pgo_error_from_errno("standard output", "write");
+    if (!error)
+        return cli.check_failed ? STATUS_CHECK_FAILED : STATUS_DONE;
+
+    fprintf(stderr, "pgokit: error: %s\n", error->message);
+    if (error->remedy)
+        fprintf(stderr, "pgokit: remedy: %s\n", error->remedy);
+    pgo_error_destroy(error);
+    return STATUS_ERROR;
+}

@@ -1,0 +1,65 @@
+#include "profile/profile.h"
+
+static guint hash_function(const void *key) {
+    const struct pgo_function *function = key;
+    uint64_t hash = function->samples.name->hash;
+    PGO_FOREACH (frame, function->context)
+        hash = (hash * 31 + frame->caller->hash + pgo_location_key(frame->call_site)) * 0x9e3779b97f4a7c15;
+    return hash >> 32;
+}
+
+static gboolean same_function(const void *left, const void *right) {
+    const struct pgo_function *a = left, *b = right;
+    return a->samples.name == b->samples.name && a->context.len == b->context.len &&
+           (a->context.len == 0 ||
+            memcmp(a->context.at, b->context.at, a->context.len * sizeof *a->context.at) == 0);
+}
+
+struct pgo_profile *pgo_profile_create(struct pgo_names *names) {
+    struct pgo_profile *profile = g_new0(struct pgo_profile, 1);
+    profile->names = names;
+    profile->index = g_hash_table_new(hash_function, same_function);
+    return profile;
+}
+
+void pgo_profile_destroy(struct pgo_profile *profile) {
+    if (!profile)
+        return;
+    g_hash_table_unref(profile->index);
+    PGO_FREE(profile->functions);
+    PGO_FREE(profile->symbols);
+    pgo_arena_deinit(&profile->arena);
+    g_free(profile);
+}
+
+struct pgo_function *pgo_profile_find(const struct pgo_profile *profile, struct pgo_context context,
+                                      const struct pgo_name *name) {
+    return g_hash_table_lookup(profile->index,
+                               &(struct pgo_function){.context = context, .samples.name = name});
+}
+
+struct pgo_function *pgo_profile_function(struct pgo_profile *profile, struct pgo_context context,
+                                          const struct pgo_name *name) {
+    struct pgo_function *function = pgo_profile_find(profile, context, name);
+    if (function)
+        return function;
+    function = PGO_ARENA_NEW(&profile->arena, struct pgo_function);
+    function->context.at = pgo_arena_copy(&profile->arena, context.at, context.len * sizeof *context.at);
+    function->context.len = context.len;
+    function->samples.name = name;
+    g_hash_table_add(profile->index, function);
+    PGO_PUSH(profile->functions, function);
+    return function;
+}
+
+void pgo_profile_filter(struct pgo_profile *profile, bool (*keep)(struct pgo_function *, void *context),
+                        void *context) {
+    uint32_t kept = 0;
+    PGO_FOREACH (function, profile->functions) {
+        if (keep(*function, context))
+            profile->functions.at[kept++] = *function;
+        else
+            g_hash_table_remove(profile->index, *function);
+    }
+    profile->functions.len = kept;
+}

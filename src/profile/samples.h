@@ -1,0 +1,64 @@
+/* The samples of one function, with those of the functions inlined into it.
+ *
+ * All parts live in an arena, and all names in one table. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/names.h"
+#include "base/vector.h"
+
+#include <stdint.h>
+
+/* No reader or builder makes a deeper tree, so that walks may recurse. */
+enum { PGO_MAX_INLINE_DEPTH = 1000 };
+
+/* A place in a function. In a probe profile, `line_offset` is the probe's index. */
+struct pgo_location {
+    uint32_t line_offset; /* from the line of the function's declaration */
+    uint32_t discriminator;
+};
+
+static inline uint64_t pgo_location_key(struct pgo_location location) {
+    return (uint64_t)location.line_offset << 32 | location.discriminator;
+}
+
+static inline int pgo_location_compare(struct pgo_location a, struct pgo_location b) {
+    return PGO_COMPARE(pgo_location_key(a), pgo_location_key(b));
+}
+
+/* How often a place ran. A count of 0 says "never"; a place with no record is unknown. */
+struct pgo_line {
+    struct pgo_location location;
+    uint64_t count;
+};
+
+/* How often a call went to a function, or through a vtable. */
+struct pgo_target {
+    struct pgo_location location;
+    const struct pgo_name *name;
+    uint64_t count;
+};
+
+typedef PGO_VECTOR(struct pgo_target) pgo_targets;
+
+/* Each vector is sorted by location, then by name, and holds no key twice. */
+struct pgo_samples {
+    const struct pgo_name *name;
+    struct pgo_location call_site; /* in the caller, if this is an inlinee */
+    uint64_t total;                /* inlinees included */
+    uint64_t head;                 /* entries into the function */
+    uint64_t checksum;             /* of the CFG, in a probe profile */
+    uint32_t attributes;
+    PGO_VECTOR(struct pgo_line) lines;
+    pgo_targets targets; /* each has a line at its location */
+    pgo_targets vtables;
+    PGO_VECTOR(struct pgo_samples *) inlinees;
+};
+
+/* Each finds a record, or adds a zeroed one. A line or target stays put only until the next is added. */
+struct pgo_line *pgo_samples_line(struct pgo_arena *arena, struct pgo_samples *samples,
+                                  struct pgo_location location);
+struct pgo_target *pgo_samples_target(struct pgo_arena *arena, struct pgo_samples *samples,
+                                      struct pgo_location location, const struct pgo_name *callee);
+struct pgo_samples *pgo_samples_inlinee(struct pgo_arena *arena, struct pgo_samples *samples,
+                                        struct pgo_location call_site, const struct pgo_name *callee);
