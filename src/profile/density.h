@@ -2,9 +2,9 @@
  * marks the end of the densest `cutoff` parts per million of all samples. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/summary.h"
 
-enum { PGO_DEFAULT_DENSITY_THRESHOLD = 50, PGO_DEFAULT_DENSITY_CUTOFF = 990000, PGO_MAX_CUTOFF = 1000000 };
+enum { PGO_DEFAULT_DENSITY_THRESHOLD = 50, PGO_DEFAULT_DENSITY_CUTOFF = 990000 };
 
 /* The records of a function and of all its inlinees, those with a count of 0 too. */
 struct pgo_body {

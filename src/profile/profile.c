@@ -28,6 +28,7 @@ void pgo_profile_destroy(struct pgo_profile *profile) {
     g_hash_table_unref(profile->index);
     PGO_FREE(profile->functions);
     PGO_FREE(profile->symbols);
+    PGO_FREE(profile->conflicts);
     pgo_arena_deinit(&profile->arena);
     g_free(profile);
 }
@@ -62,4 +63,43 @@ void pgo_profile_filter(struct pgo_profile *profile, bool (*keep)(struct pgo_fun
             g_hash_table_remove(profile->index, *function);
     }
     profile->functions.len = kept;
+}
+
+/* The function itself is the last frame. */
+static struct pgo_frame frame_of(const struct pgo_function *function, uint32_t depth) {
+    return depth < function->context.len ? function->context.at[depth]
+                                         : (struct pgo_frame){.caller = function->samples.name};
+}
+
+int pgo_function_compare(const struct pgo_function *a, const struct pgo_function *b) {
+    for (uint32_t depth = 0; depth <= MIN(a->context.len, b->context.len); depth++) {
+        struct pgo_frame x = frame_of(a, depth), y = frame_of(b, depth);
+        int order = pgo_name_compare(x.caller, y.caller) ?: pgo_location_compare(x.call_site, y.call_site);
+        if (order)
+            return order;
+    }
+    return PGO_COMPARE(a->context.len, b->context.len);
+}
+
+static int hottest_first(const void *left, const void *right) {
+    const struct pgo_function *const *a = left, *const *b = right;
+    return PGO_COMPARE((*b)->samples.total, (*a)->samples.total) ?: pgo_function_compare(*a, *b);
+}
+
+pgo_functions pgo_profile_hottest_first(const struct pgo_profile *profile) {
+    pgo_functions sorted = profile->functions;
+    sorted.at = g_memdup2(sorted.at, sorted.len * sizeof *sorted.at);
+    sorted.capacity = sorted.len;
+    PGO_SORT(sorted, hottest_first);
+    return sorted;
+}
+
+static int compare_names(const void *left, const void *right) {
+    const struct pgo_name *const *a = left, *const *b = right;
+    return pgo_name_compare(*a, *b);
+}
+
+void pgo_name_list_sort(pgo_name_list *names) {
+    PGO_SORT(*names, compare_names);
+    PGO_FILTER(name, *names, name == names->at || name[-1] != *name);
 }

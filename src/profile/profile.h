@@ -22,18 +22,33 @@ struct pgo_function {
 };
 
 struct pgo_profile_traits {
-    bool probes;         /* locations are pseudo-probes, and functions have checksums */
-    bool flow_sensitive; /* discriminators are whole, flow-sensitive ones */
+    bool probes;          /* locations are pseudo-probes, and functions have checksums */
+    bool flow_sensitive;  /* discriminators are whole, flow-sensitive ones */
+    bool contexts;        /* every function stands for one calling context, even if that is empty */
+    bool preinlined;      /* the attributes hold inlining decisions for the compiler to follow */
+    bool partial;         /* a function without samples is unknown, not cold */
+    bool unique_suffixes; /* some names end in ".__uniq.N", though only their hashes may be known */
 };
+
+/* Samples that a sum left out, because more were taken from another version of the same function. */
+struct pgo_conflict {
+    const struct pgo_name *name;
+    uint64_t checksum, kept_checksum;
+    uint64_t samples;
+};
+
+typedef PGO_VECTOR(struct pgo_conflict) pgo_conflicts;
+typedef PGO_VECTOR(struct pgo_function *) pgo_functions;
+typedef PGO_VECTOR(const struct pgo_name *) pgo_name_list;
 
 struct pgo_profile {
     struct pgo_names *names; /* borrowed */
     struct pgo_arena arena;
     struct pgo_profile_traits traits;
-    PGO_VECTOR(struct pgo_function *) functions; /* in no particular order */
-    PGO_VECTOR(const struct pgo_name *)
-        symbols;       /* the symbol list, on the heap: any order, repeats allowed */
-    GHashTable *index; /* private */
+    pgo_functions functions; /* in no particular order */
+    pgo_name_list symbols;   /* the symbol list, on the heap: any order, repeats allowed */
+    pgo_conflicts conflicts; /* of every sum that made this profile, on the heap */
+    GHashTable *index;       /* private */
 };
 
 struct pgo_profile *pgo_profile_create(struct pgo_names *names);
@@ -51,3 +66,12 @@ struct pgo_function *pgo_profile_function(struct pgo_profile *profile, struct pg
 /* Removes the functions that `keep` turns down. It may change their samples, but not their names. */
 void pgo_profile_filter(struct pgo_profile *profile, bool (*keep)(struct pgo_function *, void *context),
                         void *context);
+
+/* By context, outermost frame first, and then by name: a context comes just before those that extend it. */
+int pgo_function_compare(const struct pgo_function *a, const struct pgo_function *b);
+
+/* The functions by falling total, as LLVM's files have them. The caller frees the vector. */
+pgo_functions pgo_profile_hottest_first(const struct pgo_profile *profile);
+
+/* Sorts by pgo_name_compare(), and removes repeats. */
+void pgo_name_list_sort(pgo_name_list *names);

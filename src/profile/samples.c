@@ -1,10 +1,5 @@
 #include "profile/samples.h"
 
-static int compare_calls(struct pgo_location a, const struct pgo_name *a_callee, struct pgo_location b,
-                         const struct pgo_name *b_callee) {
-    return pgo_location_compare(a, b) ?: pgo_name_compare(a_callee, b_callee);
-}
-
 struct pgo_line *pgo_samples_line(struct pgo_arena *arena, struct pgo_samples *samples,
                                   struct pgo_location location) {
     uint64_t key = pgo_location_key(location);
@@ -18,8 +13,9 @@ struct pgo_target *pgo_samples_target(struct pgo_arena *arena, struct pgo_sample
                                       struct pgo_location location, const struct pgo_name *callee) {
     pgo_targets *targets = &samples->targets;
     uint32_t i = PGO_PARTITION_POINT(target, *targets,
-                                     compare_calls(target->location, target->name, location, callee) < 0);
-    if (i == targets->len || compare_calls(targets->at[i].location, targets->at[i].name, location, callee)) {
+                                     pgo_call_compare(target->location, target->name, location, callee) < 0);
+    if (i == targets->len ||
+        pgo_call_compare(targets->at[i].location, targets->at[i].name, location, callee)) {
         pgo_samples_line(arena, samples, location);
         PGO_INSERT_IN(arena, *targets, i, (struct pgo_target){.location = location, .name = callee});
     }
@@ -30,9 +26,9 @@ struct pgo_samples *pgo_samples_inlinee(struct pgo_arena *arena, struct pgo_samp
                                         struct pgo_location call_site, const struct pgo_name *callee) {
     uint32_t i =
         PGO_PARTITION_POINT(inlinee, samples->inlinees,
-                            compare_calls((*inlinee)->call_site, (*inlinee)->name, call_site, callee) < 0);
+                            pgo_call_compare((*inlinee)->call_site, (*inlinee)->name, call_site, callee) < 0);
     struct pgo_samples *found = i < samples->inlinees.len ? samples->inlinees.at[i] : NULL;
-    if (found && compare_calls(found->call_site, found->name, call_site, callee) == 0)
+    if (found && pgo_call_compare(found->call_site, found->name, call_site, callee) == 0)
         return found;
     struct pgo_samples *inlinee = PGO_ARENA_NEW(arena, struct pgo_samples);
     inlinee->name = callee;

@@ -41,6 +41,13 @@ struct pgo_target {
 
 typedef PGO_VECTOR(struct pgo_target) pgo_targets;
 
+/* What the pre-inliner knew of a function in one calling context: the bits of `attributes`. */
+enum pgo_attribute {
+    PGO_WAS_INLINED = 1,
+    PGO_SHOULD_BE_INLINED = 2,
+    PGO_DUPLICATED_INTO_BASE = 4, /* the function's top-level samples include these */
+};
+
 /* Each vector is sorted by location, then by name, and holds no key twice. */
 struct pgo_samples {
     const struct pgo_name *name;
@@ -49,11 +56,19 @@ struct pgo_samples {
     uint64_t head;                 /* entries into the function */
     uint64_t checksum;             /* of the CFG, in a probe profile */
     uint32_t attributes;
+    uint32_t input;              /* private to algebra.c: the input that the attributes came from */
+    struct pgo_samples **rivals; /* private to algebra.c: the samples with other checksums */
     PGO_VECTOR(struct pgo_line) lines;
     pgo_targets targets; /* each has a line at its location */
     pgo_targets vtables;
     PGO_VECTOR(struct pgo_samples *) inlinees;
 };
+
+/* The order of targets, vtables and inlinees. */
+static inline int pgo_call_compare(struct pgo_location a, const struct pgo_name *a_callee,
+                                   struct pgo_location b, const struct pgo_name *b_callee) {
+    return pgo_location_compare(a, b) ?: (a_callee == b_callee ? 0 : pgo_name_compare(a_callee, b_callee));
+}
 
 /* Each finds a record, or adds a zeroed one. A line or target stays put only until the next is added. */
 struct pgo_line *pgo_samples_line(struct pgo_arena *arena, struct pgo_samples *samples,

@@ -1,0 +1,47 @@
+/* Sums of samples. Counts saturate, and no result depends on the order of the terms.
+ *
+ * Samples with different checksums describe different code, so a sum keeps them apart, at every depth: the
+ * first version stays in view and the others wait behind it, until pgo_samples_settle() picks one.
+ * Where all checksums of a function agree, as in every line profile, there is nothing to settle. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Makes `ret` a deep copy, with every count times `weight`. */
+void pgo_samples_copy(struct pgo_arena *arena, const struct pgo_samples *samples, uint64_t weight,
+                      struct pgo_samples *ret);
+
+/* Adds a copy of `term`, times `weight`, in time linear in both. `sum` keeps its name and call site; if it is
+ * still blank, it takes the checksum of `term`. Attributes are united. */
+void pgo_samples_add(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
+                     uint64_t weight);
+
+/* A numbered input of a merge. As in llvm-profdata, a function has the attributes that the input with the
+ * lowest number gives it, whichever is added first. */
+struct pgo_term {
+    uint64_t weight;
+    uint32_t input;
+};
+
+void pgo_samples_copy_input(struct pgo_arena *arena, const struct pgo_samples *samples, struct pgo_term how,
+                            struct pgo_samples *ret);
+void pgo_samples_add_input(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
+                           struct pgo_term how);
+
+/* Like pgo_samples_add(), in time linear in `term` alone, for sums of many terms. It takes over the inlinees
+ * of `term`, and leaves `sum` in need of pgo_samples_normalize(). */
+void pgo_samples_absorb(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term);
+
+/* Restores the order of samples.h, at every depth, after records were appended or their keys rewritten:
+ * sorts, sums equal keys and gives each target a line. It takes n log n, and n if all is in order. */
+void pgo_samples_normalize(struct pgo_arena *arena, struct pgo_samples *samples);
+
+/* The same, when each inlinee is already in order within itself. */
+void pgo_samples_normalize_top(struct pgo_arena *arena, struct pgo_samples *samples);
+
+/* Keeps the version with the largest total, or on a tie the largest checksum, at every depth, and appends the
+ * others to `conflicts`. A checksum of 0 is no version: those samples join the winner. */
+void pgo_samples_settle(struct pgo_arena *arena, struct pgo_samples *samples, pgo_conflicts *conflicts);
+
+/* Settles every function, into the profile's own list of conflicts. */
+void pgo_profile_settle(struct pgo_profile *profile);
