@@ -9,12 +9,30 @@ struct pgo_format;
 
 /* `name` is what -f takes. The error lists the names that exist. */
 struct pgo_error *pgo_format_named(const char *name, const struct pgo_format **ret);
+const char *pgo_format_name(const struct pgo_format *format);
+
+/* What a write left out, as its options allowed. */
+struct pgo_write_report {
+    uint32_t functions; /* the coldest, for the size limit */
+    uint64_t samples;   /* their totals */
+    unsigned features;  /* those that the format has no place for */
+};
 
 /* Zero means the default. */
 struct pgo_write_options {
     struct pgo_parallel parallel;
+    bool md5;            /* store hashes for names; implied if some names are only known as hashes */
+    bool compress;       /* every section */
+    bool split;          /* keep the functions without inlinees apart, for ThinLTO to skip */
+    bool lossy;          /* leave out the symbol list, flags and the like if the format cannot hold them */
+    uint64_t size_limit; /* in bytes: keep the hottest functions that fit */
+    struct pgo_write_report *report;
 };
 
-/* Replaces `path` whole or not at all. The bytes depend only on what the profile holds. */
+/* Replaces `path` whole or not at all. The bytes depend only on what the profile holds.
+ * It is an error if the profile has no functions, or something that the format cannot hold. */
 struct pgo_error *pgo_profile_write(const struct pgo_profile *profile, const struct pgo_format *format,
                                     const struct pgo_write_options *options, const char *path);
+
+/* The features in a report, in words. The caller frees the string. */
+char *pgo_features_describe(unsigned features);

@@ -1,0 +1,53 @@
+/* What each format implements. Private to this folder. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/output.h"
+#include "format/format.h"
+#include "profile/inventory.h"
+
+/* What a file may hold beyond the samples of plain functions. */
+enum pgo_feature {
+    PGO_FEATURE_PROBES = 1 << 0,
+    PGO_FEATURE_CONTEXTS = 1 << 1,
+    PGO_FEATURE_MD5 = 1 << 2,
+    PGO_FEATURE_COMPRESSION = 1 << 3,
+    PGO_FEATURE_SPLIT = 1 << 4,
+    /* Without one of the above a file would mean something else, or not be what was asked for. */
+    PGO_ESSENTIAL_FEATURES = (1 << 5) - 1,
+    PGO_FEATURE_FLOW_SENSITIVE = 1 << 5,
+    PGO_FEATURE_PARTIAL = 1 << 6,
+    PGO_FEATURE_SYMBOLS = 1 << 7,
+    PGO_FEATURE_VTABLES = 1 << 8,
+    PGO_FEATURE_ATTRIBUTES = 1 << 9,
+    PGO_FEATURE_CONTEXT_INLINEE_METADATA = 1 << 10,
+};
+
+/* One attempt to write a profile. */
+struct pgo_writer {
+    const struct pgo_profile *profile;
+    const struct pgo_write_options *options;
+    const char *path;
+    pgo_functions functions; /* those to write, hottest first */
+    struct pgo_inventory inventory;
+    struct pgo_output *output; /* NULL to learn only the size */
+    uint64_t size;
+};
+
+struct pgo_format {
+    const char *name;
+    unsigned features;
+    struct pgo_error *(*write)(struct pgo_writer *writer);
+};
+
+extern const struct pgo_format pgo_format_llvm, pgo_format_llvm_text, pgo_format_llvm_binary;
+
+struct pgo_error *pgo_writer_put(struct pgo_writer *writer, const struct pgo_buffer *bytes);
+
+/* Appends function `index` of some list to `out`. Threads call it at once. */
+typedef void pgo_encoder(void *context, size_t index, struct pgo_buffer *out);
+
+/* Encodes `count` functions on all cores, and appends them in order to `out` or, if that is NULL, to the
+ * file. */
+struct pgo_error *pgo_writer_encode(struct pgo_writer *writer, size_t count, pgo_encoder *encode,
+                                    void *context, struct pgo_buffer *out);
