@@ -1,9 +1,11 @@
-# Each unit/NAME_test.c is a GLib test program.
+# Each unit/NAME_test.c is a GLib test program. Only the `tests` target builds them.
+add_custom_target(tests DEPENDS pgokit)
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
 foreach(source IN LISTS unit_tests)
   get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
   target_link_libraries(${name} PRIVATE pgokit_core)
+  add_dependencies(tests ${name})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
