@@ -1,0 +1,158 @@
+#include "perf/history.h"
+
+#include "base/saturate.h"
+
+/* A view is copied at each change, so its size has to be bounded. Past this, the oldest window goes. Only the
+ * view that pools all processes gets near it. */
+enum { MAX_WINDOWS = 128 };
+
+struct step {
+    uint64_t since;
+    struct pgo_view view;
+};
+
+struct claim {
+    struct pgo_window window;
+    uint32_t pid; /* who mapped it */
+};
+
+typedef PGO_VECTOR(struct claim) claim_vector;
+
+struct process {
+    PGO_VECTOR(struct step) steps; /* in order of time */
+    claim_vector claims;           /* the latest view, oldest window first; never changed in place */
+};
+
+struct pgo_history {
+    struct pgo_arena arena;
+    GHashTable *processes;
+    /* The mappings of all processes as one, for samples whose process is not known. It stays empty if the
+     * recording's pids are exact. */
+    struct process pooled;
+};
+
+static int by_start(const void *left, const void *right) {
+    const struct pgo_window *a = left, *b = right;
+    return PGO_COMPARE(a->start, b->start);
+}
+
+static void add_step(struct pgo_history *history, struct process *process, uint64_t time,
+                     claim_vector claims) {
+    if (claims.len == 0 && process->claims.len == 0)
+        return;
+    PGO_VECTOR(struct pgo_window) windows = {0};
+    PGO_RESERVE_IN(&history->arena, windows, claims.len);
+    PGO_FOREACH (claim, claims)
+        PGO_PUSH_IN(&history->arena, windows, claim->window);
+    PGO_SORT(windows, by_start);
+    PGO_PUSH_IN(&history->arena, process->steps, (struct step){time, {windows.at, windows.len}});
+    process->claims = claims;
+}
+
+static uint64_t end_of(struct pgo_window window) {
+    return pgo_saturating_add(window.start, window.size);
+}
+
+/* A new mapping replaces what it covers. Another process's mapping of another file says nothing about ours.
+ */
+static void apply_mapping(struct pgo_history *history, struct process *process,
+                          const struct pgo_change *change, uint64_t size_in_binary) {
+    uint64_t start = change->window.start, end = end_of(change->window);
+    struct claim kept[MAX_WINDOWS + 2];
+    uint32_t count = 0;
+    bool changed = size_in_binary > 0;
+    PGO_FOREACH (claim, process->claims) {
+        struct pgo_window old = claim->window;
+        bool concerns_it = size_in_binary || process != &history->pooled || claim->pid == change->pid;
+        if (!concerns_it || end <= old.start || end_of(old) <= start) {
+            kept[count++] = *claim;
+            continue;
+        }
+        changed = true;
+        if (old.start < start)
+            kept[count++] = (struct claim){{old.start, start - old.start, old.file_offset}, claim->pid};
+        if (end < end_of(old))
+            kept[count++] =
+                (struct claim){{end, end_of(old) - end, old.file_offset + end - old.start}, claim->pid};
+    }
+    if (!changed)
+        return;
+    if (size_in_binary)
+        kept[count++] = (struct claim){{start, size_in_binary, change->window.file_offset}, change->pid};
+    claim_vector claims = {.len = MIN(count, (uint32_t)MAX_WINDOWS)};
+    claims.at = pgo_arena_copy(&history->arena, kept + count - claims.len, claims.len * sizeof *kept);
+    add_step(history, process, change->time, claims);
+}
+
+static const struct process *find_process(const struct pgo_history *history, uint32_t pid) {
+    return g_hash_table_lookup(history->processes, GUINT_TO_POINTER(pid)) ?: &history->pooled;
+}
+
+static struct process *process_of(struct pgo_history *history, const struct pgo_change *change) {
+    struct process *process = g_hash_table_lookup(history->processes, GUINT_TO_POINTER(change->pid));
+    if (!process) {
+        process = PGO_ARENA_NEW(&history->arena, struct process);
+        g_hash_table_insert(history->processes, GUINT_TO_POINTER(change->pid), process);
+        /* It may have been forked, unrecorded, from any other. */
+        add_step(history, process, 0, history->pooled.claims);
+    }
+    return process;
+}
+
+static uint64_t size_in_binary(const struct pgo_change *change, const bool *is_binary,
+                               uint64_t offset_limit) {
+    struct pgo_window window = change->window;
+    if (change->file == PGO_NOT_CODE || !is_binary[change->file] || window.file_offset >= offset_limit)
+        return 0;
+    return MIN(end_of(window) - window.start, offset_limit - window.file_offset);
+}
+
+static struct pgo_history *create_empty(void) {
+    struct pgo_history *history = g_new0(struct pgo_history, 1);
+    history->processes = g_hash_table_new(NULL, NULL);
+    return history;
+}
+
+struct pgo_history *pgo_history_create(const struct pgo_recording *recording, const bool *is_binary,
+                                       uint64_t offset_limit) {
+    struct pgo_history *history = create_empty();
+    PGO_FOREACH (change, recording->changes) {
+        struct process *process = process_of(history, change);
+        if (change->kind == PGO_CHANGE_FORK) {
+            add_step(history, process, change->time, find_process(history, change->parent)->claims);
+        } else if (change->kind == PGO_CHANGE_EXEC) {
+            add_step(history, process, change->time, (claim_vector){0});
+        } else if (change->window.size) {
+            uint64_t size = size_in_binary(change, is_binary, offset_limit);
+            apply_mapping(history, process, change, size);
+            if (!recording->pids_are_exact)
+                apply_mapping(history, &history->pooled, change, size);
+        }
+    }
+    return history;
+}
+
+struct pgo_history *pgo_history_create_fixed(struct pgo_view view) {
+    struct pgo_history *history = create_empty();
+    claim_vector claims = {0};
+    PGO_FOREACH (window, view)
+        PGO_PUSH_IN(&history->arena, claims, (struct claim){*window, PGO_ANY_PID});
+    add_step(history, &history->pooled, 0, claims);
+    return history;
+}
+
+void pgo_history_destroy(struct pgo_history *history) {
+    if (!history)
+        return;
+    g_hash_table_unref(history->processes);
+    pgo_arena_deinit(&history->arena);
+    g_free(history);
+}
+
+struct pgo_epoch pgo_history_find(const struct pgo_history *history, uint32_t pid, uint64_t time) {
+    const struct process *process = find_process(history, pid);
+    uint32_t next = PGO_PARTITION_POINT(step, process->steps, step->since <= time);
+    struct step current = next ? process->steps.at[next - 1] : (struct step){0};
+    uint64_t until = next < process->steps.len ? process->steps.at[next].since : UINT64_MAX;
+    return (struct pgo_epoch){pid, current.since, until, current.view};
+}

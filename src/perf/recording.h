@@ -1,0 +1,78 @@
+/* A recording of branch stacks: perf.data, or the text that `perf script` makes of it.
+ *
+ * Opening one skims it for what was mapped where, and cuts it into chunks. Threads may then read the
+ * samples of different chunks at once. Only the chunks being read are resident. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/file.h"
+#include "base/vector.h"
+
+/* A sample that does not say which process it came from. */
+#define PGO_ANY_PID (UINT32_MAX - 1)
+
+/* The layout of the kernel's perf_branch_entry, so that samples can point into the file. */
+struct __attribute__((packed, may_alias)) pgo_branch {
+    uint64_t from, to, flags;
+};
+
+struct pgo_sample {
+    uint32_t pid;
+    uint64_t time;                     /* on the scale of pgo_change.time */
+    uint64_t weight;                   /* how many equal samples this one stands for */
+    const struct pgo_branch *branches; /* newest first */
+    size_t branch_count;
+    bool is_filtered; /* only some kinds of branch were recorded, so code did not run straight between them */
+};
+
+struct pgo_mapped_file {
+    char *path;
+    struct pgo_build_id build_id;
+};
+
+/* Part of a file at a run-time address. */
+struct pgo_window {
+    uint64_t start, size, file_offset;
+};
+
+/* A change to the address space of a process. */
+struct pgo_change {
+    enum { PGO_CHANGE_MAP, PGO_CHANGE_FORK, PGO_CHANGE_EXEC } kind;
+    uint32_t pid;
+    uint64_t time;   /* a timestamp if all records have one, or else a position in the recording */
+    uint32_t serial; /* orders changes of equal time */
+    uint32_t parent; /* FORK */
+    uint32_t file;   /* MAP: an index into `files`, or PGO_NOT_CODE */
+    struct pgo_window window;
+};
+
+#define PGO_NOT_CODE UINT32_MAX
+
+typedef void pgo_sample_visitor(void *context, const struct pgo_sample *sample);
+
+struct pgo_recording {
+    struct pgo_file file;
+    PGO_VECTOR(struct pgo_mapped_file) files; /* those mapped as code */
+    PGO_VECTOR(struct pgo_change) changes;    /* in order of time */
+    bool pids_are_exact; /* every sample names its process, and every fork is among the changes */
+
+    /* For the readers. */
+    PGO_VECTOR(size_t) cuts; /* chunk i lies between cuts i and i + 1 */
+    GHashTable *file_index;
+    void *reader;
+    GDestroyNotify destroy_reader;
+    struct pgo_error *(*read_samples)(const struct pgo_recording *, size_t start, size_t end,
+                                      pgo_sample_visitor *, void *context);
+};
+
+struct pgo_error *pgo_recording_open(const char *path, struct pgo_recording **ret);
+void pgo_recording_destroy(struct pgo_recording *recording);
+PGO_DEFINE_OWNED(pgo_recording)
+
+static inline size_t pgo_recording_chunk_count(const struct pgo_recording *recording) {
+    return recording->cuts.len - 1;
+}
+
+/* The sample and its branches are valid only during the visit. */
+struct pgo_error *pgo_recording_read_chunk(const struct pgo_recording *recording, size_t chunk,
+                                           pgo_sample_visitor *visit, void *context);
