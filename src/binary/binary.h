@@ -1,0 +1,44 @@
+/* A binary as a list of functions. Opening one reads no instructions and no line tables: see code.h. */
+#pragma once
+
+#include "base/names.h"
+#include "binary/dwarf.h"
+#include "binary/elf.h"
+
+#define PGO_NO_UNIT UINT32_MAX
+
+/* One contiguous piece of a function. Functions of one name count as one function, as in a profile. */
+struct pgo_extent {
+    uint64_t start, end;
+    const struct pgo_name *function; /* as the debug information spells it */
+    struct pgo_die_ref die;          /* its unit is PGO_NO_UNIT if only the symbol table knows the function */
+    bool is_entry;                   /* a branch to `start` is a call, not a jump to a cold part */
+};
+
+struct pgo_binary {
+    struct pgo_names *names; /* borrowed */
+    struct pgo_elf elf;
+    struct pgo_dwarf *dwarf;
+    bool has_probes;
+    PGO_VECTOR(struct pgo_extent) extents; /* sorted by address, and disjoint */
+    /* Functions that share the code of another, because the linker folded them. */
+    PGO_VECTOR(struct pgo_extent) aliases;
+};
+
+/* Reads the headers and symbols, which is quick. */
+struct pgo_error *pgo_binary_open(const char *path, struct pgo_names *names, struct pgo_binary **ret);
+void pgo_binary_destroy(struct pgo_binary *binary);
+PGO_DEFINE_OWNED(pgo_binary)
+
+/* Fills in the rest. Fails if the binary has neither debug information nor pseudo-probes.
+ * Other threads may read `binary->elf` meanwhile. Later work must use the same `parallel`. */
+struct pgo_error *pgo_binary_find_functions(struct pgo_binary *binary, const struct pgo_parallel *parallel);
+
+/* NULL if no function holds `vaddr`. */
+static inline const struct pgo_extent *pgo_binary_extent_at(const struct pgo_binary *binary, uint64_t vaddr) {
+    uint32_t after = PGO_PARTITION_POINT(extent, binary->extents, extent->start <= vaddr);
+    return after && vaddr < binary->extents.at[after - 1].end ? &binary->extents.at[after - 1] : NULL;
+}
+
+/* The name that stands for `name` in a profile. */
+const struct pgo_name *pgo_binary_profile_name(const struct pgo_binary *binary, const char *name, size_t len);

@@ -1,0 +1,174 @@
+#include "binary/code.h"
+
+#include "binary/inlines.h"
+#include "binary/line_program.h"
+#include "binary/probes.h"
+
+struct worker {
+    struct pgo_arena arena;
+    PGO_VECTOR(struct pgo_instruction) scratch;
+    struct pgo_inline_reader inlines;
+};
+
+struct job {
+    struct pgo_code *code;
+    PGO_VECTOR(struct pgo_listing *) listings; /* the chosen ones */
+    PGO_VECTOR(uint32_t) units;                /* those that describe any of them */
+    struct worker *workers;
+};
+
+/* Instructions */
+
+/* A linear sweep that starts afresh at each symbol, and steps over bytes that are not instructions. */
+static void disassemble(const struct pgo_elf *elf, struct pgo_listing *listing, struct worker *worker) {
+    const struct pgo_extent *extent = listing->extent;
+    const struct pgo_region *code = pgo_elf_code_at(elf, extent->start);
+    const uint8_t *bytes = elf->file.bytes + code->file_offset;
+    uint32_t symbol = pgo_elf_first_symbol(elf, extent->start);
+    worker->scratch.len = 0;
+    for (uint64_t vaddr = extent->start; vaddr < extent->end;) {
+        struct pgo_decoded decoded =
+            pgo_x86_decode(bytes + (vaddr - code->vaddr), code->vaddr + code->size - vaddr);
+        if (decoded.flow != PGO_FLOW_INVALID)
+            PGO_PUSH(worker->scratch, (struct pgo_instruction){.offset = vaddr - extent->start,
+                                                               .size = decoded.size,
+                                                               .flow = decoded.flow});
+        while (symbol < elf->symbols.len && elf->symbols.at[symbol].vaddr <= vaddr)
+            symbol++;
+        vaddr =
+            MIN(vaddr + decoded.size, symbol < elf->symbols.len ? elf->symbols.at[symbol].vaddr : UINT64_MAX);
+    }
+    listing->instructions.len = listing->instructions.capacity = worker->scratch.len;
+    listing->instructions.at =
+        pgo_arena_copy(&worker->arena, worker->scratch.at, worker->scratch.len * sizeof *worker->scratch.at);
+}
+
+static struct pgo_error *read_listing(void *context, size_t index, unsigned worker_number) {
+    struct job *job = context;
+    const struct pgo_binary *binary = job->code->binary;
+    struct worker *worker = &job->workers[worker_number];
+    struct pgo_listing *listing = job->listings.at[index];
+    disassemble(&binary->elf, listing, worker);
+    if (binary->has_probes)
+        return NULL;
+    return pgo_inlines_read(&worker->inlines, binary, worker_number, &worker->arena, listing);
+}
+
+/* Lines */
+
+struct line_writer {
+    const struct pgo_code *code;
+    uint32_t unit;
+    uint64_t sequence_start;
+    bool sequence_is_live;
+    uint64_t covered_to; /* the end of the last span */
+    uint32_t extent;     /* the first that does not end before the last span */
+    uint32_t next;       /* its first instruction after that span */
+};
+
+static void write_span(void *context, const struct pgo_line_span *span) {
+    struct line_writer *writer = context;
+    const struct pgo_binary *binary = writer->code->binary;
+    if (span->sequence_start != writer->sequence_start || span->start != writer->covered_to) {
+        writer->sequence_start = span->sequence_start;
+        writer->sequence_is_live = pgo_elf_code_at(&binary->elf, span->sequence_start);
+        writer->extent = PGO_PARTITION_POINT(extent, binary->extents, extent->end <= span->start);
+        if (writer->extent < binary->extents.len)
+            writer->next = pgo_listing_seek(&writer->code->listings[writer->extent], span->start);
+    }
+    writer->covered_to = span->end;
+    for (; writer->sequence_is_live && writer->extent < binary->extents.len;
+         writer->extent++, writer->next = 0) {
+        const struct pgo_listing *listing = &writer->code->listings[writer->extent];
+        const struct pgo_extent *extent = listing->extent;
+        for (; extent->die.unit == writer->unit && writer->next < listing->instructions.len; writer->next++) {
+            struct pgo_instruction *instruction = &listing->instructions.at[writer->next];
+            if (extent->start + instruction->offset >= span->end)
+                return;
+            /* A function that the linker folded into this one still has a sequence here, later in the table.
+             */
+            if (!instruction->has_line) {
+                instruction->has_line = true;
+                instruction->line = span->line;
+                instruction->discriminator = span->discriminator;
+            }
+        }
+        if (extent->end > span->end)
+            return;
+    }
+}
+
+static struct pgo_error *read_lines(void *context, size_t index, unsigned worker) {
+    struct job *job = context;
+    struct line_writer writer = {.code = job->code, .unit = job->units.at[index]};
+    struct pgo_cursor table;
+    PGO_TRY(pgo_dwarf_line_table(job->code->binary->dwarf, worker, writer.unit, &table));
+    if (pgo_cursor_remaining(&table) == 0)
+        return pgo_error_advise(
+            pgo_error_create("%s: the sampled code has no line table", job->code->binary->elf.file.path),
+            "build with -g, and keep .debug_line when stripping");
+    return pgo_line_program_run(table, write_span, &writer);
+}
+
+/* The whole */
+
+static int largest_first(const void *left, const void *right) {
+    const struct pgo_extent *a = (*(struct pgo_listing *const *)left)->extent;
+    const struct pgo_extent *b = (*(struct pgo_listing *const *)right)->extent;
+    return PGO_COMPARE(b->end - b->start, a->end - a->start) ?: PGO_COMPARE(a->start, b->start);
+}
+
+static void plan(struct job *job, const bool *is_chosen) {
+    const struct pgo_binary *binary = job->code->binary;
+    g_autofree bool *has_unit = g_new0(bool, pgo_dwarf_unit_count(binary->dwarf));
+    for (uint32_t i = 0; i < binary->extents.len; i++) {
+        const struct pgo_extent *extent = job->code->listings[i].extent = &binary->extents.at[i];
+        if (!is_chosen[i])
+            continue;
+        PGO_PUSH(job->listings, &job->code->listings[i]);
+        if (extent->die.unit != PGO_NO_UNIT && !has_unit[extent->die.unit]) {
+            has_unit[extent->die.unit] = true;
+            PGO_PUSH(job->units, extent->die.unit);
+        }
+    }
+    /* So that no thread is left alone with a giant at the end. */
+    PGO_SORT(job->listings, largest_first);
+}
+
+static struct pgo_error *run(struct job *job, const struct pgo_parallel *parallel) {
+    PGO_TRY(pgo_parallel_for(parallel, "reading functions", job->listings.len, read_listing, job));
+    if (job->code->binary->has_probes)
+        return pgo_probes_read(job->code);
+    return pgo_parallel_for(parallel, "reading line tables", job->units.len, read_lines, job);
+}
+
+struct pgo_error *pgo_code_read(const struct pgo_binary *binary, const bool *is_chosen,
+                                const struct pgo_parallel *parallel, struct pgo_code **ret) {
+    PGO_OWNED(pgo_code) *code = g_new0(struct pgo_code, 1);
+    code->binary = binary;
+    code->listings = g_new0(struct pgo_listing, binary->extents.len);
+    unsigned worker_count = pgo_parallel_workers(parallel);
+    struct job job = {.code = code, .workers = g_new0(struct worker, worker_count)};
+    plan(&job, is_chosen);
+    struct pgo_error *error = run(&job, parallel);
+
+    for (struct worker *worker = job.workers; worker < job.workers + worker_count; worker++) {
+        pgo_arena_adopt(&code->arena, &worker->arena);
+        PGO_FREE(worker->scratch);
+        pgo_inline_reader_deinit(&worker->inlines);
+    }
+    g_free(job.workers);
+    PGO_FREE(job.listings);
+    PGO_FREE(job.units);
+    if (!error)
+        *ret = g_steal_pointer(&code);
+    return error;
+}
+
+void pgo_code_destroy(struct pgo_code *code) {
+    if (!code)
+        return;
+    g_free(code->listings);
+    pgo_arena_deinit(&code->arena);
+    g_free(code);
+}

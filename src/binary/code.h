@@ -1,0 +1,71 @@
+/* The instructions of chosen functions, each with its place in the source or its pseudo-probes. */
+#pragma once
+
+#include "binary/binary.h"
+#include "isa/x86.h"
+
+/* A function, or one inlined copy of one. */
+struct pgo_scope {
+    const struct pgo_scope *caller; /* NULL if it is not inlined */
+    const struct pgo_name *name;    /* as in a profile */
+    uint32_t id;                    /* dense within its listing */
+    uint32_t first_line;            /* of the declaration; 0 with probes */
+    uint32_t call_line;             /* in the caller; with probes, the index of the call's probe */
+    uint32_t call_discriminator;
+    uint64_t checksum; /* with probes only */
+};
+
+struct pgo_instruction {
+    const struct pgo_scope *scope; /* the innermost; NULL if not known, and with probes */
+    uint32_t offset;               /* from the start of its extent */
+    uint32_t line, discriminator;
+    uint8_t size;
+    uint8_t flow; /* an enum pgo_flow */
+    bool has_line;
+};
+
+struct pgo_probe {
+    const struct pgo_scope *scope;
+    uint32_t instruction; /* an index into its listing */
+    uint32_t index, discriminator;
+    bool is_call;
+};
+
+/* The code of one extent. */
+struct pgo_listing {
+    const struct pgo_extent *extent;
+    PGO_VECTOR(struct pgo_instruction) instructions; /* by address; empty if the extent was not chosen */
+    PGO_VECTOR(struct pgo_probe) probes;             /* in the order of their section */
+    uint32_t scope_count;
+};
+
+struct pgo_code {
+    const struct pgo_binary *binary;
+    struct pgo_listing *listings; /* one for each of the binary's extents */
+    struct pgo_arena arena;
+};
+
+/* Reads the extents for which `is_chosen` holds. Borrows `binary`, which no other thread may use meanwhile.
+ */
+struct pgo_error *pgo_code_read(const struct pgo_binary *binary, const bool *is_chosen,
+                                const struct pgo_parallel *parallel, struct pgo_code **ret);
+void pgo_code_destroy(struct pgo_code *code);
+PGO_DEFINE_OWNED(pgo_code)
+
+static inline struct pgo_listing *pgo_code_listing(const struct pgo_code *code,
+                                                   const struct pgo_extent *extent) {
+    return &code->listings[extent - code->binary->extents.at];
+}
+
+/* The index of the first instruction at or after `vaddr`. */
+static inline uint32_t pgo_listing_seek(const struct pgo_listing *listing, uint64_t vaddr) {
+    uint64_t start = listing->extent->start;
+    return PGO_PARTITION_POINT(instruction, listing->instructions, start + instruction->offset < vaddr);
+}
+
+/* Whether an instruction starts at `vaddr`; if so, `*ret` is its index. */
+static inline bool pgo_listing_find(const struct pgo_listing *listing, uint64_t vaddr, uint32_t *ret) {
+    *ret = pgo_listing_seek(listing, vaddr);
+    return *ret < listing->instructions.len &&
+           listing->extent->start + listing->instructions.at[*ret].offset == vaddr;
+}

@@ -1,0 +1,42 @@
+/* A binary's DWARF, through libdw. A libdw handle is not thread-safe, so each worker has its own. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/parallel.h"
+#include "binary/elf.h"
+
+#include <elfutils/libdw.h>
+
+struct pgo_dwarf;
+
+/* A debugging information entry, in terms that hold for every worker's handle. */
+struct pgo_die_ref {
+    uint32_t unit;
+    uint64_t offset; /* in the unit's .dwo file, if it has one */
+};
+
+/* Borrows `elf`. A file without debug information gives a handle with no units. */
+struct pgo_error *pgo_dwarf_create(const struct pgo_elf *elf, const struct pgo_parallel *parallel,
+                                   struct pgo_dwarf **ret);
+void pgo_dwarf_destroy(struct pgo_dwarf *dwarf);
+PGO_DEFINE_OWNED(pgo_dwarf)
+
+/* Of the compilation units, in the file's order. */
+uint32_t pgo_dwarf_unit_count(const struct pgo_dwarf *dwarf);
+
+/* The root of a unit's entries, which in split DWARF lies in its .dwo file. */
+struct pgo_error *pgo_dwarf_unit(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit, Dwarf_Die *ret);
+
+struct pgo_error *pgo_dwarf_die(struct pgo_dwarf *dwarf, unsigned worker, struct pgo_die_ref ref,
+                                Dwarf_Die *ret);
+
+/* A cursor at the unit's line table; empty if it has none. */
+struct pgo_error *pgo_dwarf_line_table(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit,
+                                       struct pgo_cursor *ret);
+
+/* The error for libdw's last failure on this thread, at `die` if that is not NULL. */
+struct pgo_error *pgo_dwarf_error(const struct pgo_dwarf *dwarf, Dwarf_Die *die)
+    __attribute__((returns_nonnull));
+
+/* A function's linkage name, or else its plain name; NULL if it has neither. */
+const char *pgo_die_function_name(Dwarf_Die *die);

@@ -1,0 +1,160 @@
+#include "binary/elf.h"
+
+#include <elfutils/libdwelf.h>
+
+struct pgo_error *pgo_elf_damage(const struct pgo_elf *elf, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return pgo_error_advise(pgo_error_create("%s: the file is damaged: %s", elf->file.path, cause),
+                            PGO_DAMAGED_BINARY_REMEDY);
+}
+
+static bool lies_in_file(const struct pgo_elf *elf, uint64_t offset, uint64_t size) {
+    return offset <= elf->file.size && size <= elf->file.size - offset;
+}
+
+static struct pgo_error *check_kind(const struct pgo_elf *elf) {
+    const char *path = elf->file.path;
+    GElf_Ehdr header;
+    if (!gelf_getehdr(elf->handle, &header))
+        return pgo_error_advise(
+            pgo_error_create("%s: not an ELF file", path),
+            "name the executable or shared library that ran, not a script that starts it");
+    if (header.e_machine != EM_X86_64 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return pgo_error_advise(pgo_error_create("%s: not built for x86-64", path),
+                                "pgokit profiles x86-64 programs only");
+    if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+        return pgo_error_advise(pgo_error_create("%s: neither an executable nor a shared library", path),
+                                "name the linked file that ran");
+    if (!lies_in_file(elf, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)))
+        return pgo_elf_damage(elf, "it ends at byte %zu, before its section table", elf->file.size);
+    return NULL;
+}
+
+static struct pgo_error *read_segments(struct pgo_elf *elf) {
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(elf->handle, i, &header); i++) {
+        if (header.p_type != PT_LOAD || !(header.p_flags & PF_X) || !header.p_filesz)
+            continue;
+        if (!lies_in_file(elf, header.p_offset, header.p_filesz))
+            return pgo_elf_damage(elf, "segment %d lies outside it", i);
+        PGO_PUSH(elf->segments, (struct pgo_region){header.p_vaddr, header.p_filesz, header.p_offset});
+    }
+    return NULL;
+}
+
+static int by_address(const void *left, const void *right) {
+    const struct pgo_region *a = left, *b = right;
+    return PGO_COMPARE(a->vaddr, b->vaddr) ?: PGO_COMPARE(a->file_offset, b->file_offset);
+}
+
+static struct pgo_error *read_sections(struct pgo_elf *elf) {
+    size_t names;
+    if (elf_getshdrstrndx(elf->handle, &names) != 0)
+        return pgo_elf_damage(elf, "%s", elf_errmsg(-1));
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf->handle, section));) {
+        GElf_Shdr header;
+        size_t index = elf_ndxscn(section);
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf->handle, names, header.sh_name) : NULL;
+        if (!name)
+            return pgo_elf_damage(elf, "section %zu has no name", index);
+        if (header.sh_type == SHT_NOBITS || !header.sh_size)
+            continue;
+        if (!lies_in_file(elf, header.sh_offset, header.sh_size) ||
+            header.sh_size > UINT64_MAX - header.sh_addr)
+            return pgo_elf_damage(elf, "section %zu lies outside it", index);
+        PGO_PUSH(elf->sections, (struct pgo_section){name, elf->file.bytes + header.sh_offset, header.sh_size,
+                                                     header.sh_flags & SHF_COMPRESSED, index});
+        if (header.sh_flags & SHF_EXECINSTR && !g_str_has_prefix(name, ".plt") && strcmp(name, ".iplt") != 0)
+            PGO_PUSH(elf->code, (struct pgo_region){header.sh_addr, header.sh_size, header.sh_offset});
+    }
+    PGO_SORT(elf->code, by_address);
+    return NULL;
+}
+
+static int by_address_and_serial(const void *left, const void *right) {
+    const struct pgo_symbol *a = left, *b = right;
+    return PGO_COMPARE(a->vaddr, b->vaddr) ?: PGO_COMPARE(a->serial, b->serial);
+}
+
+static struct pgo_error *read_symbols(struct pgo_elf *elf) {
+    const struct pgo_section *table = pgo_elf_section(elf, ".symtab") ?: pgo_elf_section(elf, ".dynsym");
+    if (!table)
+        return NULL;
+    Elf_Scn *section = elf_getscn(elf->handle, table->index);
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Shdr header;
+    if (!data || !gelf_getshdr(section, &header))
+        return pgo_elf_damage(elf, "%s: %s", table->name, elf_errmsg(-1));
+    GElf_Sym symbol;
+    for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
+        const char *name = elf_strptr(elf->handle, header.sh_link, symbol.st_name);
+        if (!name)
+            return pgo_elf_damage(elf, "symbol %d has no name", i);
+        int type = GELF_ST_TYPE(symbol.st_info);
+        if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS || type == STT_TLS)
+            continue;
+        if (pgo_elf_code_at(elf, symbol.st_value))
+            PGO_PUSH(elf->symbols,
+                     (struct pgo_symbol){symbol.st_value, symbol.st_size, name, i, type == STT_FUNC});
+        else if (strcmp(name, "__llvm_fs_discriminator__") == 0)
+            elf->is_flow_sensitive = true;
+    }
+    PGO_SORT(elf->symbols, by_address_and_serial);
+    return NULL;
+}
+
+struct pgo_error *pgo_elf_init(struct pgo_elf *elf, const char *path) {
+    *elf = (struct pgo_elf){0};
+    PGO_TRY(pgo_file_init(&elf->file, path));
+    elf_version(EV_CURRENT);
+    elf->handle = elf_memory((char *)elf->file.bytes, elf->file.size);
+    PGO_TRY(check_kind(elf));
+    PGO_TRY(read_sections(elf));
+    PGO_TRY(read_segments(elf));
+    if (elf->segments.len == 0)
+        return pgo_error_advise(pgo_error_create("%s: the file holds no code", elf->file.path),
+                                "if it is a separate debug file, join it to its binary with `eu-unstrip`");
+    const void *id;
+    ssize_t id_size = dwelf_elf_gnu_build_id(elf->handle, &id);
+    if (id_size > 0)
+        elf->build_id = pgo_build_id_of(id, id_size);
+    return read_symbols(elf);
+}
+
+void pgo_elf_deinit(struct pgo_elf *elf) {
+    PGO_FREE(elf->segments);
+    PGO_FREE(elf->code);
+    PGO_FREE(elf->sections);
+    PGO_FREE(elf->symbols);
+    g_clear_pointer(&elf->handle, elf_end);
+    pgo_file_deinit(&elf->file);
+}
+
+const struct pgo_section *pgo_elf_section(const struct pgo_elf *elf, const char *name) {
+    PGO_FOREACH (section, elf->sections)
+        if (strcmp(section->name, name) == 0)
+            return section;
+    return NULL;
+}
+
+const struct pgo_region *pgo_elf_code_at(const struct pgo_elf *elf, uint64_t vaddr) {
+    uint32_t after = PGO_PARTITION_POINT(region, elf->code, region->vaddr <= vaddr);
+    const struct pgo_region *found = after ? &elf->code.at[after - 1] : NULL;
+    return found && vaddr - found->vaddr < found->size ? found : NULL;
+}
+
+const struct pgo_region *pgo_elf_segment_at_offset(const struct pgo_elf *elf, uint64_t file_offset) {
+    PGO_FOREACH (segment, elf->segments)
+        if (file_offset - segment->file_offset < segment->size)
+            return segment;
+    return NULL;
+}
+
+uint32_t pgo_elf_first_symbol(const struct pgo_elf *elf, uint64_t vaddr) {
+    return PGO_PARTITION_POINT(symbol, elf->symbols, symbol->vaddr < vaddr);
+}

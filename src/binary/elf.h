@@ -1,0 +1,57 @@
+/* A linked x86-64 ELF file: its code, its symbols and its identity. Threads may share one. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/file.h"
+#include "base/vector.h"
+
+#include <gelf.h>
+
+/* Bytes of the file that are loaded at `vaddr`. */
+struct pgo_region {
+    uint64_t vaddr, size, file_offset;
+};
+
+struct pgo_section {
+    const char *name;
+    const uint8_t *bytes;
+    size_t size;
+    bool is_compressed;
+    size_t index;
+};
+
+struct pgo_symbol {
+    uint64_t vaddr, size;
+    const char *name;
+    uint32_t serial; /* its place in the symbol table */
+    bool is_function;
+};
+
+struct pgo_elf {
+    struct pgo_file file;
+    Elf *handle;
+    struct pgo_build_id build_id;
+    PGO_VECTOR(struct pgo_region) segments;  /* the executable ones */
+    PGO_VECTOR(struct pgo_region) code;      /* executable sections, without the PLT, by address */
+    PGO_VECTOR(struct pgo_section) sections; /* those with bytes in the file */
+    PGO_VECTOR(struct pgo_symbol) symbols;   /* those in `code`, by address, then serial */
+    bool is_flow_sensitive;                  /* built with flow-sensitive discriminators */
+};
+
+/* pgo_elf_deinit() must follow, even after a failure. */
+struct pgo_error *pgo_elf_init(struct pgo_elf *elf, const char *path);
+void pgo_elf_deinit(struct pgo_elf *elf);
+
+/* An error that calls the file damaged, with the remedy. */
+struct pgo_error *pgo_elf_damage(const struct pgo_elf *elf, const char *format, ...) G_GNUC_PRINTF(2, 3)
+    __attribute__((returns_nonnull));
+
+#define PGO_DAMAGED_BINARY_REMEDY "copy or build the file again"
+
+/* NULL if there is none. */
+const struct pgo_section *pgo_elf_section(const struct pgo_elf *elf, const char *name);
+const struct pgo_region *pgo_elf_code_at(const struct pgo_elf *elf, uint64_t vaddr);
+const struct pgo_region *pgo_elf_segment_at_offset(const struct pgo_elf *elf, uint64_t file_offset);
+
+/* The index of the first symbol at or after `vaddr`. */
+uint32_t pgo_elf_first_symbol(const struct pgo_elf *elf, uint64_t vaddr);

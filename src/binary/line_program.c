@@ -1,0 +1,116 @@
+#include "binary/line_program.h"
+
+#include <dwarf.h>
+
+struct header {
+    uint8_t instruction_size, line_range, opcode_base;
+    int8_t line_base;
+    const uint8_t *operand_counts; /* of standard opcodes, from 1 up */
+};
+
+struct machine {
+    uint64_t address;
+    uint32_t line, discriminator;
+    bool in_sequence;
+    struct pgo_line_span span; /* of the last row, which the next one ends */
+    pgo_line_visitor *visit;
+    void *context;
+};
+
+/* Leaves `in` over the program. */
+static struct pgo_error *read_header(struct pgo_cursor *in, struct header *ret) {
+    uint64_t size = pgo_cursor_u32(in);
+    size_t offset_size = size == DWARF3_LENGTH_64_BIT ? 8 : 4;
+    *in = pgo_cursor_slice(in, offset_size == 8 ? pgo_cursor_u64(in) : size);
+    uint16_t version = pgo_cursor_u16(in);
+    if (version >= 5)
+        pgo_cursor_u16(in); /* the sizes of an address and of a segment */
+    struct pgo_cursor fields = pgo_cursor_slice(in, pgo_cursor_uint(in, offset_size));
+    ret->instruction_size = pgo_cursor_u8(&fields);
+    pgo_cursor_take(&fields, version >= 4 ? 2 : 1); /* operations per instruction, and is_stmt */
+    ret->line_base = (int8_t)pgo_cursor_u8(&fields);
+    ret->line_range = pgo_cursor_u8(&fields);
+    ret->opcode_base = pgo_cursor_u8(&fields);
+    ret->operand_counts = pgo_cursor_take(&fields, ret->opcode_base - 1);
+    if (version < 2 || version > 5 || ret->line_range == 0)
+        pgo_cursor_fail(&fields);
+    return pgo_cursor_check(&fields, "the header of a line table");
+}
+
+static inline void add_row(struct machine *machine) {
+    struct pgo_line_span *span = &machine->span;
+    span->end = machine->address;
+    if (!machine->in_sequence)
+        span->sequence_start = machine->address;
+    else if (span->start < span->end)
+        machine->visit(machine->context, span);
+    span->start = machine->address;
+    span->line = machine->line;
+    span->discriminator = machine->discriminator;
+    machine->discriminator = 0;
+    machine->in_sequence = true;
+}
+
+static void run_extended(struct machine *machine, struct pgo_cursor *in) {
+    struct pgo_cursor operands = pgo_cursor_slice(in, pgo_cursor_uleb(in));
+    switch (pgo_cursor_u8(&operands)) {
+    case DW_LNE_end_sequence:
+        add_row(machine);
+        *machine = (struct machine){.line = 1, .visit = machine->visit, .context = machine->context};
+        break;
+    case DW_LNE_set_address:
+        machine->address = pgo_cursor_u64(&operands);
+        break;
+    case DW_LNE_set_discriminator:
+        machine->discriminator = pgo_cursor_uleb(&operands);
+        break;
+    default:
+        return;
+    }
+    if (operands.failed)
+        pgo_cursor_fail(in);
+}
+
+static void run_standard(struct machine *machine, const struct header *header, uint8_t opcode,
+                         struct pgo_cursor *in) {
+    switch (opcode) {
+    case DW_LNS_copy:
+        add_row(machine);
+        break;
+    case DW_LNS_advance_pc:
+        machine->address += pgo_cursor_uleb(in) * header->instruction_size;
+        break;
+    case DW_LNS_advance_line:
+        machine->line += (uint32_t)pgo_cursor_sleb(in);
+        break;
+    case DW_LNS_const_add_pc:
+        machine->address += (UINT8_MAX - header->opcode_base) / header->line_range * header->instruction_size;
+        break;
+    case DW_LNS_fixed_advance_pc:
+        machine->address += pgo_cursor_u16(in);
+        break;
+    default:
+        for (unsigned i = 0; i < header->operand_counts[opcode - 1]; i++)
+            pgo_cursor_uleb(in);
+    }
+}
+
+struct pgo_error *pgo_line_program_run(struct pgo_cursor in, pgo_line_visitor *visit, void *context) {
+    struct header header;
+    PGO_TRY(read_header(&in, &header));
+    struct machine machine = {.line = 1, .visit = visit, .context = context};
+    while (pgo_cursor_remaining(&in)) {
+        uint8_t opcode = pgo_cursor_u8(&in);
+        if (opcode >= header.opcode_base) {
+            unsigned special = opcode - header.opcode_base;
+            machine.address += special / header.line_range * header.instruction_size;
+            machine.line += header.line_base + special % header.line_range;
+            add_row(&machine);
+        } else if (opcode == 0) {
+            run_extended(&machine, &in);
+        } else {
+            run_standard(&machine, &header, opcode, &in);
+        }
+    }
+    return pgo_cursor_check(&in, "a line table");
+}

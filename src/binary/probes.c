@@ -1,0 +1,207 @@
+#include "binary/probes.h"
+
+#include "base/cursor.h"
+#include "profile/samples.h"
+
+#include <inttypes.h>
+
+/* The byte that follows a probe's index. */
+enum { KIND_MASK = 0x0f, IS_SENTINEL = 0x20, HAS_DISCRIMINATOR = 0x40, ADDRESS_IS_DELTA = 0x80 };
+
+struct descriptor {
+    uint64_t guid, checksum;
+    const char *text;
+    size_t len;
+    const struct pgo_name *name; /* interned on first use */
+};
+
+/* Where the probes of a function, or of a part of one, count their addresses from. */
+struct base {
+    uint64_t guid; /* of the symbol's name */
+    uint64_t vaddr;
+    uint32_t serial;
+    bool is_taken;
+};
+
+/* A record being read. Its scope is made for the listing of its first probe, and again if that changes. */
+struct record {
+    struct record *caller;
+    uint64_t guid;
+    uint32_t call_index;
+    unsigned depth;
+    const struct pgo_listing *listing;
+    const struct pgo_scope *scope;
+};
+
+struct reader {
+    struct pgo_code *code;
+    struct pgo_cursor in;
+    PGO_VECTOR(struct descriptor) descriptors;
+    GHashTable *descriptor_of_guid;
+    PGO_VECTOR(struct base) bases; /* sorted */
+    uint64_t vaddr;                /* of the last probe */
+    enum { AT_OWN_SYMBOL, KNOWN, UNKNOWN } vaddr_state;
+    bool has_absolute_addresses; /* as LLVM wrote them before version 16 */
+    struct pgo_listing *listing; /* of the last probe */
+};
+
+static struct pgo_error *read_descriptors(struct reader *reader, struct pgo_cursor in) {
+    while (pgo_cursor_remaining(&in)) {
+        struct descriptor descriptor = {0};
+        descriptor.guid = pgo_cursor_u64(&in);
+        descriptor.checksum = pgo_cursor_u64(&in);
+        descriptor.len = pgo_cursor_uleb(&in);
+        descriptor.text = pgo_cursor_take(&in, descriptor.len);
+        if (descriptor.len == 0)
+            pgo_cursor_fail(&in);
+        PGO_PUSH(reader->descriptors, descriptor);
+    }
+    PGO_FOREACH (descriptor, reader->descriptors)
+        if (!g_hash_table_contains(reader->descriptor_of_guid, &descriptor->guid))
+            g_hash_table_add(reader->descriptor_of_guid, descriptor);
+    return pgo_cursor_check(&in, "a function's descriptor");
+}
+
+static int by_guid(const void *left, const void *right) {
+    const struct base *a = left, *b = right;
+    return PGO_COMPARE(a->guid, b->guid) ?: PGO_COMPARE(a->serial, b->serial);
+}
+
+/* Only the symbols of chosen code are hashed, so the records of all other functions stay without addresses.
+ */
+static void list_bases(struct reader *reader) {
+    const struct pgo_binary *binary = reader->code->binary;
+    PGO_FOREACH (symbol, binary->elf.symbols) {
+        const struct pgo_extent *extent = pgo_binary_extent_at(binary, symbol->vaddr);
+        if (extent && pgo_code_listing(reader->code, extent)->instructions.len)
+            PGO_PUSH(reader->bases, (struct base){.guid = pgo_guid(symbol->name, strlen(symbol->name)),
+                                                  .vaddr = symbol->vaddr,
+                                                  .serial = symbol->serial});
+    }
+    PGO_SORT(reader->bases, by_guid);
+}
+
+/* Static functions of one name have their symbols, like their records, in the order of the link. */
+static void start_at_symbol(struct reader *reader, uint64_t guid) {
+    uint32_t i =
+        PGO_PARTITION_POINT(base, reader->bases, base->guid < guid || (base->guid == guid && base->is_taken));
+    bool found = i < reader->bases.len && reader->bases.at[i].guid == guid;
+    reader->vaddr_state = found ? KNOWN : UNKNOWN;
+    if (found) {
+        reader->bases.at[i].is_taken = true;
+        reader->vaddr = reader->bases.at[i].vaddr;
+    }
+}
+
+static void read_address(struct reader *reader, const struct record *record, uint8_t flags) {
+    if (flags & ADDRESS_IS_DELTA) {
+        if (reader->vaddr_state == AT_OWN_SYMBOL) {
+            while (record->caller)
+                record = record->caller;
+            start_at_symbol(reader, record->guid);
+        }
+        reader->vaddr += pgo_cursor_sleb(&reader->in);
+    } else if (flags & IS_SENTINEL) {
+        start_at_symbol(reader, pgo_cursor_u64(&reader->in));
+    } else {
+        reader->vaddr = pgo_cursor_u64(&reader->in);
+        reader->vaddr_state = KNOWN;
+        reader->has_absolute_addresses = true;
+    }
+}
+
+static struct pgo_error *make_scope(struct reader *reader, struct record *record) {
+    if (record->listing == reader->listing)
+        return NULL;
+    struct descriptor *descriptor = g_hash_table_lookup(reader->descriptor_of_guid, &record->guid);
+    if (!descriptor)
+        return pgo_cursor_error(&reader->in, "function %" PRIu64 " has probes but no descriptor",
+                                record->guid);
+    if (!descriptor->name)
+        descriptor->name = pgo_names_intern(reader->code->binary->names, descriptor->text, descriptor->len);
+
+    struct pgo_scope *scope = PGO_ARENA_NEW(&reader->code->arena, struct pgo_scope);
+    /* Index 0 is a call that had no probe. The callee then stands as a function of its own. */
+    if (record->caller && record->call_index) {
+        PGO_TRY(make_scope(reader, record->caller));
+        scope->caller = record->caller->scope;
+        scope->call_line = record->call_index;
+    }
+    scope->name = descriptor->name;
+    scope->checksum = descriptor->checksum;
+    scope->id = reader->listing->scope_count++;
+    record->scope = scope;
+    record->listing = reader->listing;
+    return NULL;
+}
+
+/* Sets `reader->listing`. False if the last address is not that of a chosen instruction. */
+static bool find_instruction(struct reader *reader, uint32_t *ret) {
+    const struct pgo_extent *extent = reader->listing ? reader->listing->extent : NULL;
+    if (!extent || reader->vaddr < extent->start || reader->vaddr >= extent->end)
+        extent = pgo_binary_extent_at(reader->code->binary, reader->vaddr);
+    if (!extent)
+        return false;
+    reader->listing = pgo_code_listing(reader->code, extent);
+    return pgo_listing_find(reader->listing, reader->vaddr, ret);
+}
+
+static struct pgo_error *read_probe(struct reader *reader, struct record *record) {
+    struct pgo_probe probe = {.index = pgo_cursor_uleb(&reader->in)};
+    uint8_t flags = pgo_cursor_u8(&reader->in);
+    read_address(reader, record, flags);
+    probe.discriminator = flags & HAS_DISCRIMINATOR ? pgo_cursor_uleb(&reader->in) : 0;
+    probe.is_call = flags & KIND_MASK;
+    PGO_TRY(pgo_cursor_check(&reader->in, "a probe"));
+    if (flags & IS_SENTINEL || reader->vaddr_state != KNOWN || !find_instruction(reader, &probe.instruction))
+        return NULL;
+    PGO_TRY(make_scope(reader, record));
+    probe.scope = record->scope;
+    PGO_PUSH_IN(&reader->code->arena, reader->listing->probes, probe);
+    return NULL;
+}
+
+static struct pgo_error *read_record(struct reader *reader, struct record *caller) {
+    struct pgo_cursor *in = &reader->in;
+    struct record record = {.caller = caller, .depth = caller ? caller->depth + 1 : 0};
+    if (record.depth >= PGO_MAX_INLINE_DEPTH)
+        return pgo_cursor_error(in, "calls are inlined more than %d deep", PGO_MAX_INLINE_DEPTH);
+    record.call_index = caller ? pgo_cursor_uleb(in) : 0;
+    record.guid = pgo_cursor_u64(in);
+    uint64_t probe_count = pgo_cursor_uleb(in);
+    uint64_t inlinee_count = pgo_cursor_uleb(in);
+    PGO_TRY(pgo_cursor_check(in, "a function's record"));
+    while (probe_count--)
+        PGO_TRY(read_probe(reader, &record));
+    while (inlinee_count--)
+        PGO_TRY(read_record(reader, &record));
+    return NULL;
+}
+
+static struct pgo_error *read_sections(struct reader *reader) {
+    const struct pgo_elf *elf = &reader->code->binary->elf;
+    const struct pgo_section *descriptors = pgo_elf_section(elf, ".pseudo_probe_desc");
+    const struct pgo_section *probes = pgo_elf_section(elf, ".pseudo_probe");
+    const struct pgo_origin origin = {elf->file.bytes, elf->file.path, PGO_DAMAGED_BINARY_REMEDY};
+    struct pgo_cursor file = pgo_cursor_over(&origin, elf->file.size);
+    PGO_TRY(
+        read_descriptors(reader, pgo_cursor_window(file, descriptors->bytes - file.at, descriptors->size)));
+    list_bases(reader);
+    for (reader->in = pgo_cursor_window(file, probes->bytes - file.at, probes->size);
+         pgo_cursor_remaining(&reader->in);) {
+        if (!reader->has_absolute_addresses)
+            reader->vaddr_state = AT_OWN_SYMBOL;
+        PGO_TRY(read_record(reader, NULL));
+    }
+    return NULL;
+}
+
+struct pgo_error *pgo_probes_read(struct pgo_code *code) {
+    struct reader reader = {.code = code,
+                            .descriptor_of_guid = g_hash_table_new(g_int64_hash, g_int64_equal)};
+    struct pgo_error *error = read_sections(&reader);
+    g_hash_table_unref(reader.descriptor_of_guid);
+    PGO_FREE(reader.descriptors);
+    PGO_FREE(reader.bases);
+    return error;
+}

@@ -1,0 +1,24 @@
+/* What an x86-64 instruction does to the flow of control. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum pgo_flow {
+    PGO_FLOW_INVALID, /* the bytes are not an instruction */
+    PGO_FLOW_NONE,
+    PGO_FLOW_CONDITIONAL,
+    PGO_FLOW_JUMP,
+    PGO_FLOW_INDIRECT_JUMP,
+    PGO_FLOW_CALL,
+    PGO_FLOW_RETURN,
+    PGO_FLOW_TRAP, /* a system call, an interrupt, or the end of a transaction */
+};
+
+struct pgo_decoded {
+    uint8_t size; /* 1 if invalid */
+    enum pgo_flow flow;
+};
+
+/* Decodes the instruction at the start of `size` bytes, of which there is at least one. */
+struct pgo_decoded pgo_x86_decode(const uint8_t *bytes, size_t size);
