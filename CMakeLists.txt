@@ -18,7 +18,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  glib-2.0>=2.68 libdw>=0.188 libelf libdeflate libzstd libxxhash jansson)
+                  glib-2.0>=2.72 libdw>=0.188 libelf libdeflate libzstd libxxhash jansson)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
 # Everything but the command line, which the unit tests link too.

@@ -17,6 +17,7 @@ struct pgo_command {
     struct pgo_error *(*run)(struct pgo_cli *cli);
 };
 
+extern const struct pgo_command pgo_gen_command;
 
 /* One run of a command. */
 struct pgo_cli {

@@ -1,0 +1,189 @@
+#include "gen/attribute.h"
+
+#include "base/saturate.h"
+#include "profile/discriminator.h"
+
+enum { ENTRY_PROBE = 1, LINE_OFFSET_MASK = 0xffff };
+
+/* One listing's part in the profile. */
+struct body {
+    struct pgo_profile *profile;
+    const struct pgo_listing *listing;
+    const uint64_t *counts;
+    bool has_run;
+    struct pgo_samples **samples_of_scope; /* filled on first use */
+};
+
+static struct pgo_samples *top_level(struct pgo_profile *profile, const struct pgo_name *name) {
+    return &pgo_profile_function(profile, (struct pgo_context){0}, name)->samples;
+}
+
+static struct pgo_location locate(const struct body *body, const struct pgo_scope *scope, uint32_t line,
+                                  uint32_t discriminator) {
+    const struct pgo_profile_traits *traits = &body->profile->traits;
+    if (traits->probes)
+        return (struct pgo_location){line, discriminator};
+    return (struct pgo_location){(line - scope->first_line) & LINE_OFFSET_MASK,
+                                 traits->flow_sensitive ? discriminator
+                                                        : pgo_discriminator_base(discriminator)};
+}
+
+static struct pgo_samples *samples_of(const struct body *body, const struct pgo_scope *scope) {
+    struct pgo_samples **known = &body->samples_of_scope[scope->id];
+    if (*known)
+        return *known;
+    if (scope->caller)
+        *known = pgo_samples_inlinee(&body->profile->arena, samples_of(body, scope->caller),
+                                     locate(body, scope->caller, scope->call_line, scope->call_discriminator),
+                                     scope->name);
+    else
+        *known = top_level(body->profile, scope->name);
+    (*known)->checksum = scope->checksum;
+    return *known;
+}
+
+static void add_target(const struct body *body, const struct pgo_scope *scope, struct pgo_location location,
+                       const struct pgo_name *callee, uint64_t count) {
+    pgo_accumulate(
+        &pgo_samples_target(&body->profile->arena, samples_of(body, scope), location, callee)->count, count);
+}
+
+static const struct pgo_name *name_of(const struct pgo_binary *binary, const struct pgo_listing *listing) {
+    /* The compiler looks a function up by the name on its probes, whatever its symbol is called. */
+    const struct pgo_name *name = listing->extent->function;
+    for (const struct pgo_scope *scope = listing->probes.len ? listing->probes.at[0].scope : NULL; scope;
+         scope = scope->caller)
+        name = scope->name;
+    return pgo_binary_profile_name(binary, name->text, name->len);
+}
+
+/* Lines: a line counts as often as its hottest instruction, and a total counts bytes run. */
+
+static void add_lines(const struct body *body) {
+    const struct pgo_instruction *previous = NULL;
+    struct pgo_samples *samples = NULL;
+    struct pgo_line *line = NULL;
+    for (uint32_t i = 0; i < body->listing->instructions.len; i++) {
+        const struct pgo_instruction *instruction = &body->listing->instructions.at[i];
+        uint64_t count = body->counts[i];
+        if (!instruction->scope || (!count && !body->has_run))
+            continue;
+        if (!previous || instruction->scope != previous->scope || instruction->line != previous->line ||
+            instruction->discriminator != previous->discriminator) {
+            samples = samples_of(body, instruction->scope);
+            line = pgo_samples_line(
+                &body->profile->arena, samples,
+                locate(body, instruction->scope, instruction->line, instruction->discriminator));
+        }
+        previous = instruction;
+        pgo_accumulate(&samples->total, pgo_saturating_multiply(count, instruction->size));
+        if (!body->profile->traits.flow_sensitive)
+            count = pgo_saturating_multiply(count,
+                                            pgo_discriminator_duplication_factor(instruction->discriminator));
+        line->count = MAX(line->count, count);
+    }
+}
+
+static void add_line_call(const struct pgo_binary *binary, struct pgo_profile *profile,
+                          const struct body *caller, const struct pgo_call *call) {
+    if (!call->callee->extent->is_entry)
+        return;
+    const struct pgo_name *callee = name_of(binary, call->callee);
+    pgo_accumulate(&top_level(profile, callee)->head, call->count);
+    const struct pgo_instruction *at = caller ? &caller->listing->instructions.at[call->instruction] : NULL;
+    if (at && at->scope)
+        add_target(caller, at->scope, locate(caller, at->scope, at->line, at->discriminator), callee,
+                   call->count);
+}
+
+/* Probes: the copies of a probe add up, and so do the probes in a total. */
+
+static void add_probes(const struct body *body, const struct pgo_probe **call_probes) {
+    PGO_FOREACH (probe, body->listing->probes) {
+        if (probe->is_call && !call_probes[probe->instruction])
+            call_probes[probe->instruction] = probe;
+        uint64_t count = body->counts[probe->instruction];
+        if (!count && !body->has_run)
+            continue;
+        struct pgo_samples *samples = samples_of(body, probe->scope);
+        struct pgo_location location = {probe->index, probe->discriminator};
+        pgo_accumulate(&pgo_samples_line(&body->profile->arena, samples, location)->count, count);
+        pgo_accumulate(&samples->total, count);
+        if (probe->index == ENTRY_PROBE && !probe->scope->caller)
+            pgo_accumulate(&samples->head, count);
+    }
+}
+
+/* The finish */
+
+static uint64_t add_inlinee_totals(struct pgo_samples *samples) {
+    PGO_FOREACH (inlinee, samples->inlinees)
+        pgo_accumulate(&samples->total, add_inlinee_totals(*inlinee));
+    return samples->total;
+}
+
+/* A line ran at least as often as the calls that it made. LLVM applies this to the top level only. */
+static void raise_lines_to_calls(struct pgo_profile *profile, struct pgo_samples *samples) {
+    for (uint32_t i = 0; i < samples->targets.len;) {
+        struct pgo_line *line = pgo_samples_line(&profile->arena, samples, samples->targets.at[i].location);
+        uint64_t calls = 0;
+        for (; i < samples->targets.len &&
+               !pgo_location_compare(samples->targets.at[i].location, line->location);
+             i++)
+            pgo_accumulate(&calls, samples->targets.at[i].count);
+        line->count = MAX(line->count, calls);
+    }
+}
+
+/* Each file's static initialisers have these same names, so their samples would be a meaningless blend. */
+static bool drop_initialisers(struct pgo_samples *samples) {
+    if (g_str_has_prefix(samples->name->text, "__cxx_global_var_init") ||
+        g_str_has_prefix(samples->name->text, "__tls_init"))
+        return false;
+    PGO_FILTER(inlinee, samples->inlinees, drop_initialisers(*inlinee));
+    return true;
+}
+
+static bool finish_function(struct pgo_function *function, void *profile) {
+    add_inlinee_totals(&function->samples);
+    raise_lines_to_calls(profile, &function->samples);
+    return drop_initialisers(&function->samples);
+}
+
+void pgo_attribute(const struct pgo_execution *execution, struct pgo_profile *profile) {
+    const struct pgo_code *code = execution->code;
+    const struct pgo_binary *binary = code->binary;
+    profile->traits.probes = binary->has_probes;
+    profile->traits.flow_sensitive = binary->elf.is_flow_sensitive;
+
+    size_t scope_count = 0;
+    for (uint32_t i = 0; i < binary->extents.len; i++)
+        scope_count += code->listings[i].scope_count;
+    g_autofree struct pgo_samples **samples_of_scope = g_new0(struct pgo_samples *, scope_count + 1);
+    g_autofree const struct pgo_probe **call_probes =
+        g_new0(const struct pgo_probe *, binary->has_probes ? execution->firsts[binary->extents.len] + 1 : 1);
+    g_autofree struct body *bodies = g_new(struct body, binary->extents.len);
+    for (size_t i = 0, first_scope = 0; i < binary->extents.len;
+         first_scope += code->listings[i++].scope_count) {
+        bodies[i] = (struct body){profile, &code->listings[i], &execution->counts[execution->firsts[i]],
+                                  execution->has_run[i], &samples_of_scope[first_scope]};
+        if (binary->has_probes)
+            add_probes(&bodies[i], &call_probes[execution->firsts[i]]);
+        else
+            add_lines(&bodies[i]);
+    }
+
+    PGO_FOREACH (call, execution->calls) {
+        const struct body *caller = call->caller ? &bodies[call->caller - code->listings] : NULL;
+        if (!binary->has_probes) {
+            add_line_call(binary, profile, caller, call);
+            continue;
+        }
+        const struct pgo_probe *probe =
+            caller ? call_probes[caller->counts - execution->counts + call->instruction] : NULL;
+        if (probe)
+            add_target(caller, probe->scope, (struct pgo_location){probe->index, 0},
+                       name_of(binary, call->callee), call->count);
+    }
+    pgo_profile_filter(profile, finish_function, profile);
+}
