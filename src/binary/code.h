@@ -36,6 +36,8 @@ struct pgo_listing {
     const struct pgo_extent *extent;
     PGO_VECTOR(struct pgo_instruction) instructions; /* by address; empty if the extent was not chosen */
     PGO_VECTOR(struct pgo_probe) probes;             /* in the order of their section */
+    /* What its probes call the function, which for a coroutine's part is not the extent's name; or NULL. */
+    const struct pgo_name *probe_name;
     uint32_t scope_count;
 };
 

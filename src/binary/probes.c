@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "profile/samples.h"
+#include "profile/suffix.h"
 
 #include <inttypes.h>
 
@@ -13,6 +14,7 @@ struct descriptor {
     const char *text;
     size_t len;
     const struct pgo_name *name; /* interned on first use */
+    bool is_chosen;
 };
 
 /* Where the probes of a function, or of a part of one, count their addresses from. */
@@ -39,6 +41,8 @@ struct reader {
     PGO_VECTOR(struct descriptor) descriptors;
     GHashTable *descriptor_of_guid;
     PGO_VECTOR(struct base) bases; /* sorted */
+    uint64_t function;             /* the GUID of the outermost record */
+    bool is_chosen;                /* that function is */
     uint64_t vaddr;                /* of the last probe */
     enum { AT_OWN_SYMBOL, KNOWN, UNKNOWN } vaddr_state;
     bool has_absolute_addresses; /* as LLVM wrote them before version 16 */
@@ -67,42 +71,62 @@ static int by_guid(const void *left, const void *right) {
     return PGO_COMPARE(a->guid, b->guid) ?: PGO_COMPARE(a->serial, b->serial);
 }
 
-/* Only the symbols of chosen code are hashed, so the records of all other functions stay without addresses.
- */
-static void list_bases(struct reader *reader) {
+static const struct pgo_name *name_of(const struct reader *reader, struct descriptor *descriptor) {
+    if (!descriptor->name)
+        descriptor->name = pgo_names_intern(reader->code->binary->names, descriptor->text, descriptor->len);
+    return descriptor->name;
+}
+
+static void choose(struct reader *reader, struct pgo_listing *listing, uint64_t guid) {
+    struct descriptor *descriptor = g_hash_table_lookup(reader->descriptor_of_guid, &guid);
+    if (!descriptor)
+        return;
+    descriptor->is_chosen = true;
+    listing->probe_name = listing->probe_name ?: name_of(reader, descriptor);
+}
+
+/* Only the names of chosen code are hashed. A function may go by its name in the DWARF or by its symbol's. */
+static void list_chosen(struct reader *reader) {
     const struct pgo_binary *binary = reader->code->binary;
     PGO_FOREACH (symbol, binary->elf.symbols) {
         const struct pgo_extent *extent = pgo_binary_extent_at(binary, symbol->vaddr);
-        if (extent && pgo_code_listing(reader->code, extent)->instructions.len)
-            PGO_PUSH(reader->bases, (struct base){.guid = pgo_guid(symbol->name, strlen(symbol->name)),
-                                                  .vaddr = symbol->vaddr,
-                                                  .serial = symbol->serial});
+        struct pgo_listing *listing = extent ? pgo_code_listing(reader->code, extent) : NULL;
+        if (!listing || listing->instructions.len == 0)
+            continue;
+        uint64_t guid = pgo_name_guid(extent->function);
+        choose(reader, listing, guid);
+        if (strcmp(symbol->name, extent->function->text) != 0) {
+            size_t len = strlen(symbol->name);
+            choose(reader, listing, pgo_guid(symbol->name, pgo_parent_name_len(symbol->name, len)));
+            guid = pgo_guid(symbol->name, len);
+        }
+        PGO_PUSH(reader->bases,
+                 (struct base){.guid = guid, .vaddr = symbol->vaddr, .serial = symbol->serial});
     }
     PGO_SORT(reader->bases, by_guid);
 }
 
-/* Static functions of one name have their symbols, like their records, in the order of the link. */
-static void start_at_symbol(struct reader *reader, uint64_t guid) {
+/* Static functions of one name have their symbols, like their own records, in the order of the link. */
+static void start_at_symbol(struct reader *reader, uint64_t guid, bool is_own_record) {
     uint32_t i =
         PGO_PARTITION_POINT(base, reader->bases, base->guid < guid || (base->guid == guid && base->is_taken));
+    if (i > 0 && (i == reader->bases.len || reader->bases.at[i].guid != guid))
+        i--;
     bool found = i < reader->bases.len && reader->bases.at[i].guid == guid;
     reader->vaddr_state = found ? KNOWN : UNKNOWN;
     if (found) {
-        reader->bases.at[i].is_taken = true;
+        reader->bases.at[i].is_taken |= is_own_record;
         reader->vaddr = reader->bases.at[i].vaddr;
     }
 }
 
-static void read_address(struct reader *reader, const struct record *record, uint8_t flags) {
+static void read_address(struct reader *reader, uint8_t flags) {
     if (flags & ADDRESS_IS_DELTA) {
-        if (reader->vaddr_state == AT_OWN_SYMBOL) {
-            while (record->caller)
-                record = record->caller;
-            start_at_symbol(reader, record->guid);
-        }
+        if (reader->vaddr_state == AT_OWN_SYMBOL)
+            start_at_symbol(reader, reader->function, true);
         reader->vaddr += pgo_cursor_sleb(&reader->in);
     } else if (flags & IS_SENTINEL) {
-        start_at_symbol(reader, pgo_cursor_u64(&reader->in));
+        start_at_symbol(reader, pgo_cursor_u64(&reader->in), false);
     } else {
         reader->vaddr = pgo_cursor_u64(&reader->in);
         reader->vaddr_state = KNOWN;
@@ -117,8 +141,6 @@ static struct pgo_error *make_scope(struct reader *reader, struct record *record
     if (!descriptor)
         return pgo_cursor_error(&reader->in, "function %" PRIu64 " has probes but no descriptor",
                                 record->guid);
-    if (!descriptor->name)
-        descriptor->name = pgo_names_intern(reader->code->binary->names, descriptor->text, descriptor->len);
 
     struct pgo_scope *scope = PGO_ARENA_NEW(&reader->code->arena, struct pgo_scope);
     /* Index 0 is a call that had no probe. The callee then stands as a function of its own. */
@@ -127,7 +149,7 @@ static struct pgo_error *make_scope(struct reader *reader, struct record *record
         scope->caller = record->caller->scope;
         scope->call_line = record->call_index;
     }
-    scope->name = descriptor->name;
+    scope->name = name_of(reader, descriptor);
     scope->checksum = descriptor->checksum;
     scope->id = reader->listing->scope_count++;
     record->scope = scope;
@@ -149,16 +171,27 @@ static bool find_instruction(struct reader *reader, uint32_t *ret) {
 static struct pgo_error *read_probe(struct reader *reader, struct record *record) {
     struct pgo_probe probe = {.index = pgo_cursor_uleb(&reader->in)};
     uint8_t flags = pgo_cursor_u8(&reader->in);
-    read_address(reader, record, flags);
+    read_address(reader, flags);
     probe.discriminator = flags & HAS_DISCRIMINATOR ? pgo_cursor_uleb(&reader->in) : 0;
     probe.is_call = flags & KIND_MASK;
     PGO_TRY(pgo_cursor_check(&reader->in, "a probe"));
-    if (flags & IS_SENTINEL || reader->vaddr_state != KNOWN || !find_instruction(reader, &probe.instruction))
+    if (flags & IS_SENTINEL || !reader->is_chosen || reader->vaddr_state != KNOWN ||
+        !find_instruction(reader, &probe.instruction))
         return NULL;
     PGO_TRY(make_scope(reader, record));
     probe.scope = record->scope;
     PGO_PUSH_IN(&reader->code->arena, reader->listing->probes, probe);
     return NULL;
+}
+
+/* Probes that lost their call site when they were inlined have an outermost record in their host's code.
+ * Like llvm-profgen, we count them only if their own function has samples too. */
+static void start_function(struct reader *reader, uint64_t guid) {
+    const struct descriptor *descriptor = g_hash_table_lookup(reader->descriptor_of_guid, &guid);
+    reader->function = guid;
+    reader->is_chosen = descriptor && descriptor->is_chosen;
+    if (!reader->has_absolute_addresses)
+        reader->vaddr_state = AT_OWN_SYMBOL;
 }
 
 static struct pgo_error *read_record(struct reader *reader, struct record *caller) {
@@ -171,6 +204,8 @@ static struct pgo_error *read_record(struct reader *reader, struct record *calle
     uint64_t probe_count = pgo_cursor_uleb(in);
     uint64_t inlinee_count = pgo_cursor_uleb(in);
     PGO_TRY(pgo_cursor_check(in, "a function's record"));
+    if (!caller)
+        start_function(reader, record.guid);
     while (probe_count--)
         PGO_TRY(read_probe(reader, &record));
     while (inlinee_count--)
@@ -186,13 +221,10 @@ static struct pgo_error *read_sections(struct reader *reader) {
     struct pgo_cursor file = pgo_cursor_over(&origin, elf->file.size);
     PGO_TRY(
         read_descriptors(reader, pgo_cursor_window(file, descriptors->bytes - file.at, descriptors->size)));
-    list_bases(reader);
-    for (reader->in = pgo_cursor_window(file, probes->bytes - file.at, probes->size);
-         pgo_cursor_remaining(&reader->in);) {
-        if (!reader->has_absolute_addresses)
-            reader->vaddr_state = AT_OWN_SYMBOL;
+    list_chosen(reader);
+    reader->in = pgo_cursor_window(file, probes->bytes - file.at, probes->size);
+    while (pgo_cursor_remaining(&reader->in))
         PGO_TRY(read_record(reader, NULL));
-    }
     return NULL;
 }
 

@@ -49,11 +49,7 @@ static void add_target(const struct body *body, const struct pgo_scope *scope, s
 }
 
 static const struct pgo_name *name_of(const struct pgo_binary *binary, const struct pgo_listing *listing) {
-    /* The compiler looks a function up by the name on its probes, whatever its symbol is called. */
-    const struct pgo_name *name = listing->extent->function;
-    for (const struct pgo_scope *scope = listing->probes.len ? listing->probes.at[0].scope : NULL; scope;
-         scope = scope->caller)
-        name = scope->name;
+    const struct pgo_name *name = listing->probe_name ?: listing->extent->function;
     return pgo_binary_profile_name(binary, name->text, name->len);
 }
 

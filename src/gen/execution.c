@@ -25,10 +25,10 @@ static struct place resolve(const struct pgo_binary *binary, uint32_t file_offse
 
 static struct path resolve_trace(const struct pgo_binary *binary, const struct pgo_trace *trace) {
     struct path path = {.to = resolve(binary, trace->to, (struct place){0}), .count = trace->count};
-    path.next_from = resolve(binary, trace->next_from, path.to);
-    /* The source matters only to a call. */
-    if (path.to.extent && path.to.vaddr == path.to.extent->start)
+    if (path.to.vaddr) {
         path.from = resolve(binary, trace->from, path.to);
+        path.next_from = resolve(binary, trace->next_from, path.to);
+    }
     return path;
 }
 
@@ -129,7 +129,7 @@ struct pgo_error *pgo_execution_init(struct pgo_execution *execution, const stru
     size_t instruction_count = execution->firsts[binary->extents.len];
     execution->counts = g_new0(uint64_t, instruction_count + 1);
     PGO_FOREACH (path, paths) {
-        if (path->to.vaddr && path->next_from.vaddr)
+        if (path->next_from.vaddr)
             tally->ranges[add_range(execution, runs, path)] += path->count;
         if (path->to.extent && path->to.vaddr == path->to.extent->start)
             add_call(execution, path);
