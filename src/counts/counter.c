@@ -1,7 +1,7 @@
 #include "counts/counter.h"
 
 /* A collision costs a mispredicted branch, so the table is kept sparse. */
-enum { FIRST_SLOT_BITS = 14, SLOTS_PER_TRACE = 4 };
+enum { FIRST_SLOT_BITS = 14, SLOTS_PER_TRACE = 2 };
 
 static size_t slot_count(const struct pgo_counter *counter) {
     return counter->slots ? (size_t)1 << (64 - counter->shift) : 0;

@@ -4,7 +4,7 @@
 #include "perf/recording.h"
 
 /* Large enough to hide the cost of handing out a chunk, small enough to keep little resident. */
-enum { PGO_CHUNK_SIZE = 2 << 20 };
+enum { PGO_CHUNK_SIZE = 8 << 20 };
 
 /* Each skims `recording->file`, and sets `read_samples`, the changes and the cuts. */
 struct pgo_error *pgo_perf_data_skim(struct pgo_recording *recording);
