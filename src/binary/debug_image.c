@@ -104,7 +104,6 @@ struct pgo_error *pgo_debug_image_init(struct pgo_debug_image *image, const stru
     job.image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (job.image == MAP_FAILED)
         return pgo_error_from_errno(elf->file.path, "make room for its decompressed debug information");
-    madvise(job.image, size, MADV_HUGEPAGE);
     *image = (struct pgo_debug_image){job.image, size, job.image};
     write_headers(&job, section_count);
     return pgo_parallel_for(parallel, NULL, job.part_count, fill_part, &job);

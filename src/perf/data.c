@@ -10,8 +10,9 @@ enum {
     /* Records of perf's own that are followed by a payload which their size does not cover. */
     RECORD_TRACING_DATA = 66,
     RECORD_AUXTRACE = 71,
-    /* The records ahead to prefetch when skimming; neighbours mostly have the same size. */
-    SKIM_LOOKAHEAD = 16,
+    SKIM_RECORDS_AHEAD = 16,
+    SKIM_BYTES_AHEAD = 4096,
+    CACHE_LINE = 64,
 };
 
 #define SOME_BRANCHES                                                                            \
@@ -193,6 +194,16 @@ static struct pgo_error *note_change(struct pgo_recording *recording, struct rec
     return pgo_cursor_check(&record.body, "a record of a mapping or a process");
 }
 
+/* Each record's size leads to the next, so a skim would wait for memory at every step. Records of one size
+ * can be foreseen; where call chains vary it, all that lies ahead is fetched. */
+static void prefetch_headers(const uint8_t *record, size_t size, size_t previous_size) {
+    uintptr_t ahead = (uintptr_t)record + SKIM_RECORDS_AHEAD * size;
+    __builtin_prefetch((const void *)ahead);
+    if (size != previous_size)
+        for (size_t line = 0; line < size; line += CACHE_LINE)
+            __builtin_prefetch((const void *)((uintptr_t)record + SKIM_BYTES_AHEAD + line));
+}
+
 static void destroy_header(void *header) {
     pgo_perf_header_deinit(header);
     g_free(header);
@@ -206,7 +217,7 @@ struct pgo_error *pgo_perf_data_skim(struct pgo_recording *recording) {
     recording->pids_are_exact = header->has_pids;
 
     struct pgo_cursor in = header->records;
-    for (size_t next_cut = 0; pgo_cursor_remaining(&in);) {
+    for (size_t next_cut = 0, previous_size = 0; pgo_cursor_remaining(&in);) {
         if (pgo_cursor_position(&in) >= next_cut) {
             pgo_recording_cut(recording, pgo_cursor_position(&in));
             next_cut = (pgo_cursor_position(&in) / PGO_CHUNK_SIZE + 1) * PGO_CHUNK_SIZE;
@@ -214,7 +225,8 @@ struct pgo_error *pgo_perf_data_skim(struct pgo_recording *recording) {
         const uint8_t *start = in.at;
         struct record record = next_record(&in);
         PGO_TRY(pgo_cursor_check(&in, "a record"));
-        __builtin_prefetch((const void *)((uintptr_t)start + SKIM_LOOKAHEAD * (in.at - start)));
+        prefetch_headers(start, in.at - start, previous_size);
+        previous_size = in.at - start;
         if (record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2 ||
             record.type == PERF_RECORD_COMM || record.type == PERF_RECORD_FORK)
             PGO_TRY(note_change(recording, record));
