@@ -20,6 +20,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   glib-2.0>=2.72 libdw>=0.188 libelf libdeflate libzstd libxxhash jansson)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # Everything but the command line, which the unit tests link too.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
@@ -27,7 +28,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources})
 add_library(pgokit_core STATIC ${core_sources})
 target_include_directories(pgokit_core PUBLIC src)
-target_link_libraries(pgokit_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS_LIBRARY} m)
+target_link_libraries(pgokit_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} m)
 
 add_executable(pgokit ${cli_sources})
 target_link_libraries(pgokit PRIVATE pgokit_core)
