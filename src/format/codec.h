@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "base/output.h"
-#include "format/format.h"
+#include "format/reader.h"
 #include "profile/inventory.h"
 
 /* What a file may hold beyond the samples of plain functions. */
@@ -34,11 +35,31 @@ struct pgo_writer {
     uint64_t size;
 };
 
+/* An open file. */
+struct pgo_reader {
+    struct pgo_file file;
+    struct pgo_names *names;
+    struct pgo_contents contents;
+    struct pgo_arena arena; /* holds the entries' contexts, and whatever else the format puts there */
+    void *state;            /* the format's own, in the arena */
+    struct pgo_fetch_index *fetch_index;
+};
+
 struct pgo_format {
     const char *name;
     unsigned features;
+    bool (*recognizes)(const struct pgo_file *file);
+    /* Fills in the contents. */
+    struct pgo_error *(*open)(struct pgo_reader *reader, const struct pgo_parallel *parallel);
+    /* Fills in samples that are blank but for their name. Threads call it at once. */
+    struct pgo_error *(*read)(const struct pgo_reader *reader, const struct pgo_entry *entry,
+                              struct pgo_arena *arena, struct pgo_samples *samples);
+    struct pgo_error *(*read_symbols)(const struct pgo_reader *reader, pgo_name_list *symbols); /* or NULL */
     struct pgo_error *(*write)(struct pgo_writer *writer);
 };
+
+/* The error says what the file is instead, if that is known. */
+struct pgo_error *pgo_format_of_file(const struct pgo_file *file, const struct pgo_format **ret);
 
 extern const struct pgo_format pgo_format_llvm, pgo_format_llvm_text, pgo_format_llvm_binary;
 

@@ -1,7 +1,9 @@
+#include "base/text.h"
 #include "format/codec.h"
 
-static const struct pgo_format *const formats[] = {&pgo_format_llvm, &pgo_format_llvm_text,
-                                                   &pgo_format_llvm_binary};
+/* Text comes last, because it has no magic number to be told by. */
+static const struct pgo_format *const formats[] = {&pgo_format_llvm, &pgo_format_llvm_binary,
+                                                   &pgo_format_llvm_text};
 
 struct pgo_error *pgo_format_named(const char *name, const struct pgo_format **ret) {
     g_autoptr(GString) known = g_string_new(NULL);
@@ -13,6 +15,39 @@ struct pgo_error *pgo_format_named(const char *name, const struct pgo_format **r
         g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i]->name);
     }
     return pgo_error_advise(pgo_error_create("there is no format `%s`", name), "use one of %s", known->str);
+}
+
+/* Files that people take for sample profiles. */
+static const struct {
+    const char *magic, *kind, *remedy;
+} look_alikes[] = {
+    {"PERFILE2", "a recording", "turn it into a profile with `pgokit gen`"},
+    {"\xfflprof", "an instrumentation profile", "use llvm-profdata for it"},
+    {"\x81rforpl", "a raw instrumentation profile", "use llvm-profdata for it"},
+    {"adcg", "in GCC's format", "convert it with `llvm-profdata merge --sample`"},
+    {"\177ELF", "a program", "name its profile instead; `pgokit gen` makes one"},
+    {"\x1f\x8b", "compressed with gzip", "unpack it, or pipe it in and name it `-`"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, or pipe it in and name it `-`"},
+};
+
+struct pgo_error *pgo_format_of_file(const struct pgo_file *file, const struct pgo_format **ret) {
+    for (size_t i = 0; i < G_N_ELEMENTS(look_alikes); i++) {
+        struct pgo_text start = {(const char *)file->bytes, (const char *)file->bytes + file->size};
+        if (pgo_text_skip(&start, look_alikes[i].magic))
+            return pgo_error_advise(
+                pgo_error_create("%s: not an LLVM sample profile: it is %s", file->path, look_alikes[i].kind),
+                "%s", look_alikes[i].remedy);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (formats[i]->recognizes(file)) {
+            *ret = formats[i];
+            return NULL;
+        }
+    }
+    return pgo_error_advise(
+        pgo_error_create("%s: %s", file->path,
+                         file->size ? "not a sample profile in any known format" : "the file is empty"),
+        "name a profile from `pgokit gen`, llvm-profgen or llvm-profdata");
 }
 
 const char *pgo_format_name(const struct pgo_format *format) {

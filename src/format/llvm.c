@@ -16,20 +16,10 @@ void pgo_llvm_put_targets(pgo_targets targets, void (*put)(void *context, const 
         put(context, target);
 }
 
-const struct pgo_format pgo_format_llvm = {
-    .name = "llvm",
-    .features = ~(unsigned)PGO_FEATURE_CONTEXT_INLINEE_METADATA,
-    .write = pgo_llvm_extbinary_write,
-};
-
-const struct pgo_format pgo_format_llvm_text = {
-    .name = "llvm-text",
-    .features = PGO_FEATURE_PROBES | PGO_FEATURE_CONTEXTS | PGO_FEATURE_SPLIT | PGO_FEATURE_VTABLES |
-                PGO_FEATURE_ATTRIBUTES | PGO_FEATURE_CONTEXT_INLINEE_METADATA,
-    .write = pgo_llvm_text_write,
-};
-
-const struct pgo_format pgo_format_llvm_binary = {
-    .name = "llvm-binary",
-    .write = pgo_llvm_binary_write,
-};
+const struct pgo_name *pgo_llvm_name(struct pgo_names *names, struct pgo_text text) {
+    struct pgo_text rest = text;
+    uint64_t guid;
+    if (pgo_text_decimal(&rest, &guid) && rest.at == rest.end && *text.at != '0')
+        return pgo_names_intern_guid(names, guid);
+    return pgo_names_intern(names, text.at, pgo_text_len(text));
+}

@@ -1,6 +1,7 @@
 /* What LLVM's three sample formats share. Private to this folder; docs/formats.md describes the files. */
 #pragma once
 
+#include "base/text.h"
 #include "format/codec.h"
 
 /* Steps `*rest` over its leading targets that lie at `location`, and returns those. */
@@ -18,6 +19,12 @@ static inline pgo_targets pgo_targets_take(pgo_targets *rest, struct pgo_locatio
 /* Calls `put` on the targets of one line in the order of the files: by falling count, then by name. */
 void pgo_llvm_put_targets(pgo_targets targets, void (*put)(void *context, const struct pgo_target *),
                           void *context);
+
+/* Interns a name. One that is a number is the MD5 hash of another, which is how LLVM prints those. */
+const struct pgo_name *pgo_llvm_name(struct pgo_names *names, struct pgo_text text);
+
+/* LLVM's readers refuse a line beyond this. */
+enum { PGO_LLVM_MAX_LINE_OFFSET = 0xffff };
 
 struct pgo_error *pgo_llvm_text_write(struct pgo_writer *writer);
 struct pgo_error *pgo_llvm_binary_write(struct pgo_writer *writer);

@@ -55,10 +55,8 @@ static struct pgo_samples *version_of(struct pgo_arena *arena, struct pgo_sample
         struct pgo_samples **rival = &samples->rivals[bits % SIDES];
         if (!*rival) {
             *rival = PGO_ARENA_NEW(arena, struct pgo_samples);
-            **rival = (struct pgo_samples){.name = samples->name,
-                                           .call_site = samples->call_site,
-                                           .checksum = checksum,
-                                           .input = UINT32_MAX};
+            **rival = (struct pgo_samples){
+                .name = samples->name, .call_site = samples->call_site, .checksum = checksum};
         }
         samples = *rival;
     }
@@ -75,11 +73,11 @@ static void adopt_checksum_if_blank(struct pgo_samples *sum, uint64_t checksum) 
 static void add_header(struct pgo_samples *sum, const struct pgo_samples *term, struct pgo_term how) {
     pgo_accumulate(&sum->total, pgo_saturating_multiply(term->total, how.weight));
     pgo_accumulate(&sum->head, pgo_saturating_multiply(term->head, how.weight));
-    if (how.input < sum->input) {
-        sum->input = how.input;
+    if (how.precedence > sum->precedence) {
+        sum->precedence = how.precedence;
         sum->attributes = 0;
     }
-    if (how.input == sum->input)
+    if (how.precedence == sum->precedence)
         sum->attributes |= term->attributes;
 }
 
@@ -108,6 +106,13 @@ static void add_targets(struct pgo_arena *arena, pgo_targets *sum, pgo_targets t
     ADD_COUNTS(arena, *sum, term, weight, compare_targets);
 }
 
+static void copy_ranked(struct pgo_arena *arena, const struct pgo_samples *samples, struct pgo_term how,
+                        struct pgo_samples *ret) {
+    *ret = (struct pgo_samples){
+        .name = samples->name, .call_site = samples->call_site, .checksum = samples->checksum};
+    pgo_samples_add_ranked(arena, ret, samples, how);
+}
+
 static void add_inlinees(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
                          struct pgo_term how) {
     uint32_t known = sum->inlinees.len, i = 0;
@@ -118,18 +123,18 @@ static void add_inlinees(struct pgo_arena *arena, struct pgo_samples *sum, const
         while (i < known && (order = compare_inlinees(&sum->inlinees.at[i], inlinee)) < 0)
             i++;
         if (order == 0) {
-            pgo_samples_add_input(arena, sum->inlinees.at[i++], *inlinee, how);
+            pgo_samples_add_ranked(arena, sum->inlinees.at[i++], *inlinee, how);
         } else {
             struct pgo_samples *copy = pgo_arena_alloc(arena, sizeof *copy);
-            pgo_samples_copy_input(arena, *inlinee, how, copy);
+            copy_ranked(arena, *inlinee, how, copy);
             PGO_PUSH_IN(arena, sum->inlinees, copy);
         }
     }
     MERGE_TAIL(sum->inlinees, known, compare_inlinees);
 }
 
-void pgo_samples_add_input(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
-                           struct pgo_term how) {
+void pgo_samples_add_ranked(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
+                            struct pgo_term how) {
     struct pgo_samples *version = version_of(arena, sum, term->checksum);
     add_header(version, term, how);
     ADD_COUNTS(arena, version->lines, term->lines, how.weight, compare_lines);
@@ -139,27 +144,18 @@ void pgo_samples_add_input(struct pgo_arena *arena, struct pgo_samples *sum, con
         add_targets(arena, &version->vtables, term->vtables, how.weight);
     add_inlinees(arena, version, term, how);
     FOREACH_RIVAL (rival, term)
-        pgo_samples_add_input(arena, sum, *rival, how);
-}
-
-void pgo_samples_copy_input(struct pgo_arena *arena, const struct pgo_samples *samples, struct pgo_term how,
-                            struct pgo_samples *ret) {
-    *ret = (struct pgo_samples){.name = samples->name,
-                                .call_site = samples->call_site,
-                                .checksum = samples->checksum,
-                                .input = how.input};
-    pgo_samples_add_input(arena, ret, samples, how);
+        pgo_samples_add_ranked(arena, sum, *rival, how);
 }
 
 void pgo_samples_add(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
                      uint64_t weight) {
     adopt_checksum_if_blank(sum, term->checksum);
-    pgo_samples_add_input(arena, sum, term, (struct pgo_term){.weight = weight});
+    pgo_samples_add_ranked(arena, sum, term, (struct pgo_term){.weight = weight});
 }
 
 void pgo_samples_copy(struct pgo_arena *arena, const struct pgo_samples *samples, uint64_t weight,
                       struct pgo_samples *ret) {
-    pgo_samples_copy_input(arena, samples, (struct pgo_term){.weight = weight}, ret);
+    copy_ranked(arena, samples, (struct pgo_term){.weight = weight}, ret);
 }
 
 /* Absorbing and normalising */
@@ -172,7 +168,7 @@ void pgo_samples_copy(struct pgo_arena *arena, const struct pgo_samples *samples
     } while (0)
 
 static void append_version(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term) {
-    add_header(sum, term, (struct pgo_term){.weight = 1, .input = term->input});
+    add_header(sum, term, (struct pgo_term){.weight = 1, .precedence = term->precedence});
     APPEND(arena, sum->lines, term->lines);
     APPEND(arena, sum->targets, term->targets);
     APPEND(arena, sum->vtables, term->vtables);
@@ -298,8 +294,7 @@ void pgo_samples_settle(struct pgo_arena *arena, struct pgo_samples *samples, pg
         pgo_samples_normalize_top(arena, &winner);
         *samples = winner;
     }
-    if (samples->input)
-        samples->input = 0;
+    samples->precedence = 0;
     PGO_FOREACH (inlinee, samples->inlinees)
         pgo_samples_settle(arena, *inlinee, conflicts);
 }
@@ -307,4 +302,16 @@ void pgo_samples_settle(struct pgo_arena *arena, struct pgo_samples *samples, pg
 void pgo_profile_settle(struct pgo_profile *profile) {
     PGO_FOREACH (function, profile->functions)
         pgo_samples_settle(&profile->arena, &(*function)->samples, &profile->conflicts);
+}
+
+void pgo_profile_absorb(struct pgo_profile *profile, struct pgo_function *function) {
+    struct pgo_function *sum = pgo_profile_insert(profile, function);
+    if (sum != function)
+        pgo_samples_absorb(&profile->arena, &sum->samples, &function->samples);
+}
+
+void pgo_profile_normalize(struct pgo_profile *profile) {
+    PGO_FOREACH (function, profile->functions)
+        pgo_samples_normalize_top(&profile->arena, &(*function)->samples);
+    pgo_profile_settle(profile);
 }

@@ -16,17 +16,16 @@ void pgo_samples_copy(struct pgo_arena *arena, const struct pgo_samples *samples
 void pgo_samples_add(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
                      uint64_t weight);
 
-/* A numbered input of a merge. As in llvm-profdata, a function has the attributes that the input with the
- * lowest number gives it, whichever is added first. */
+/* How a term enters a sum whose attributes, as in llvm-profdata, are those of the first term that has the
+ * function. Giving earlier terms a higher precedence, above 0, lets them arrive in any order. */
 struct pgo_term {
     uint64_t weight;
-    uint32_t input;
+    uint32_t precedence;
 };
 
-void pgo_samples_copy_input(struct pgo_arena *arena, const struct pgo_samples *samples, struct pgo_term how,
-                            struct pgo_samples *ret);
-void pgo_samples_add_input(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
-                           struct pgo_term how);
+/* `sum` needs settling afterwards. */
+void pgo_samples_add_ranked(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
+                            struct pgo_term how);
 
 /* Like pgo_samples_add(), in time linear in `term` alone, for sums of many terms. It takes over the inlinees
  * of `term`, and leaves `sum` in need of pgo_samples_normalize(). */
@@ -45,3 +44,10 @@ void pgo_samples_settle(struct pgo_arena *arena, struct pgo_samples *samples, pg
 
 /* Settles every function, into the profile's own list of conflicts. */
 void pgo_profile_settle(struct pgo_profile *profile);
+
+/* Puts `function`, which must live as long as `profile`, into it; or absorbs it into one of the same context
+ * and name, after which the profile needs normalising. */
+void pgo_profile_absorb(struct pgo_profile *profile, struct pgo_function *function);
+
+/* Normalises the top of every function, and settles it. */
+void pgo_profile_normalize(struct pgo_profile *profile);

@@ -39,6 +39,12 @@ struct pgo_function *pgo_profile_find(const struct pgo_profile *profile, struct 
                                &(struct pgo_function){.context = context, .samples.name = name});
 }
 
+static struct pgo_function *add_function(struct pgo_profile *profile, struct pgo_function *function) {
+    g_hash_table_add(profile->index, function);
+    PGO_PUSH(profile->functions, function);
+    return function;
+}
+
 struct pgo_function *pgo_profile_function(struct pgo_profile *profile, struct pgo_context context,
                                           const struct pgo_name *name) {
     struct pgo_function *function = pgo_profile_find(profile, context, name);
@@ -48,9 +54,18 @@ struct pgo_function *pgo_profile_function(struct pgo_profile *profile, struct pg
     function->context.at = pgo_arena_copy(&profile->arena, context.at, context.len * sizeof *context.at);
     function->context.len = context.len;
     function->samples.name = name;
-    g_hash_table_add(profile->index, function);
-    PGO_PUSH(profile->functions, function);
-    return function;
+    return add_function(profile, function);
+}
+
+struct pgo_function *pgo_profile_insert(struct pgo_profile *profile, struct pgo_function *function) {
+    return g_hash_table_lookup(profile->index, function) ?: add_function(profile, function);
+}
+
+pgo_functions pgo_profile_take_functions(struct pgo_profile *profile) {
+    pgo_functions functions = profile->functions;
+    profile->functions = (pgo_functions){0};
+    g_hash_table_remove_all(profile->index);
+    return functions;
 }
 
 void pgo_profile_filter(struct pgo_profile *profile, bool (*keep)(struct pgo_function *, void *context),

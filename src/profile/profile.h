@@ -63,6 +63,13 @@ struct pgo_function *pgo_profile_find(const struct pgo_profile *profile, struct 
 struct pgo_function *pgo_profile_function(struct pgo_profile *profile, struct pgo_context context,
                                           const struct pgo_name *name);
 
+/* Finds the function with the context and name of `function`, or adds that very one. */
+struct pgo_function *pgo_profile_insert(struct pgo_profile *profile, struct pgo_function *function);
+
+/* Empties the profile, so that its functions can be put back under other names or contexts.
+ * They stay in its arena. The caller frees the vector. */
+pgo_functions pgo_profile_take_functions(struct pgo_profile *profile);
+
 /* Removes the functions that `keep` turns down. It may change their samples, but not their names. */
 void pgo_profile_filter(struct pgo_profile *profile, bool (*keep)(struct pgo_function *, void *context),
                         void *context);

@@ -22,17 +22,31 @@ struct pgo_target *pgo_samples_target(struct pgo_arena *arena, struct pgo_sample
     return &targets->at[i];
 }
 
-struct pgo_samples *pgo_samples_inlinee(struct pgo_arena *arena, struct pgo_samples *samples,
-                                        struct pgo_location call_site, const struct pgo_name *callee) {
-    uint32_t i =
+/* Finds the inlinee, or NULL and the place for it. */
+static struct pgo_samples *seek_inlinee(const struct pgo_samples *samples, struct pgo_location call_site,
+                                        const struct pgo_name *callee, uint32_t *place) {
+    *place =
         PGO_PARTITION_POINT(inlinee, samples->inlinees,
                             pgo_call_compare((*inlinee)->call_site, (*inlinee)->name, call_site, callee) < 0);
-    struct pgo_samples *found = i < samples->inlinees.len ? samples->inlinees.at[i] : NULL;
-    if (found && pgo_call_compare(found->call_site, found->name, call_site, callee) == 0)
-        return found;
-    struct pgo_samples *inlinee = PGO_ARENA_NEW(arena, struct pgo_samples);
+    struct pgo_samples *next = *place < samples->inlinees.len ? samples->inlinees.at[*place] : NULL;
+    return next && pgo_call_compare(next->call_site, next->name, call_site, callee) == 0 ? next : NULL;
+}
+
+struct pgo_samples *pgo_samples_find_inlinee(const struct pgo_samples *samples, struct pgo_location call_site,
+                                             const struct pgo_name *callee) {
+    uint32_t place;
+    return seek_inlinee(samples, call_site, callee, &place);
+}
+
+struct pgo_samples *pgo_samples_inlinee(struct pgo_arena *arena, struct pgo_samples *samples,
+                                        struct pgo_location call_site, const struct pgo_name *callee) {
+    uint32_t place;
+    struct pgo_samples *inlinee = seek_inlinee(samples, call_site, callee, &place);
+    if (inlinee)
+        return inlinee;
+    inlinee = PGO_ARENA_NEW(arena, struct pgo_samples);
     inlinee->name = callee;
     inlinee->call_site = call_site;
-    PGO_INSERT_IN(arena, samples->inlinees, i, inlinee);
+    PGO_INSERT_IN(arena, samples->inlinees, place, inlinee);
     return inlinee;
 }

@@ -56,7 +56,7 @@ struct pgo_samples {
     uint64_t head;                 /* entries into the function */
     uint64_t checksum;             /* of the CFG, in a probe profile */
     uint32_t attributes;
-    uint32_t input;              /* private to algebra.c: the input that the attributes came from */
+    uint32_t precedence;         /* private to algebra.c: of the term that gave the attributes */
     struct pgo_samples **rivals; /* private to algebra.c: the samples with other checksums */
     PGO_VECTOR(struct pgo_line) lines;
     pgo_targets targets; /* each has a line at its location */
@@ -77,3 +77,7 @@ struct pgo_target *pgo_samples_target(struct pgo_arena *arena, struct pgo_sample
                                       struct pgo_location location, const struct pgo_name *callee);
 struct pgo_samples *pgo_samples_inlinee(struct pgo_arena *arena, struct pgo_samples *samples,
                                         struct pgo_location call_site, const struct pgo_name *callee);
+
+/* NULL if there is none. */
+struct pgo_samples *pgo_samples_find_inlinee(const struct pgo_samples *samples, struct pgo_location call_site,
+                                             const struct pgo_name *callee);

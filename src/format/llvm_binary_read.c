@@ -1,0 +1,46 @@
+/* Plain binary: a summary, the name table, and functions up to the end of the file. */
+#include "format/llvm_records.h"
+
+#include <inttypes.h>
+
+struct binary {
+    struct pgo_llvm_decoder decoder;
+    const struct pgo_origin *origin;
+};
+
+static bool is_binary(const struct pgo_file *file) {
+    return pgo_llvm_has_magic(file, PGO_LLVM_BINARY_MAGIC);
+}
+
+static struct pgo_error *open_binary(struct pgo_reader *reader,
+                                     G_GNUC_UNUSED const struct pgo_parallel *parallel) {
+    struct pgo_cursor in;
+    PGO_TRY(pgo_llvm_start(reader, &in));
+    struct binary *binary = reader->state = PGO_ARENA_NEW(&reader->arena, struct binary);
+    *binary = (struct binary){.decoder.names = reader->names, .origin = in.origin};
+    uint64_t function_count;
+    PGO_TRY(pgo_llvm_skip_summary(&in, &function_count));
+    PGO_TRY(pgo_llvm_read_names(&binary->decoder, &in, 0, &reader->arena));
+    PGO_TRY(pgo_llvm_skim_functions(&binary->decoder, in, 0, &reader->contents.entries));
+
+    /* Nothing else shows that a file was cut between two functions. */
+    in.at = in.end;
+    if (reader->contents.entries.len < function_count)
+        return pgo_cursor_error(&in, "the file is cut short after %" PRIu32 " of its %" PRIu64 " functions",
+                                reader->contents.entries.len, function_count);
+    return NULL;
+}
+
+static struct pgo_error *read_binary(const struct pgo_reader *reader, const struct pgo_entry *entry,
+                                     struct pgo_arena *arena, struct pgo_samples *samples) {
+    const struct binary *binary = reader->state;
+    return pgo_llvm_read_function(&binary->decoder, binary->origin, entry, arena, samples);
+}
+
+const struct pgo_format pgo_format_llvm_binary = {
+    .name = "llvm-binary",
+    .recognizes = is_binary,
+    .open = open_binary,
+    .read = read_binary,
+    .write = pgo_llvm_binary_write,
+};

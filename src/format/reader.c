@@ -1,0 +1,151 @@
+/* What reading has in common between formats. */
+#include "format/codec.h"
+#include "profile/algebra.h"
+
+/* The entries that are still to be fetched, in a chain per name. */
+struct pgo_fetch_index {
+    GHashTable *first;              /* from a name to an entry */
+    const struct pgo_entry *next[]; /* by the entry's number */
+};
+
+struct pgo_error *pgo_reader_create(struct pgo_names *names, const char *path,
+                                    const struct pgo_parallel *parallel, struct pgo_reader **ret) {
+    PGO_OWNED(pgo_reader) *reader = g_new0(struct pgo_reader, 1);
+    reader->names = names;
+    PGO_TRY(pgo_file_init(&reader->file, path));
+    reader->contents.file_size = reader->file.size;
+    PGO_TRY(pgo_format_of_file(&reader->file, &reader->contents.format));
+    PGO_TRY(reader->contents.format->open(reader, parallel));
+    *ret = g_steal_pointer(&reader);
+    return NULL;
+}
+
+void pgo_reader_destroy(struct pgo_reader *reader) {
+    if (!reader)
+        return;
+    if (reader->fetch_index)
+        g_hash_table_unref(reader->fetch_index->first);
+    PGO_FREE(reader->contents.entries);
+    PGO_FREE(reader->contents.sections);
+    pgo_arena_deinit(&reader->arena);
+    pgo_file_deinit(&reader->file);
+    g_free(reader);
+}
+
+const struct pgo_contents *pgo_reader_contents(const struct pgo_reader *reader) {
+    return &reader->contents;
+}
+
+struct pgo_error *pgo_reader_read(const struct pgo_reader *reader, const struct pgo_entry *entry,
+                                  struct pgo_arena *arena, struct pgo_samples *ret) {
+    *ret = (struct pgo_samples){.name = entry->name};
+    return reader->contents.format->read(reader, entry, arena, ret);
+}
+
+struct pgo_error *pgo_reader_read_symbols(const struct pgo_reader *reader, pgo_name_list *symbols) {
+    const struct pgo_format *format = reader->contents.format;
+    return format->read_symbols ? format->read_symbols(reader, symbols) : NULL;
+}
+
+enum { ENTRIES_PER_TASK = 16 };
+
+struct load {
+    const struct pgo_reader *reader;
+    struct pgo_function *functions; /* one for each entry */
+    struct pgo_arena *arenas;       /* one for each worker */
+};
+
+static struct pgo_error *load_entries(void *context, size_t task, unsigned worker) {
+    const struct load *load = context;
+    pgo_entries entries = load->reader->contents.entries;
+    /* A copy, because the workers' arenas share a cache line. */
+    struct pgo_arena arena = load->arenas[worker];
+    struct pgo_error *error = NULL;
+    for (size_t i = task * ENTRIES_PER_TASK; !error && i < MIN((task + 1) * ENTRIES_PER_TASK, entries.len);
+         i++) {
+        struct pgo_context frames = entries.at[i].context;
+        frames.at = pgo_arena_copy(&arena, frames.at, frames.len * sizeof *frames.at);
+        load->functions[i].context = frames;
+        error = pgo_reader_read(load->reader, &entries.at[i], &arena, &load->functions[i].samples);
+    }
+    load->arenas[worker] = arena;
+    return error;
+}
+
+struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
+                                      struct pgo_profile **ret) {
+    PGO_OWNED(pgo_profile) *profile = pgo_profile_create(reader->names);
+    profile->traits = reader->contents.traits;
+    uint32_t count = reader->contents.entries.len;
+    unsigned workers = pgo_parallel_workers(parallel);
+    g_autofree struct pgo_arena *arenas = g_new0(struct pgo_arena, workers);
+    struct load load = {reader, pgo_arena_alloc(&profile->arena, count * sizeof *load.functions), arenas};
+    struct pgo_error *error = pgo_parallel_for(
+        parallel, "reading", (count + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK, load_entries, &load);
+    for (unsigned i = 0; i < workers; i++)
+        pgo_arena_adopt(&profile->arena, &arenas[i]);
+    PGO_TRY(error);
+    PGO_TRY(pgo_reader_read_symbols(reader, &profile->symbols));
+
+    for (uint32_t i = 0; i < count; i++)
+        pgo_profile_absorb(profile, &load.functions[i]);
+    /* Only text has checksums within a function's records, where two might disagree. */
+    if (profile->functions.len < count)
+        pgo_profile_normalize(profile);
+    else if (profile->traits.probes && reader->contents.format == &pgo_format_llvm_text)
+        pgo_profile_settle(profile);
+    *ret = g_steal_pointer(&profile);
+    return NULL;
+}
+
+struct pgo_error *pgo_profile_read(struct pgo_names *names, const char *path,
+                                   const struct pgo_parallel *parallel, const struct pgo_format **format,
+                                   struct pgo_profile **ret) {
+    PGO_OWNED(pgo_reader) *reader = NULL;
+    PGO_TRY(pgo_reader_create(names, path, parallel, &reader));
+    if (format)
+        *format = reader->contents.format;
+    return pgo_reader_read_all(reader, parallel, ret);
+}
+
+static struct pgo_fetch_index *index_entries(struct pgo_reader *reader) {
+    pgo_entries entries = reader->contents.entries;
+    struct pgo_fetch_index *index =
+        pgo_arena_alloc(&reader->arena, sizeof *index + entries.len * sizeof *index->next);
+    index->first = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = entries.len; i-- > 0;) {
+        index->next[i] = g_hash_table_lookup(index->first, entries.at[i].name);
+        g_hash_table_insert(index->first, (void *)entries.at[i].name, &entries.at[i]);
+    }
+    return index;
+}
+
+struct pgo_error *pgo_reader_fetch(struct pgo_reader *reader, const struct pgo_name *name,
+                                   struct pgo_profile *profile) {
+    struct pgo_fetch_index *index = reader->fetch_index = reader->fetch_index ?: index_entries(reader);
+    if (!g_hash_table_contains(index->first, name))
+        name = pgo_names_intern_guid(reader->names, pgo_name_guid(name));
+    const struct pgo_entry *entry = g_hash_table_lookup(index->first, name);
+    g_hash_table_remove(index->first, name);
+    profile->traits = reader->contents.traits;
+
+    PGO_LOCAL_VECTOR(struct pgo_samples *, fetched);
+    for (; entry; entry = index->next[entry - reader->contents.entries.at]) {
+        struct pgo_samples part;
+        PGO_TRY(pgo_reader_read(reader, entry, &profile->arena, &part));
+        struct pgo_function *function = pgo_profile_find(profile, entry->context, name);
+        if (function) {
+            pgo_samples_absorb(&profile->arena, &function->samples, &part);
+        } else {
+            function = pgo_profile_function(profile, entry->context, name);
+            function->samples = part;
+        }
+        if (fetched.len == 0 || fetched.at[fetched.len - 1] != &function->samples)
+            PGO_PUSH(fetched, &function->samples);
+    }
+    PGO_FOREACH (samples, fetched) {
+        pgo_samples_normalize_top(&profile->arena, *samples);
+        pgo_samples_settle(&profile->arena, *samples, &profile->conflicts);
+    }
+    return NULL;
+}

@@ -1,0 +1,65 @@
+/* Reading profiles of any format: whole, or one function at a time.
+ *
+ * Opening a file only lists its functions. Extbinary has a table for that; the other formats are skimmed.
+ * So damage within a function shows only when that function is read. */
+#pragma once
+
+#include "format/format.h"
+
+/* Reads all of `path`, symbols included. `format` may be NULL. On success the caller destroys `*ret`. */
+struct pgo_error *pgo_profile_read(struct pgo_names *names, const char *path,
+                                   const struct pgo_parallel *parallel, const struct pgo_format **format,
+                                   struct pgo_profile **ret);
+
+/* A function of a file. Text may have several entries for one function, which add up. */
+struct pgo_entry {
+    struct pgo_context context;
+    const struct pgo_name *name;
+    /* The rest is private to the format. */
+    const uint8_t *start, *end;
+    uint32_t section, key;
+};
+
+/* A line of extbinary's section table. */
+struct pgo_section {
+    const char *name;
+    uint64_t offset, size;
+    const char *flags; /* words, with commas between */
+};
+
+typedef PGO_VECTOR(struct pgo_entry) pgo_entries;
+
+struct pgo_contents {
+    const struct pgo_format *format;
+    uint64_t file_size;
+    struct pgo_profile_traits traits; /* only extbinary states more than `probes` and `contexts` */
+    pgo_entries entries;
+    PGO_VECTOR(struct pgo_section) sections;
+};
+
+struct pgo_reader;
+
+struct pgo_error *pgo_reader_create(struct pgo_names *names, const char *path,
+                                    const struct pgo_parallel *parallel, struct pgo_reader **ret);
+void pgo_reader_destroy(struct pgo_reader *reader);
+PGO_DEFINE_OWNED(pgo_reader)
+
+/* It lives as long as the reader. */
+const struct pgo_contents *pgo_reader_contents(const struct pgo_reader *reader);
+
+/* Reads one of the contents' entries into `arena`. Threads may call it at once. */
+struct pgo_error *pgo_reader_read(const struct pgo_reader *reader, const struct pgo_entry *entry,
+                                  struct pgo_arena *arena, struct pgo_samples *ret);
+
+/* Appends the file's symbol list to a vector on the heap. */
+struct pgo_error *pgo_reader_read_symbols(const struct pgo_reader *reader, pgo_name_list *symbols);
+
+/* Like pgo_profile_read(). The profile outlives the reader. */
+struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
+                                      struct pgo_profile **ret);
+
+/* Adds the function `name` to `profile`, in each of its contexts, and gives the profile the file's traits.
+ * In a file of MD5 names the function is found by its hash, and keeps that as its name.
+ * A reader hands out each function once: asking again, or for one that is not there, does nothing. */
+struct pgo_error *pgo_reader_fetch(struct pgo_reader *reader, const struct pgo_name *name,
+                                   struct pgo_profile *profile);
