@@ -32,6 +32,28 @@ static bool demangle_into(const char *symbol, int options, struct result *result
     return cplus_demangle_v3_callback(symbol, options | DMGL_NO_RECURSE_LIMIT, append, result);
 }
 
+/* The angle brackets of an operator's name have no partners. */
+static size_t operator_name_len(const char *at) {
+    return g_str_has_prefix(at, "operator") ? strlen("operator") + strspn(at + strlen("operator"), "<>=-")
+                                            : 0;
+}
+
+static void elide_template_arguments(GString *text) {
+    g_autofree char *whole = g_strdup(text->str);
+    g_string_truncate(text, 0);
+    unsigned depth = 0;
+    for (const char *at = whole; *at;) {
+        size_t len = MAX(operator_name_len(at), 1);
+        /* Rust starts a path with the type that it belongs to, in angle brackets. */
+        bool opens = *at == '<' && at > whole, closes = *at == '>' && depth > 0 && at[-1] != '-';
+        depth -= closes;
+        if (depth == 0)
+            g_string_append(g_string_append_len(text, at, (gssize)len), opens ? "..." : "");
+        depth += opens;
+        at += len;
+    }
+}
+
 char *pgo_demangle(const char *symbol, enum pgo_demangle_style style) {
     if (symbol[0] != '_' || strlen(symbol) > LONGEST_SYMBOL)
         return g_strdup(symbol);
@@ -39,5 +61,7 @@ char *pgo_demangle(const char *symbol, enum pgo_demangle_style style) {
     struct result result = {.text = g_string_new(NULL)};
     if (!demangle_into(stem, style == PGO_DEMANGLE_FULL ? DMGL_ANSI | DMGL_PARAMS : DMGL_ANSI, &result))
         g_string_assign(result.text, symbol);
+    else if (style == PGO_DEMANGLE_BRIEF)
+        elide_template_arguments(result.text);
     return g_string_free(result.text, FALSE);
 }

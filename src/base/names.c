@@ -24,6 +24,7 @@ struct shard {
 struct pgo_names {
     struct shard shards[1 << SHARD_BITS];
     _Atomic uint32_t count;
+    atomic_bool has_guids;
 };
 
 struct pgo_names *pgo_names_create(void) {
@@ -81,6 +82,8 @@ static const struct pgo_name *intern(struct pgo_names *names, const char *text, 
         name->id = names->count++;
         name->len = len;
         name->is_guid = is_guid;
+        if (is_guid)
+            names->has_guids = true;
         memcpy(name->text, text, len);
         name->text[len] = '\0';
         shard->name_count++;
@@ -100,6 +103,10 @@ const struct pgo_name *pgo_names_intern_string(struct pgo_names *names, const ch
 const struct pgo_name *pgo_names_intern_guid(struct pgo_names *names, uint64_t guid) {
     char decimal[sizeof "18446744073709551615"];
     return intern(names, decimal, snprintf(decimal, sizeof decimal, "%" PRIu64, guid), true, guid);
+}
+
+bool pgo_names_has_guids(const struct pgo_names *names) {
+    return names->has_guids;
 }
 
 uint32_t pgo_names_count(const struct pgo_names *names) {

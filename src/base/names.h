@@ -30,6 +30,9 @@ const struct pgo_name *pgo_names_intern_string(struct pgo_names *names, const ch
 /* The stand-in for a name that a profile stores as a hash. It differs from every name with text. */
 const struct pgo_name *pgo_names_intern_guid(struct pgo_names *names, uint64_t guid);
 
+/* Whether any such stand-in exists. */
+bool pgo_names_has_guids(const struct pgo_names *names);
+
 /* One more than the largest id so far. */
 uint32_t pgo_names_count(const struct pgo_names *names);
 

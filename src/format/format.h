@@ -13,9 +13,8 @@ const char *pgo_format_name(const struct pgo_format *format);
 
 /* What a write left out, as its options allowed. */
 struct pgo_write_report {
-    uint32_t functions; /* the coldest, for the size limit */
-    uint64_t samples;   /* their totals */
-    unsigned features;  /* those that the format has no place for */
+    struct pgo_tally over_limit; /* the coldest functions, for the size limit */
+    unsigned features;           /* those that the format has no place for */
 };
 
 /* Zero means the default. */

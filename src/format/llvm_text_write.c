@@ -1,22 +1,10 @@
 #include "format/llvm.h"
 
-static void put_name(struct pgo_buffer *out, const struct pgo_name *name) {
-    pgo_buffer_bytes(out, name->text, name->len);
-}
-
 static void put_name_and_count(struct pgo_buffer *out, const struct pgo_name *name, uint64_t count) {
     char *at =
         pgo_put_bytes(pgo_buffer_room(out, name->len + 1 + PGO_MAX_DECIMAL_SIZE), name->text, name->len);
     *at++ = ':';
     pgo_buffer_end_at(out, pgo_put_decimal(at, count));
-}
-
-static char *put_location(char *at, struct pgo_location location) {
-    at = pgo_put_decimal(at, location.line_offset);
-    if (!location.discriminator)
-        return at;
-    *at++ = '.';
-    return pgo_put_decimal(at, location.discriminator);
 }
 
 enum { INDENT_STEP = 16, ROOM_FOR_NUMBERS = 4 * PGO_MAX_DECIMAL_SIZE };
@@ -30,7 +18,7 @@ static char *put_indent(struct pgo_buffer *out, unsigned depth) {
 }
 
 static char *start_record(struct pgo_buffer *out, unsigned depth, struct pgo_location location) {
-    return pgo_put_bytes(put_location(put_indent(out, depth), location), ": ", 2);
+    return pgo_put_bytes(pgo_put_location(put_indent(out, depth), location), ": ", 2);
 }
 
 static void put_target(void *out, const struct pgo_target *target) {
@@ -96,26 +84,13 @@ static void put_body(struct pgo_buffer *out, const struct pgo_samples *samples, 
         put_metadata(out, depth, "!Attributes: ", samples->attributes);
 }
 
-static void put_context(struct pgo_buffer *out, const struct pgo_function *function) {
-    pgo_buffer_string(out, "[");
-    PGO_FOREACH (frame, function->context) {
-        put_name(out, frame->caller);
-        pgo_buffer_string(out, ":");
-        pgo_buffer_end_at(out, put_location(pgo_buffer_room(out, ROOM_FOR_NUMBERS), frame->call_site));
-        pgo_buffer_string(out, " @ ");
-    }
-    put_name(out, function->samples.name);
-    pgo_buffer_string(out, "]");
-}
-
 static void put_function(void *context, size_t index, struct pgo_buffer *out) {
     const struct pgo_writer *writer = context;
     const struct pgo_function *function = writer->functions.at[index];
-    if (writer->profile->traits.contexts)
-        put_context(out, function);
-    else
-        put_name(out, function->samples.name);
-    pgo_buffer_string(out, ":");
+    bool in_brackets = writer->profile->traits.contexts;
+    pgo_buffer_string(out, in_brackets ? "[" : "");
+    pgo_function_spell(function, out);
+    pgo_buffer_string(out, in_brackets ? "]:" : ":");
     pgo_buffer_decimal(out, function->samples.total);
     pgo_buffer_string(out, ":");
     pgo_buffer_decimal(out, function->samples.head);

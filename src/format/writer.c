@@ -1,5 +1,4 @@
 /* What writing has in common between formats: the checks, the size limit and the parallel encoding. */
-#include "base/saturate.h"
 #include "format/codec.h"
 
 #include <inttypes.h>
@@ -129,10 +128,8 @@ static struct pgo_error *write_file(struct pgo_writer writer, const struct pgo_f
     if (writer.options->size_limit)
         PGO_TRY(count_that_fits(&writer, format, &count));
     struct pgo_write_report *report = writer.options->report;
-    for (uint32_t i = count; report && i < writer.functions.len; i++) {
-        report->functions++;
-        pgo_accumulate(&report->samples, writer.functions.at[i]->samples.total);
-    }
+    for (uint32_t i = count; report && i < writer.functions.len; i++)
+        pgo_tally_add(&report->over_limit, writer.functions.at[i]->samples.total);
 
     PGO_OWNED(pgo_output) *output = NULL;
     PGO_TRY(pgo_output_create(writer.path, &output));

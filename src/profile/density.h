@@ -8,10 +8,18 @@ enum { PGO_DEFAULT_DENSITY_THRESHOLD = 50, PGO_DEFAULT_DENSITY_CUTOFF = 990000 }
 
 /* The records of a function and of all its inlinees, those with a count of 0 too. */
 struct pgo_body {
-    uint64_t samples, records;
+    uint64_t samples, records, max_count;
 };
 
 struct pgo_body pgo_samples_body(const struct pgo_samples *samples);
+
+/* The same without the inlinees. */
+struct pgo_body pgo_samples_own_body(const struct pgo_samples *samples);
+
+/* As in LLVM, one hot record makes a function hot. */
+static inline bool pgo_body_is_hot(struct pgo_body body, uint64_t hot_count) {
+    return body.max_count > 0 && body.max_count >= hot_count;
+}
 
 static inline double pgo_body_density(struct pgo_body body) {
     return body.records ? (double)body.samples / (double)body.records : 0;
@@ -19,3 +27,6 @@ static inline double pgo_body_density(struct pgo_body body) {
 
 /* 0 if the profile has no samples. */
 double pgo_profile_density(const struct pgo_profile *profile, uint32_t cutoff);
+
+/* The same from the bodies of all functions, which it reorders. */
+double pgo_bodies_density(struct pgo_body *bodies, size_t count, uint32_t cutoff);

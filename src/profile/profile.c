@@ -96,6 +96,16 @@ int pgo_function_compare(const struct pgo_function *a, const struct pgo_function
     return PGO_COMPARE(a->context.len, b->context.len);
 }
 
+void pgo_function_spell(const struct pgo_function *function, struct pgo_buffer *out) {
+    PGO_FOREACH (frame, function->context) {
+        char *at = pgo_buffer_room(out, frame->caller->len + sizeof ": @ " + PGO_MAX_LOCATION_SIZE);
+        at = pgo_put_bytes(at, frame->caller->text, frame->caller->len);
+        *at++ = ':';
+        pgo_buffer_end_at(out, pgo_put_bytes(pgo_put_location(at, frame->call_site), " @ ", 3));
+    }
+    pgo_buffer_bytes(out, function->samples.name->text, function->samples.name->len);
+}
+
 static int hottest_first(const void *left, const void *right) {
     const struct pgo_function *const *a = left, *const *b = right;
     return PGO_COMPARE((*b)->samples.total, (*a)->samples.total) ?: pgo_function_compare(*a, *b);

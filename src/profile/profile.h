@@ -1,7 +1,9 @@
 /* A sample profile: the samples of each function, or of each calling context of each function. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/guard.h"
+#include "base/saturate.h"
 #include "profile/samples.h"
 
 /* A call on the way to a function. */
@@ -77,8 +79,25 @@ void pgo_profile_filter(struct pgo_profile *profile, bool (*keep)(struct pgo_fun
 /* By context, outermost frame first, and then by name: a context comes just before those that extend it. */
 int pgo_function_compare(const struct pgo_function *a, const struct pgo_function *b);
 
+/* Appends the name as the text format has it, but for the brackets: "main:3 @ parse:1.2 @ next". */
+void pgo_function_spell(const struct pgo_function *function, struct pgo_buffer *out);
+
 /* The functions by falling total, as LLVM's files have them. The caller frees the vector. */
 pgo_functions pgo_profile_hottest_first(const struct pgo_profile *profile);
 
+static inline void pgo_name_list_deinit(pgo_name_list *names) {
+    PGO_FREE(*names);
+}
+
 /* Sorts by pgo_name_compare(), and removes repeats. */
 void pgo_name_list_sort(pgo_name_list *names);
+
+/* A number of functions, and the sum of their totals. */
+struct pgo_tally {
+    uint64_t functions, samples;
+};
+
+static inline void pgo_tally_add(struct pgo_tally *tally, uint64_t samples) {
+    tally->functions++;
+    pgo_accumulate(&tally->samples, samples);
+}

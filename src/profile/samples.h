@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/names.h"
 #include "base/vector.h"
 
@@ -24,6 +25,17 @@ static inline uint64_t pgo_location_key(struct pgo_location location) {
 
 static inline int pgo_location_compare(struct pgo_location a, struct pgo_location b) {
     return PGO_COMPARE(pgo_location_key(a), pgo_location_key(b));
+}
+
+enum { PGO_MAX_LOCATION_SIZE = sizeof "4294967295.4294967295" };
+
+/* Spells it as "12", or with a discriminator as "12.3", and returns the end. */
+static inline char *pgo_put_location(char *at, struct pgo_location location) {
+    at = pgo_put_decimal(at, location.line_offset);
+    if (!location.discriminator)
+        return at;
+    *at++ = '.';
+    return pgo_put_decimal(at, location.discriminator);
 }
 
 /* How often a place ran. A count of 0 says "never"; a place with no record is unknown. */

@@ -1,0 +1,31 @@
+/* The plain lists that steer a merge. Each has an item per line, and skips blank lines and those that start
+ * with `#`. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+struct pgo_input {
+    char *path;
+    uint64_t weight;
+};
+
+/* On the heap; it owns the paths. */
+typedef PGO_VECTOR(struct pgo_input) pgo_inputs;
+
+void pgo_inputs_deinit(pgo_inputs *inputs);
+
+/* Adds a file, or all that lie below a folder, in the order of their names. */
+struct pgo_error *pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight);
+
+/* Adds "WEIGHT,PATH". */
+struct pgo_error *pgo_inputs_add_weighted(pgo_inputs *inputs, const char *text);
+
+/* Adds each "[WEIGHT,]PATH" of a list. */
+struct pgo_error *pgo_inputs_add_list(pgo_inputs *inputs, const char *list_path);
+
+/* Reads lines of "OLD NEW" into a map for pgo_profile_rename(). The hash of each old name is mapped too. */
+struct pgo_error *pgo_renames_read(struct pgo_names *names, const char *path, GHashTable *new_names);
+
+/* Appends a name per line. */
+struct pgo_error *pgo_symbols_read(struct pgo_names *names, const char *path, pgo_name_list *symbols);

@@ -1,0 +1,203 @@
+#include "format/sum.h"
+
+#include "format/codec.h"
+#include "profile/algebra.h"
+
+enum { CACHE_LINE = 64, FUNCTION_LOCKS = 1024, ENTRIES_PER_TASK = 64 };
+
+struct worker {
+    struct pgo_arena scratch;
+    struct pgo_arena growth; /* what this worker has added to the sum */
+    char padding[CACHE_LINE];
+};
+
+/* What became of an input. */
+struct outcome {
+    struct pgo_error *error;
+    const struct pgo_format *format;
+    struct pgo_profile_traits traits;
+    bool has_functions;
+};
+
+struct job {
+    struct pgo_profile *profile;
+    pgo_inputs inputs;
+    bool skip_bad;
+    struct outcome *outcomes;
+    struct pgo_parallel within_input; /* the threads that are left when there are few inputs */
+    struct worker *workers;
+
+    GMutex profile_lock; /* guards its list of functions, its symbols and `has_symbol` */
+    GArray *has_symbol;  /* by the name's id */
+    GMutex function_locks[FUNCTION_LOCKS];
+};
+
+/* One pass over the functions of one input. */
+struct pass {
+    struct job *job;
+    const struct pgo_reader *reader;
+    struct worker *workers;
+    struct pgo_term how;
+    struct pgo_function **sums; /* one for each entry; NULL only to look for damage */
+};
+
+static struct pgo_error *add_entries(void *context, size_t task, unsigned worker_number) {
+    const struct pass *pass = context;
+    struct worker *worker = &pass->workers[worker_number];
+    pgo_entries entries = pass->reader->contents.entries;
+    for (size_t i = task * ENTRIES_PER_TASK; i < MIN((task + 1) * ENTRIES_PER_TASK, entries.len); i++) {
+        struct pgo_samples term;
+        pgo_arena_reset(&worker->scratch);
+        PGO_TRY(pgo_reader_read(pass->reader, &entries.at[i], &worker->scratch, &term));
+        if (!pass->sums)
+            continue;
+        GMutex *lock = &pass->job->function_locks[term.name->hash % FUNCTION_LOCKS];
+        g_mutex_lock(lock);
+        pgo_samples_add_ranked(&worker->growth, &pass->sums[i]->samples, &term, pass->how);
+        g_mutex_unlock(lock);
+    }
+    return NULL;
+}
+
+static struct pgo_error *run_pass(struct pass *pass) {
+    size_t tasks = (pass->reader->contents.entries.len + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK;
+    return pgo_parallel_for(&pass->job->within_input, NULL, tasks, add_entries, pass);
+}
+
+/* Adds the input's symbols to the profile, and finds or adds the function of each of its entries. */
+static void enrol(struct job *job, pgo_entries entries, pgo_name_list symbols, struct pgo_function **sums) {
+    g_mutex_lock(&job->profile_lock);
+    for (uint32_t i = 0; i < entries.len; i++)
+        sums[i] = pgo_profile_function(job->profile, entries.at[i].context, entries.at[i].name);
+    if (symbols.len)
+        g_array_set_size(job->has_symbol, pgo_names_count(job->profile->names));
+    PGO_FOREACH (symbol, symbols) {
+        bool *has_symbol = &g_array_index(job->has_symbol, bool, (*symbol)->id);
+        if (!*has_symbol)
+            PGO_PUSH(job->profile->symbols, *symbol);
+        *has_symbol = true;
+    }
+    g_mutex_unlock(&job->profile_lock);
+}
+
+static struct pgo_error *add_input(struct job *job, size_t index, struct worker *workers) {
+    const struct pgo_input *input = &job->inputs.at[index];
+    PGO_OWNED(pgo_reader) *reader = NULL;
+    PGO_TRY(pgo_reader_create(job->profile->names, input->path, &job->within_input, &reader));
+    const struct pgo_contents *contents = &reader->contents;
+    PGO_GUARD(pgo_name_list_deinit) pgo_name_list symbols = {0};
+    PGO_TRY(pgo_reader_read_symbols(reader, &symbols));
+
+    struct pass pass = {job, reader, workers, {input->weight, .precedence = job->inputs.len - index}, NULL};
+    /* What has been added cannot be taken back. */
+    if (job->skip_bad)
+        PGO_TRY(run_pass(&pass));
+    g_autofree struct pgo_function **sums = pass.sums = g_new(struct pgo_function *, contents->entries.len);
+    enrol(job, contents->entries, symbols, sums);
+    job->outcomes[index] =
+        (struct outcome){NULL, contents->format, contents->traits, contents->entries.len > 0};
+    return run_pass(&pass);
+}
+
+static struct pgo_error *try_input(void *context, size_t index, unsigned worker) {
+    struct job *job = context;
+    struct pgo_error *error = add_input(job, index, job->workers + worker * job->within_input.threads);
+    if (!job->skip_bad)
+        return error;
+    job->outcomes[index].error = error;
+    return NULL;
+}
+
+static struct pgo_error *add_inputs(struct job *job, const struct pgo_parallel *parallel) {
+    unsigned worker_count = pgo_parallel_workers(parallel);
+    job->within_input.threads = MAX(worker_count / job->inputs.len, 1);
+    job->workers = g_new0(struct worker, worker_count);
+    job->has_symbol = g_array_new(FALSE, TRUE, sizeof(bool));
+    struct pgo_error *error = pgo_parallel_for(parallel, "merging", job->inputs.len, try_input, job);
+    for (struct worker *worker = job->workers; worker < job->workers + worker_count; worker++) {
+        pgo_arena_deinit(&worker->scratch);
+        pgo_arena_adopt(&job->profile->arena, &worker->growth);
+    }
+    g_array_unref(job->has_symbol);
+    g_free(job->workers);
+    return error;
+}
+
+static struct pgo_error *mismatch(const char *kind, bool first_is, const char *first, const char *second,
+                                  const char *remedy) {
+    return pgo_error_advise(pgo_error_create("%s %s, but %s does not: the two kinds do not mix",
+                                             first_is ? first : second, kind, first_is ? second : first),
+                            "%s", remedy);
+}
+
+struct pgo_error *pgo_traits_check_comparable(struct pgo_profile_traits a, const char *a_path,
+                                              struct pgo_profile_traits b, const char *b_path) {
+    if (a.probes != b.probes)
+        return mismatch("counts pseudo-probes", a.probes, a_path, b_path,
+                        "keep apart the profiles of builds with and without -fpseudo-probe-for-profiling");
+    if (a.contexts != b.contexts)
+        return mismatch(
+            "has calling contexts", a.contexts, a_path, b_path,
+            "first convert the one with contexts, by `pgokit merge --convert-sample-profile-layout=nest`");
+    return NULL;
+}
+
+/* In the order of the inputs, so that an error names the same two files in every run. */
+static struct pgo_error *unite_traits(struct pgo_sum *sum, const struct job *job) {
+    struct pgo_profile_traits *traits = &sum->profile->traits;
+    const char *first = NULL, *first_to_state_flags = NULL;
+    for (size_t i = 0; i < job->inputs.len; i++) {
+        const struct outcome *outcome = &job->outcomes[i];
+        const char *path = job->inputs.at[i].path;
+        if (outcome->error)
+            continue;
+        sum->format = !sum->format || sum->format == outcome->format ? outcome->format : &pgo_format_llvm;
+        if (!outcome->has_functions)
+            continue;
+        if (first)
+            PGO_TRY(pgo_traits_check_comparable(*traits, first, outcome->traits, path));
+        else
+            *traits = outcome->traits;
+        first = first ?: path;
+        if (outcome->format->features & PGO_FEATURE_FLOW_SENSITIVE) {
+            if (first_to_state_flags && traits->flow_sensitive != outcome->traits.flow_sensitive)
+                return mismatch(
+                    "has flow-sensitive discriminators", traits->flow_sensitive, first_to_state_flags, path,
+                    "keep apart the profiles of builds with and without -enable-fs-discriminator");
+            first_to_state_flags = first_to_state_flags ?: path;
+            traits->flow_sensitive = outcome->traits.flow_sensitive;
+        }
+        traits->preinlined |= outcome->traits.preinlined;
+        traits->partial |= outcome->traits.partial;
+        traits->unique_suffixes |= outcome->traits.unique_suffixes;
+    }
+    return NULL;
+}
+
+struct pgo_error *pgo_sum_init(struct pgo_sum *sum, struct pgo_names *names, pgo_inputs inputs, bool skip_bad,
+                               const struct pgo_parallel *parallel) {
+    g_assert(inputs.len > 0);
+    if (inputs.len == 1 && inputs.at->weight == 1)
+        return pgo_profile_read(names, inputs.at->path, parallel, &sum->format, &sum->profile);
+
+    sum->profile = pgo_profile_create(names);
+    g_autofree struct outcome *outcomes = g_new0(struct outcome, inputs.len);
+    /* On Linux a zeroed GMutex needs neither g_mutex_init() nor g_mutex_clear(). */
+    struct job job = {.profile = sum->profile, .inputs = inputs, .skip_bad = skip_bad, .outcomes = outcomes};
+    PGO_TRY(add_inputs(&job, parallel));
+    for (size_t i = 0; i < inputs.len; i++)
+        if (outcomes[i].error)
+            PGO_PUSH(sum->skipped, outcomes[i].error);
+    if (sum->skipped.len == inputs.len)
+        return g_steal_pointer(&sum->skipped.at[0]);
+    PGO_TRY(unite_traits(sum, &job));
+    pgo_profile_settle(sum->profile);
+    return NULL;
+}
+
+void pgo_sum_deinit(struct pgo_sum *sum) {
+    pgo_profile_destroy(sum->profile);
+    PGO_FOREACH (error, sum->skipped)
+        pgo_error_destroy(*error);
+    PGO_FREE(sum->skipped);
+}

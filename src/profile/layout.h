@@ -1,0 +1,30 @@
+/* Moving samples between the three layouts of a profile: a function per calling context, callees nested in
+ * their callers as inlinees, and every function on its own. Each leaves the profile settled. */
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+/* How often the function was entered, judged by its first line or, if that comes earlier, its first inlinees.
+ * It is at least 1 if the function has samples. */
+uint64_t pgo_samples_entry_estimate(const struct pgo_samples *samples);
+
+/* Sums the contexts of each function; or, if there are none, turns each inlinee into a call and adds its
+ * samples to the callee's own. */
+void pgo_profile_flatten(struct pgo_profile *profile);
+
+/* Makes each context an inlinee of its caller's context. Without one, it is added to the function's top-level
+ * samples; with `duplicate_into_base` it always is. It fails, changing nothing, if the nesting would get too
+ * deep. */
+struct pgo_error *pgo_profile_nest(struct pgo_profile *profile, bool duplicate_into_base);
+
+struct pgo_cold_contexts {
+    uint64_t threshold; /* a context is cold if its total is below this */
+    bool merge;         /* sum cold contexts that agree in their innermost frames */
+    uint32_t frames;    /* how many those are, the function itself included: at least 1 */
+    bool trim;          /* remove the contexts that are still cold then */
+};
+
+/* Does nothing to a profile without contexts. Adds what it removes to `trimmed`. */
+void pgo_profile_shed_cold_contexts(struct pgo_profile *profile, struct pgo_cold_contexts how,
+                                    struct pgo_tally *trimmed);
