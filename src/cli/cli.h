@@ -18,6 +18,10 @@ struct pgo_command {
 };
 
 extern const struct pgo_command pgo_gen_command;
+extern const struct pgo_command pgo_merge_command;
+extern const struct pgo_command pgo_show_command;
+extern const struct pgo_command pgo_diff_command;
+extern const struct pgo_command pgo_check_command;
 
 /* One run of a command. */
 struct pgo_cli {

@@ -1,0 +1,154 @@
+/* Each check has a part in the text, members in the JSON object, and perhaps a gate. */
+#include "check/sparse.h"
+#include "cli/profdata.h"
+#include "format/reader.h"
+
+#include <math.h>
+#include <stdio.h>
+
+struct options {
+    struct pgo_listing listing;
+    double min_density, threshold;
+    int cutoff;
+};
+
+static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
+    *o = (struct options){.cutoff = PGO_DEFAULT_DENSITY_CUTOFF};
+    const GOptionEntry entries[] = {
+        {"min-density", 0, 0, G_OPTION_ARG_DOUBLE, &o->min_density,
+         "Exit with 1 if the profile's density is below N", "N"},
+        {"density-threshold", 0, 0, G_OPTION_ARG_DOUBLE, &o->threshold,
+         "Call a density below N low (default: --min-density, or 50)", "N"},
+        {"density-cutoff", 0, 0, G_OPTION_ARG_INT, &o->cutoff,
+         "Judge by the densest N millionths of the samples (default: 990000)", "N"},
+        PGO_LISTING_OPTIONS(&o->listing),
+        {0},
+    };
+    PGO_TRY(pgo_cli_parse_profdata(cli, entries));
+    if (cli->operand_count != 1)
+        return pgo_cli_misuse(cli, "check takes one profile");
+    if (o->min_density < 0 || o->threshold < 0 || !isfinite(o->min_density + o->threshold))
+        return pgo_cli_misuse(cli, "a density is a number from 0");
+    if (o->cutoff < 1 || o->cutoff > PGO_MAX_CUTOFF)
+        return pgo_cli_misuse(cli, "--density-cutoff takes 1 to %d", PGO_MAX_CUTOFF);
+    if (o->threshold == 0)
+        o->threshold = o->min_density > 0 ? o->min_density : PGO_DEFAULT_DENSITY_THRESHOLD;
+    return pgo_listing_check(&o->listing, cli, cli->json);
+}
+
+/* Density */
+
+/* Rounding must not make a density that is too low look sufficient. */
+static double shown_density(double density, double threshold) {
+    return density < threshold && round(density * 10) >= threshold * 10 ? floor(density * 10) / 10 : density;
+}
+
+static void print_parts(const struct options *o, pgo_sparse_parts parts) {
+    if (parts.len)
+        printf("%9s %12s %8s  %s\n", "Density", "Samples", "Records", "Function");
+    for (uint32_t i = 0; i < pgo_listing_len(&o->listing, parts.len); i++) {
+        const struct pgo_sparse_part *part = &parts.at[i];
+        printf("%9.1f %12s %8s  ", shown_density(pgo_body_density(part->own), o->threshold),
+               pgo_grouped(part->own.samples).text, pgo_grouped(part->own.records).text);
+        for (const struct pgo_inline_path *path = part->path; path; path = path->caller) {
+            g_autofree char *label = pgo_name_label(path->inlinee->name, o->listing.style);
+            printf("%s\n%35sinlined at %s of ", label, "",
+                   pgo_location_numeral(path->inlinee->call_site).text);
+        }
+        g_autofree char *label = pgo_function_label(part->function, o->listing.style);
+        puts(label);
+    }
+    pgo_listing_print_rest(&o->listing, parts.len);
+}
+
+static void print_density(const struct options *o, double density, const struct pgo_sparse_report *sparse) {
+    printf("Density: %.1f", shown_density(density, o->threshold));
+    if (density == 0)
+        puts(": the profile has no samples");
+    else if (density < o->threshold)
+        printf(", below %g: record %.1f times as many samples\n", o->threshold,
+               ceil(10 * o->threshold / density) / 10);
+    else
+        printf(", enough (%g or more)\n", o->threshold);
+
+    printf("\nHot functions whose own density is below %g: %s of %s\n", o->threshold,
+           pgo_grouped(sparse->functions.len).text, pgo_grouped(sparse->hot_functions).text);
+    print_parts(o, sparse->functions);
+    printf("\nInlinees of hot functions whose own density is below %g: %s", o->threshold,
+           pgo_grouped(sparse->inlinees.len).text);
+    if (sparse->unsampled_inlinees)
+        printf(", besides %s with no samples", pgo_grouped(sparse->unsampled_inlinees).text);
+    putchar('\n');
+    print_parts(o, sparse->inlinees);
+}
+
+static json_t *json_part(const struct pgo_sparse_part *part) {
+    json_t *object =
+        part->path ? pgo_json_name(part->path->inlinee->name) : pgo_json_function(part->function);
+    pgo_json_extend(object, json_pack("{sf so so}", "density", pgo_body_density(part->own), "samples",
+                                      pgo_json_count(part->own.samples), "records",
+                                      pgo_json_count(part->own.records)));
+    json_t *callers = part->path ? json_array() : NULL;
+    for (const struct pgo_inline_path *path = part->path; path; path = path->caller) {
+        json_t *caller =
+            path->caller ? pgo_json_name(path->caller->inlinee->name) : pgo_json_function(part->function);
+        json_array_append_new(callers, pgo_json_locate(caller, path->inlinee->call_site));
+    }
+    return callers ? pgo_json_extend(object, json_pack("{so}", "inlined_into", callers)) : object;
+}
+
+static json_t *json_parts(const struct options *o, pgo_sparse_parts parts) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < pgo_listing_len(&o->listing, parts.len); i++)
+        json_array_append_new(list, json_part(&parts.at[i]));
+    return list;
+}
+
+/* Adds to `report` or, if that is NULL, prints. Returns whether the gate is passed. */
+static bool check_density(const struct options *o, const struct pgo_profile *profile, json_t *report) {
+    double density = pgo_profile_density(profile, o->cutoff);
+    PGO_GUARD(pgo_sparse_report_deinit) struct pgo_sparse_report sparse;
+    pgo_sparse_report_init(&sparse, profile, o->threshold);
+    if (report)
+        pgo_json_extend(report, json_pack("{sf sf so so so so so}", "density", density, "threshold",
+                                          o->threshold, "hot_count", pgo_json_count(sparse.hot_count),
+                                          "hot_functions", pgo_json_count(sparse.hot_functions),
+                                          "low_density_functions", json_parts(o, sparse.functions),
+                                          "low_density_inlinees", json_parts(o, sparse.inlinees),
+                                          "unsampled_inlinees", pgo_json_count(sparse.unsampled_inlinees)));
+    else
+        print_density(o, density, &sparse);
+
+    if (density >= o->min_density)
+        return true;
+    fflush(stdout);
+    fprintf(stderr, "pgokit: check failed: the density is %.1f, below --min-density %g\n",
+            shown_density(density, o->min_density), o->min_density);
+    return false;
+}
+
+static struct pgo_error *run(struct pgo_cli *cli) {
+    struct options options;
+    PGO_TRY(parse_options(cli, &options));
+    PGO_OWNED(pgo_names) *names = pgo_names_create();
+    PGO_OWNED(pgo_profile) *profile = NULL;
+    PGO_TRY(pgo_profile_read(names, cli->operands[0], &cli->parallel, NULL, &profile));
+    pgo_cli_end_progress(cli);
+    pgo_conflicts_print(&profile->conflicts);
+
+    json_t *report = cli->json ? json_pack("{so}", "profile", pgo_json_text(cli->operands[0])) : NULL;
+    cli->check_failed |= !check_density(&options, profile, report);
+    if (report)
+        pgo_json_print(pgo_json_extend(report, json_pack("{sb}", "passed", !cli->check_failed)));
+    return NULL;
+}
+
+const struct pgo_command pgo_check_command = {
+    .name = "check",
+    .usage = "PROFILE [--min-density N]",
+    .summary = "Say whether a profile has enough samples, and where it has too few",
+    .examples = "Examples:\n"
+                "  pgokit check app.prof\n"
+                "  pgokit check app.prof --min-density 50    # a gate for CI\n",
+    .run = run,
+};
