@@ -46,12 +46,13 @@ void *pgo_vector_grow(struct pgo_arena *arena, void *items, size_t item_size, si
 
 #define PGO_FREE(vector) (g_free((vector).at), (vector).at = NULL, (vector).len = (vector).capacity = 0)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` and `item` are variables being declared. */
+
 /* Declares a heap vector that is freed at scope exit. */
 #define PGO_LOCAL_VECTOR(type, name) \
     __attribute__((cleanup(g_autoptr_cleanup_generic_gfree))) PGO_VECTOR(type) name = {0}
 
 /* Points `item` at each item in turn. The vector must not grow meanwhile. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): `item` and `index` are the names of variables. */
 #define PGO_FOREACH(item, vector) \
     for (__auto_type item = (vector).at; item && item < (vector).at + (vector).len; item++)
 
@@ -77,6 +78,7 @@ void *pgo_vector_grow(struct pgo_arena *arena, void *items, size_t item_size, si
                 (vector).at[kept_++] = *item; \
         (vector).len = kept_;                 \
     } while (0)
+
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Not stable: `compare` should order the items totally wherever their order shows. */
