@@ -107,7 +107,19 @@ uint64_t pgo_cursor_long_uleb(struct pgo_cursor *in);
 int64_t pgo_cursor_sleb(struct pgo_cursor *in);
 
 static inline uint64_t pgo_cursor_uleb(struct pgo_cursor *in) {
-    return G_LIKELY(in->at < in->end && *in->at < 0x80) ? *in->at++ : pgo_cursor_long_uleb(in);
+    if (G_LIKELY(in->at < in->end && *in->at < 0x80))
+        return *in->at++;
+    /* Up to four bytes at once: a branch on the length would be mispredicted. */
+    uint32_t word = UINT32_MAX;
+    if (G_LIKELY(pgo_cursor_remaining(in) >= sizeof word))
+        memcpy(&word, in->at, sizeof word);
+    word = GUINT32_FROM_LE(word);
+    uint32_t last_bytes = ~word & 0x80808080;
+    if (G_UNLIKELY(!last_bytes))
+        return pgo_cursor_long_uleb(in);
+    in->at += __builtin_ctz(last_bytes) / 8 + 1;
+    word &= last_bytes ^ (last_bytes - 1);
+    return (word & 0x7f) | (word >> 1 & 0x7f << 7) | (word >> 2 & 0x7f << 14) | (word >> 3 & 0x7f << 21);
 }
 
 /* A string that ends with a NUL, or "" on failure. `len` may be NULL. */
