@@ -76,3 +76,21 @@ struct pgo_error *pgo_parallel_for(const struct pgo_parallel *parallel, const ch
     }
     return first;
 }
+
+struct span_loop {
+    size_t count, grain;
+    pgo_span_task *task;
+    void *context;
+};
+
+static struct pgo_error *run_span(void *context, size_t index, unsigned worker) {
+    const struct span_loop *loop = context;
+    size_t first = index * loop->grain;
+    return loop->task(loop->context, (struct pgo_span){first, MIN(first + loop->grain, loop->count)}, worker);
+}
+
+struct pgo_error *pgo_parallel_for_spans(const struct pgo_parallel *parallel, const char *activity,
+                                         size_t count, size_t grain, pgo_span_task *task, void *context) {
+    return pgo_parallel_for(parallel, activity, (count + grain - 1) / grain, run_span,
+                            &(struct span_loop){count, grain, task, context});
+}

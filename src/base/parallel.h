@@ -22,3 +22,14 @@ unsigned pgo_parallel_workers(const struct pgo_parallel *parallel);
  * and the error of the lowest index is returned. Loops may nest. `activity` may be NULL. */
 struct pgo_error *pgo_parallel_for(const struct pgo_parallel *parallel, const char *activity, size_t count,
                                    pgo_task *task, void *context);
+
+/* The indices from `first` up to, but not including, `end`. */
+struct pgo_span {
+    size_t first, end;
+};
+
+typedef struct pgo_error *pgo_span_task(void *context, struct pgo_span span, unsigned worker);
+
+/* The same for items too small to be a task each: a task gets `grain` of them, or the rest. */
+struct pgo_error *pgo_parallel_for_spans(const struct pgo_parallel *parallel, const char *activity,
+                                         size_t count, size_t grain, pgo_span_task *task, void *context);

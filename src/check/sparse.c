@@ -38,8 +38,8 @@ static int sparsest_first(const void *left, const void *right) {
 }
 
 void pgo_sparse_report_init(struct pgo_sparse_report *report, const struct pgo_profile *profile,
-                            double threshold) {
-    struct pgo_summary summary = pgo_profile_summary(profile);
+                            double threshold, const struct pgo_parallel *parallel) {
+    struct pgo_summary summary = pgo_profile_summary(profile, parallel);
     *report = (struct pgo_sparse_report){.hot_count = pgo_summary_hot(&summary)};
     pgo_functions functions = pgo_profile_hottest_first(profile);
     PGO_FOREACH (function, functions) {

@@ -31,5 +31,5 @@ struct pgo_sparse_report {
 
 /* Finds the parts of hot functions whose own density is below `threshold`. `profile` outlives the report. */
 void pgo_sparse_report_init(struct pgo_sparse_report *report, const struct pgo_profile *profile,
-                            double threshold);
+                            double threshold, const struct pgo_parallel *parallel);
 void pgo_sparse_report_deinit(struct pgo_sparse_report *report);

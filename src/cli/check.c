@@ -105,10 +105,11 @@ static json_t *json_parts(const struct options *o, pgo_sparse_parts parts) {
 }
 
 /* Adds to `report` or, if that is NULL, prints. Returns whether the gate is passed. */
-static bool check_density(const struct options *o, const struct pgo_profile *profile, json_t *report) {
+static bool check_density(const struct pgo_cli *cli, const struct options *o,
+                          const struct pgo_profile *profile, json_t *report) {
     double density = pgo_profile_density(profile, o->cutoff);
     PGO_GUARD(pgo_sparse_report_deinit) struct pgo_sparse_report sparse;
-    pgo_sparse_report_init(&sparse, profile, o->threshold);
+    pgo_sparse_report_init(&sparse, profile, o->threshold, &cli->parallel);
     if (report)
         pgo_json_extend(report, json_pack("{sf sf so so so so so}", "density", density, "threshold",
                                           o->threshold, "hot_count", pgo_json_count(sparse.hot_count),
@@ -137,7 +138,7 @@ static struct pgo_error *run(struct pgo_cli *cli) {
     pgo_conflicts_print(&profile->conflicts);
 
     json_t *report = cli->json ? json_pack("{so}", "profile", pgo_json_text(cli->operands[0])) : NULL;
-    cli->check_failed |= !check_density(&options, profile, report);
+    cli->check_failed |= !check_density(cli, &options, profile, report);
     if (report)
         pgo_json_print(pgo_json_extend(report, json_pack("{sb}", "passed", !cli->check_failed)));
     return NULL;

@@ -149,7 +149,7 @@ static struct pgo_error *run(struct pgo_cli *cli) {
     pgo_profile_recover_names(test, base);
 
     PGO_GUARD(pgo_overlap_deinit) struct pgo_overlap overlap;
-    pgo_overlap_init(&overlap, base, test);
+    pgo_overlap_init(&overlap, base, test, &cli->parallel);
     for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++)
         if (overlap.counts.samples[side] == 0)
             return pgo_error_advise(

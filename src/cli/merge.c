@@ -187,7 +187,7 @@ static struct pgo_error *transform(const struct options *o, struct merge *merge)
         pgo_profile_rename(profile, merge->new_names);
     pgo_profile_recover_names(profile, profile);
     if (o->merge_cold || o->trim_cold) {
-        struct pgo_summary summary = pgo_profile_summary(profile);
+        struct pgo_summary summary = pgo_profile_summary(profile, &merge->write.parallel);
         uint64_t threshold =
             o->cold_count ? merge->cold_count : pgo_summary_threshold(&summary, merge->cold_cutoff);
         pgo_profile_shed_cold_contexts(

@@ -59,20 +59,21 @@ struct overview {
     GPtrArray *traits;
 };
 
-static void overview_init(struct overview *overview, const struct pgo_profile *profile, bool hot_only) {
-    *overview = (struct overview){.summary = pgo_profile_summary(profile), .traits = g_ptr_array_new()};
+static void overview_init(struct overview *overview, const struct pgo_profile *profile, bool hot_only,
+                          const struct pgo_parallel *parallel) {
+    *overview =
+        (struct overview){.summary = pgo_profile_summary(profile, parallel), .traits = g_ptr_array_new()};
     pgo_functions functions = pgo_profile_hottest_first(profile);
-    PGO_LOCAL_VECTOR(struct pgo_body, bodies);
-    PGO_FOREACH (function, functions) {
-        struct pgo_body body = pgo_samples_body(&(*function)->samples);
-        bool is_hot = pgo_body_is_hot(body, pgo_summary_hot(&overview->summary));
+    g_autofree struct pgo_body *bodies = pgo_functions_bodies(functions, parallel);
+    uint64_t hot_count = pgo_summary_hot(&overview->summary);
+    for (uint32_t i = 0; i < functions.len; i++) {
+        bool is_hot = pgo_body_is_hot(bodies[i], hot_count);
         overview->hot_functions += is_hot;
-        pgo_accumulate(&overview->total, (*function)->samples.total);
-        PGO_PUSH(bodies, body);
+        pgo_accumulate(&overview->total, functions.at[i]->samples.total);
         if (is_hot || !hot_only)
-            PGO_PUSH(overview->rows, (struct row){*function, body});
+            PGO_PUSH(overview->rows, (struct row){functions.at[i], bodies[i]});
     }
-    overview->density = pgo_bodies_density(bodies.at, bodies.len, PGO_DEFAULT_DENSITY_CUTOFF);
+    overview->density = pgo_bodies_density(bodies, functions.len, PGO_DEFAULT_DENSITY_CUTOFF);
 
     struct pgo_profile_traits traits = profile->traits;
     const char *words[] = {traits.probes ? "probes" : "lines",
@@ -103,7 +104,7 @@ static void print_overview(const struct options *o, const struct pgo_contents *c
     if (profile->traits.contexts)
         printf(" in %s context%s", pgo_grouped(profile->functions.len).text,
                pgo_plural(profile->functions.len));
-    printf(", %s of them hot\n", pgo_grouped(overview->hot_functions).text);
+    printf(", of which %s hot\n", pgo_grouped(overview->hot_functions).text);
     printf("Samples    %s in %s record%s\n", pgo_grouped(summary->samples).text,
            pgo_grouped(summary->records).text, pgo_plural(summary->records));
     printf("Counts     up to %s; hot from %s, cold up to %s\n", pgo_grouped(summary->max_count).text,
@@ -183,7 +184,7 @@ static struct pgo_error *show_overview(struct pgo_cli *cli, const struct options
     PGO_OWNED(pgo_profile) *profile = NULL;
     PGO_TRY(pgo_reader_read_all(reader, &cli->parallel, &profile));
     PGO_GUARD(overview_deinit) struct overview overview;
-    overview_init(&overview, profile, o->hot_only);
+    overview_init(&overview, profile, o->hot_only, &cli->parallel);
     pgo_cli_end_progress(cli);
     pgo_conflicts_print(&profile->conflicts);
     if (cli->json)

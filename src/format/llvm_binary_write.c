@@ -160,7 +160,8 @@ static void put_magic(struct pgo_buffer *out, uint64_t magic) {
 }
 
 static void put_summary(const struct pgo_writer *writer, struct pgo_buffer *out) {
-    struct pgo_summary summary = pgo_functions_summary(writer->profile, writer->functions);
+    struct pgo_summary summary =
+        pgo_functions_summary(writer->profile, writer->functions, &writer->options->parallel);
     pgo_buffer_uleb(out, summary.samples);
     pgo_buffer_uleb(out, summary.max_count);
     pgo_buffer_uleb(out, summary.max_head);

@@ -143,15 +143,14 @@ static const char *find_unindented(const char *at, const char *end) {
     return NULL;
 }
 
-static struct pgo_error *skim_chunk(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+static struct pgo_error *skim_chunk(void *context, struct pgo_span span, G_GNUC_UNUSED unsigned worker) {
     const struct skim *skim = context;
-    const char *at = skim->text.at + index * CHUNK_SIZE;
-    const char *end = at + MIN((size_t)CHUNK_SIZE, (size_t)(skim->text.end - at));
-    for (at = index ? find_unindented(at, end) : at; at;) {
+    const char *at = skim->text.at + span.first, *end = skim->text.at + span.end;
+    for (at = span.first ? find_unindented(at, end) : at; at;) {
         const char *newline = memchr(at, '\n', skim->text.end - at);
         struct pgo_text whole = {at, newline ?: skim->text.end}, line;
         if (next_line_with_content(&whole, &line))
-            PGO_TRY(list_function(skim->reader, line, &skim->chunks[index]));
+            PGO_TRY(list_function(skim->reader, line, &skim->chunks[span.first / CHUNK_SIZE]));
         at = newline && newline + 1 < end ? find_unindented(newline + 1, end) : NULL;
     }
     return NULL;
@@ -179,8 +178,9 @@ static struct pgo_error *open_text(struct pgo_reader *reader, const struct pgo_p
 
     size_t chunk_count = (pgo_text_len(text) + CHUNK_SIZE - 1) / CHUNK_SIZE;
     g_autofree struct chunk *chunks = g_new0(struct chunk, chunk_count);
-    struct pgo_error *error = pgo_parallel_for(parallel, "listing functions", chunk_count, skim_chunk,
-                                               &(struct skim){reader, text, chunks});
+    struct pgo_error *error =
+        pgo_parallel_for_spans(parallel, "listing functions", pgo_text_len(text), CHUNK_SIZE, skim_chunk,
+                               &(struct skim){reader, text, chunks});
     struct pgo_contents *contents = &reader->contents;
     contents->traits.contexts = *first.at == '[';
     const char *odd_one = NULL;

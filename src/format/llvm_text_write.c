@@ -118,13 +118,14 @@ static bool is_safe_in_text(const struct pgo_name *name) {
 }
 
 struct pgo_error *pgo_llvm_text_write(struct pgo_writer *writer) {
-    PGO_FOREACH (name, writer->inventory.names) {
-        if (!is_safe_in_text(*name)) {
-            g_autofree char *shown = g_strescape((*name)->text, NULL);
-            return pgo_error_advise(
-                pgo_error_create("%s: the format llvm-text cannot hold the name \"%s\"", writer->path, shown),
-                "use -f llvm");
-        }
-    }
-    return pgo_writer_encode(writer, writer->functions.len, put_function, writer, NULL);
+    const struct pgo_name *unsafe = NULL;
+    PGO_FOREACH (name, writer->inventory.names)
+        if (!is_safe_in_text(*name) && (!unsafe || pgo_name_compare(*name, unsafe) < 0))
+            unsafe = *name;
+    if (!unsafe)
+        return pgo_writer_encode(writer, writer->functions.len, put_function, writer, NULL);
+    g_autofree char *shown = g_strescape(unsafe->text, NULL);
+    return pgo_error_advise(
+        pgo_error_create("%s: the format llvm-text cannot hold the name \"%s\"", writer->path, shown),
+        "use -f llvm");
 }

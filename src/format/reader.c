@@ -55,14 +55,13 @@ struct load {
     struct pgo_arena *arenas;       /* one for each worker */
 };
 
-static struct pgo_error *load_entries(void *context, size_t task, unsigned worker) {
+static struct pgo_error *load_entries(void *context, struct pgo_span span, unsigned worker) {
     const struct load *load = context;
     pgo_entries entries = load->reader->contents.entries;
     /* A copy, because the workers' arenas share a cache line. */
     struct pgo_arena arena = load->arenas[worker];
     struct pgo_error *error = NULL;
-    for (size_t i = task * ENTRIES_PER_TASK; !error && i < MIN((task + 1) * ENTRIES_PER_TASK, entries.len);
-         i++) {
+    for (size_t i = span.first; !error && i < span.end; i++) {
         struct pgo_context frames = entries.at[i].context;
         frames.at = pgo_arena_copy(&arena, frames.at, frames.len * sizeof *frames.at);
         load->functions[i].context = frames;
@@ -80,8 +79,8 @@ struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const str
     unsigned workers = pgo_parallel_workers(parallel);
     g_autofree struct pgo_arena *arenas = g_new0(struct pgo_arena, workers);
     struct load load = {reader, pgo_arena_alloc(&profile->arena, count * sizeof *load.functions), arenas};
-    struct pgo_error *error = pgo_parallel_for(
-        parallel, "reading", (count + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK, load_entries, &load);
+    struct pgo_error *error =
+        pgo_parallel_for_spans(parallel, "reading", count, ENTRIES_PER_TASK, load_entries, &load);
     for (unsigned i = 0; i < workers; i++)
         pgo_arena_adopt(&profile->arena, &arenas[i]);
     PGO_TRY(error);

@@ -41,11 +41,11 @@ struct pass {
     struct pgo_function **sums; /* one for each entry; NULL only to look for damage */
 };
 
-static struct pgo_error *add_entries(void *context, size_t task, unsigned worker_number) {
+static struct pgo_error *add_entries(void *context, struct pgo_span span, unsigned worker_number) {
     const struct pass *pass = context;
     struct worker *worker = &pass->workers[worker_number];
     pgo_entries entries = pass->reader->contents.entries;
-    for (size_t i = task * ENTRIES_PER_TASK; i < MIN((task + 1) * ENTRIES_PER_TASK, entries.len); i++) {
+    for (size_t i = span.first; i < span.end; i++) {
         struct pgo_samples term;
         pgo_arena_reset(&worker->scratch);
         PGO_TRY(pgo_reader_read(pass->reader, &entries.at[i], &worker->scratch, &term));
@@ -60,8 +60,8 @@ static struct pgo_error *add_entries(void *context, size_t task, unsigned worker
 }
 
 static struct pgo_error *run_pass(struct pass *pass) {
-    size_t tasks = (pass->reader->contents.entries.len + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK;
-    return pgo_parallel_for(&pass->job->within_input, NULL, tasks, add_entries, pass);
+    return pgo_parallel_for_spans(&pass->job->within_input, NULL, pass->reader->contents.entries.len,
+                                  ENTRIES_PER_TASK, add_entries, pass);
 }
 
 /* Adds the input's symbols to the profile, and finds or adds the function of each of its entries. */

@@ -13,7 +13,6 @@ enum { FUNCTIONS_PER_BATCH = 32 };
 /* Each worker encodes a batch, and passes it on when all earlier ones have been. */
 struct pipeline {
     struct pgo_writer *writer;
-    size_t count;
     pgo_encoder *encode;
     void *context;
     struct pgo_buffer *out, *worker_buffers;
@@ -22,20 +21,19 @@ struct pipeline {
     size_t turn;
 };
 
-static struct pgo_error *encode_batch(void *context, size_t batch, unsigned worker) {
+static struct pgo_error *encode_batch(void *context, struct pgo_span batch, unsigned worker) {
     struct pipeline *pipeline = context;
     /* A copy, because the workers' buffers share a cache line. */
     struct pgo_buffer bytes = pipeline->worker_buffers[worker];
     bytes.len = 0;
-    for (size_t i = batch * FUNCTIONS_PER_BATCH; i < MIN((batch + 1) * FUNCTIONS_PER_BATCH, pipeline->count);
-         i++)
+    for (size_t i = batch.first; i < batch.end; i++)
         pipeline->encode(pipeline->context, i, &bytes);
     pipeline->worker_buffers[worker] = bytes;
 
     g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&pipeline->lock);
-    while (pipeline->turn != batch)
+    while (pipeline->turn != batch.first)
         g_cond_wait(&pipeline->turn_changed, &pipeline->lock);
-    pipeline->turn++;
+    pipeline->turn = batch.end;
     g_cond_broadcast(&pipeline->turn_changed);
     if (!pipeline->out)
         return pgo_writer_put(pipeline->writer, &bytes);
@@ -48,17 +46,12 @@ struct pgo_error *pgo_writer_encode(struct pgo_writer *writer, size_t count, pgo
     const struct pgo_parallel *parallel = &writer->options->parallel;
     unsigned workers = pgo_parallel_workers(parallel);
     g_autofree struct pgo_buffer *buffers = g_new0(struct pgo_buffer, workers);
-    struct pipeline pipeline = {.writer = writer,
-                                .count = count,
-                                .encode = encode,
-                                .context = context,
-                                .out = out,
-                                .worker_buffers = buffers};
+    struct pipeline pipeline = {
+        .writer = writer, .encode = encode, .context = context, .out = out, .worker_buffers = buffers};
     g_mutex_init(&pipeline.lock);
     g_cond_init(&pipeline.turn_changed);
     struct pgo_error *error =
-        pgo_parallel_for(parallel, "writing", (count + FUNCTIONS_PER_BATCH - 1) / FUNCTIONS_PER_BATCH,
-                         encode_batch, &pipeline);
+        pgo_parallel_for_spans(parallel, "writing", count, FUNCTIONS_PER_BATCH, encode_batch, &pipeline);
     g_cond_clear(&pipeline.turn_changed);
     g_mutex_clear(&pipeline.lock);
     for (unsigned i = 0; i < workers; i++)
@@ -96,7 +89,7 @@ static struct pgo_error *check_features(const struct pgo_writer *writer, const s
 static struct pgo_error *write_hottest(struct pgo_writer writer, const struct pgo_format *format,
                                        uint32_t count, uint64_t *size) {
     writer.functions.len = count;
-    pgo_inventory_init(&writer.inventory, writer.profile->names, writer.functions);
+    pgo_inventory_init(&writer.inventory, writer.profile->names, writer.functions, &writer.options->parallel);
     struct pgo_error *error = check_features(&writer, format) ?: format->write(&writer);
     pgo_inventory_deinit(&writer.inventory);
     *size = writer.size;

@@ -16,6 +16,9 @@ struct pgo_body pgo_samples_body(const struct pgo_samples *samples);
 /* The same without the inlinees. */
 struct pgo_body pgo_samples_own_body(const struct pgo_samples *samples);
 
+/* The body of each function, in an array that the caller frees. */
+struct pgo_body *pgo_functions_bodies(pgo_functions functions, const struct pgo_parallel *parallel);
+
 /* As in LLVM, one hot record makes a function hot. */
 static inline bool pgo_body_is_hot(struct pgo_body body, uint64_t hot_count) {
     return body.max_count > 0 && body.max_count >= hot_count;

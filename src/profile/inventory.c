@@ -1,36 +1,68 @@
 #include "profile/inventory.h"
 
-static void note_name(struct pgo_inventory *inventory, bool *seen, const struct pgo_name *name) {
-    if (seen[name->id])
-        return;
-    seen[name->id] = true;
-    inventory->guids |= name->is_guid;
-    PGO_PUSH(inventory->names, name);
+#include <stdatomic.h>
+
+struct walk {
+    pgo_functions functions;
+    const struct pgo_name *_Atomic *names_by_id;
+    atomic_bool vtables, inlinee_metadata;
+    _Atomic uint32_t attributes;
+};
+
+/* Looking first keeps the cache line shared between threads. */
+static void note_name(const struct walk *walk, const struct pgo_name *name) {
+    if (!atomic_load_explicit(&walk->names_by_id[name->id], memory_order_relaxed))
+        atomic_store_explicit(&walk->names_by_id[name->id], name, memory_order_relaxed);
 }
 
-static void note_samples(struct pgo_inventory *inventory, bool *seen, const struct pgo_samples *samples) {
-    note_name(inventory, seen, samples->name);
-    inventory->attributes |= samples->attributes;
-    inventory->vtables |= samples->vtables.len > 0;
+static void note_samples(const struct walk *walk, const struct pgo_samples *samples,
+                         struct pgo_inventory *found) {
+    note_name(walk, samples->name);
+    found->attributes |= samples->attributes;
+    found->vtables |= samples->vtables.len > 0;
     PGO_FOREACH (target, samples->targets)
-        note_name(inventory, seen, target->name);
+        note_name(walk, target->name);
     PGO_FOREACH (vtable, samples->vtables)
-        note_name(inventory, seen, vtable->name);
+        note_name(walk, vtable->name);
     PGO_FOREACH (inlinee, samples->inlinees) {
-        inventory->inlinee_metadata |= (*inlinee)->checksum || (*inlinee)->attributes;
-        note_samples(inventory, seen, *inlinee);
+        found->inlinee_metadata |= (*inlinee)->checksum || (*inlinee)->attributes;
+        note_samples(walk, *inlinee, found);
     }
+}
+
+static struct pgo_error *note_functions(void *context, struct pgo_span span, G_GNUC_UNUSED unsigned worker) {
+    struct walk *walk = context;
+    struct pgo_inventory found = {0};
+    for (size_t i = span.first; i < span.end; i++) {
+        PGO_FOREACH (frame, walk->functions.at[i]->context)
+            note_name(walk, frame->caller);
+        note_samples(walk, &walk->functions.at[i]->samples, &found);
+    }
+    walk->attributes |= found.attributes;
+    if (found.vtables)
+        walk->vtables = true;
+    if (found.inlinee_metadata)
+        walk->inlinee_metadata = true;
+    return NULL;
 }
 
 void pgo_inventory_init(struct pgo_inventory *inventory, const struct pgo_names *names,
-                        pgo_functions functions) {
-    *inventory = (struct pgo_inventory){0};
-    g_autofree bool *seen = g_new0(bool, pgo_names_count(names));
-    PGO_FOREACH (function, functions) {
-        PGO_FOREACH (frame, (*function)->context)
-            note_name(inventory, seen, frame->caller);
-        note_samples(inventory, seen, &(*function)->samples);
+                        pgo_functions functions, const struct pgo_parallel *parallel) {
+    uint32_t name_count = pgo_names_count(names);
+    struct walk walk = {.functions = functions,
+                        .names_by_id = g_malloc0_n(name_count, sizeof *walk.names_by_id)};
+    pgo_parallel_for_spans(parallel, NULL, functions.len, PGO_FUNCTIONS_PER_WALK, note_functions, &walk);
+    *inventory = (struct pgo_inventory){
+        .vtables = walk.vtables, .inlinee_metadata = walk.inlinee_metadata, .attributes = walk.attributes};
+    bool may_have_guids = pgo_names_has_guids(names);
+    for (uint32_t id = 0; id < name_count; id++) {
+        const struct pgo_name *name = walk.names_by_id[id];
+        if (name) {
+            inventory->guids |= may_have_guids && name->is_guid;
+            PGO_PUSH(inventory->names, name);
+        }
     }
+    g_free(walk.names_by_id);
 }
 
 void pgo_inventory_deinit(struct pgo_inventory *inventory) {

@@ -12,5 +12,5 @@ struct pgo_inventory {
 };
 
 void pgo_inventory_init(struct pgo_inventory *inventory, const struct pgo_names *names,
-                        pgo_functions functions);
+                        pgo_functions functions, const struct pgo_parallel *parallel);
 void pgo_inventory_deinit(struct pgo_inventory *inventory);

@@ -138,12 +138,12 @@ static int moved_most_first(const void *left, const void *right) {
 }
 
 void pgo_overlap_init(struct pgo_overlap *overlap, const struct pgo_profile *base,
-                      const struct pgo_profile *test) {
+                      const struct pgo_profile *test, const struct pgo_parallel *parallel) {
     *overlap = (struct pgo_overlap){0};
     struct comparison comparison = {.overlap = overlap};
     const struct pgo_profile *profiles[PGO_SIDES] = {base, test};
     for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++) {
-        struct pgo_summary summary = pgo_profile_summary(profiles[side]);
+        struct pgo_summary summary = pgo_profile_summary(profiles[side], parallel);
         comparison.hot_count[side] = pgo_summary_hot(&summary);
         PGO_FOREACH (function, profiles[side]->functions)
             pgo_accumulate(&overlap->counts.samples[side], pgo_samples_body(&(*function)->samples).samples);

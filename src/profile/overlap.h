@@ -39,7 +39,7 @@ struct pgo_overlap {
 
 /* Both profiles use one table of names, and outlive the result. */
 void pgo_overlap_init(struct pgo_overlap *overlap, const struct pgo_profile *base,
-                      const struct pgo_profile *test);
+                      const struct pgo_profile *test, const struct pgo_parallel *parallel);
 void pgo_overlap_deinit(struct pgo_overlap *overlap);
 
 /* `part` / `whole`, or 0 of nothing. */

@@ -3,8 +3,12 @@
 
 #include "base/buffer.h"
 #include "base/guard.h"
+#include "base/parallel.h"
 #include "base/saturate.h"
 #include "profile/samples.h"
+
+/* The grain of a parallel loop that only looks at each function: fewer are not worth a thread. */
+enum { PGO_FUNCTIONS_PER_WALK = 512 };
 
 /* A call on the way to a function. */
 struct pgo_frame {

@@ -38,7 +38,7 @@ void pgo_profile_recover_names(struct pgo_profile *profile, const struct pgo_pro
     if (!pgo_names_has_guids(profile->names))
         return;
     PGO_GUARD(pgo_inventory_deinit) struct pgo_inventory known;
-    pgo_inventory_init(&known, source->names, source->functions);
+    pgo_inventory_init(&known, source->names, source->functions, &(struct pgo_parallel){.threads = 1});
     g_autoptr(GHashTable) new_names = g_hash_table_new(NULL, NULL);
     PGO_FOREACH (name, known.names)
         if (!(*name)->is_guid)

@@ -14,8 +14,8 @@ typedef unsigned __int128 wide_sum;
 struct census {
     struct pgo_summary summary;
     wide_sum samples;
-    uint64_t small[DIGIT_VALUES];
     PGO_VECTOR(uint64_t) large;
+    uint64_t small[DIGIT_VALUES];
 };
 
 static void count_records(struct census *census, const struct pgo_samples *samples) {
@@ -87,22 +87,50 @@ static void find_percentiles(struct census *census) {
     }
 }
 
-static struct pgo_summary summarize(pgo_functions functions) {
-    struct census census = {.summary.functions = functions.len};
-    PGO_FOREACH (function, functions) {
-        census.summary.max_head = MAX(census.summary.max_head, (*function)->samples.head);
-        count_records(&census, &(*function)->samples);
+struct walk {
+    pgo_functions functions;
+    struct census *censuses; /* one for each worker */
+};
+
+static struct pgo_error *count_functions(void *context, struct pgo_span span, unsigned worker) {
+    const struct walk *walk = context;
+    struct census *census = &walk->censuses[worker];
+    for (size_t i = span.first; i < span.end; i++) {
+        census->summary.max_head = MAX(census->summary.max_head, walk->functions.at[i]->samples.head);
+        count_records(census, &walk->functions.at[i]->samples);
     }
-    add_up(&census);
-    sort_large_counts(&census);
-    find_percentiles(&census);
-    PGO_FREE(census.large);
-    return census.summary;
+    return NULL;
 }
 
-struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_functions functions) {
+static void join_census(struct census *census, struct census *other) {
+    census->summary.max_head = MAX(census->summary.max_head, other->summary.max_head);
+    census->summary.records += other->summary.records;
+    for (size_t count = 0; count < DIGIT_VALUES; count++)
+        census->small[count] += other->small[count];
+    PGO_FOREACH (count, other->large)
+        PGO_PUSH(census->large, *count);
+    PGO_FREE(other->large);
+}
+
+static struct pgo_summary summarize(pgo_functions functions, const struct pgo_parallel *parallel) {
+    unsigned workers = MIN(pgo_parallel_workers(parallel), functions.len / PGO_FUNCTIONS_PER_WALK + 1);
+    g_autofree struct census *census = g_new0(struct census, workers);
+    pgo_parallel_for_spans(parallel, NULL, functions.len, PGO_FUNCTIONS_PER_WALK, count_functions,
+                           &(struct walk){functions, census});
+    for (unsigned i = 1; i < workers; i++)
+        join_census(census, &census[i]);
+    census->summary.functions = functions.len;
+    add_up(census);
+    sort_large_counts(census);
+    find_percentiles(census);
+    PGO_FREE(census->large);
+    return census->summary;
+}
+
+struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_functions functions,
+                                         const struct pgo_parallel *parallel) {
     if (!profile->traits.contexts)
-        return summarize(functions);
+        return summarize(functions, parallel);
     PGO_OWNED(pgo_profile) *sums = pgo_profile_create(profile->names);
     PGO_FOREACH (function, functions) {
         const struct pgo_samples *term = &(*function)->samples;
@@ -110,11 +138,12 @@ struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_
                         &pgo_profile_function(sums, (struct pgo_context){0}, term->name)->samples, term, 1);
     }
     pgo_profile_settle(sums);
-    return summarize(sums->functions);
+    return summarize(sums->functions, parallel);
 }
 
-struct pgo_summary pgo_profile_summary(const struct pgo_profile *profile) {
-    return pgo_functions_summary(profile, profile->functions);
+struct pgo_summary pgo_profile_summary(const struct pgo_profile *profile,
+                                       const struct pgo_parallel *parallel) {
+    return pgo_functions_summary(profile, profile->functions, parallel);
 }
 
 uint64_t pgo_summary_threshold(const struct pgo_summary *summary, uint32_t cutoff) {

@@ -21,10 +21,12 @@ struct pgo_summary {
 
 /* As LLVM computes it: the contexts of a function are summed first, and an inlinee that is duplicated into
  * its base counts only there. */
-struct pgo_summary pgo_profile_summary(const struct pgo_profile *profile);
+struct pgo_summary pgo_profile_summary(const struct pgo_profile *profile,
+                                       const struct pgo_parallel *parallel);
 
 /* The same for some of the profile's functions. */
-struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_functions functions);
+struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_functions functions,
+                                         const struct pgo_parallel *parallel);
 
 /* The smallest count within the first percentile that reaches `cutoff`. */
 uint64_t pgo_summary_threshold(const struct pgo_summary *summary, uint32_t cutoff);
