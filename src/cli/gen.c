@@ -16,6 +16,7 @@ struct request {
 
 struct outcome {
     struct pgo_gen_tally tally;
+    struct pgo_write_report written;
     const struct pgo_profile *profile;
     double density;
     double shortfall; /* the factor by which the samples would have to grow, or 1 */
@@ -115,6 +116,10 @@ static void print_summary(const struct request *request, const struct outcome *o
     fprintf(stderr, "profile  %s: %s function%s, %s-based%s\n", request->output,
             pgo_grouped(profile->functions.len).text, pgo_plural(profile->functions.len), kind_of(profile),
             profile->traits.flow_sensitive ? ", flow-sensitive" : "");
+    if (outcome->written.features)
+        fputs(
+            "note     this format cannot say that it is flow-sensitive: compile with -mllvm -profile-isfs\n",
+            stderr);
     if (profile->conflicts.len)
         fprintf(stderr,
                 "dropped  the colder version of %u function%s whose code differs between the binaries\n",
@@ -159,10 +164,12 @@ static struct pgo_error *run(struct pgo_cli *cli) {
                                             request.symbol_list, cli->parallel};
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     PGO_OWNED(pgo_profile) *profile = NULL;
-    struct outcome outcome;
+    struct outcome outcome = {0};
     PGO_TRY(pgo_gen(&options, names, &outcome.tally, &profile));
-    PGO_TRY(pgo_profile_write(profile, format, &(struct pgo_write_options){.parallel = cli->parallel},
-                              request.output));
+    /* Unless there is a symbol list, all that a format can lack is the flag for flow-sensitive profiles. */
+    const struct pgo_write_options how = {
+        .parallel = cli->parallel, .lossy = !request.symbol_list, .report = &outcome.written};
+    PGO_TRY(pgo_profile_write(profile, format, &how, request.output));
     pgo_cli_end_progress(cli);
 
     outcome.profile = profile;

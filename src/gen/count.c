@@ -203,6 +203,7 @@ static struct pgo_error *explain_no_counts(const struct job *job, const struct p
 
 static struct pgo_error *run(struct job *job, struct pgo_gen_tally *tally) {
     PGO_TRY(count_all(job));
+    g_assert(job->inputs.len > 0);
     gather(job, tally);
     PGO_FOREACH (subject, job->subjects) {
         if (subject->counts.len == 0)

@@ -80,12 +80,31 @@ static struct pgo_error *explain_empty_profile(const struct pgo_binary *binary, 
         "record for longer with `perf record -b`, and name the very build that was recorded");
 }
 
+/* Clang's -gline-tables-only alone leaves out the line that a profile counts from, and the linkage names. */
+static struct pgo_error *check_declarations(const struct pgo_code *code) {
+    bool any_scope = false;
+    for (uint32_t i = 0; i < code->binary->extents.len; i++) {
+        PGO_FOREACH (instruction, code->listings[i].instructions) {
+            if (instruction->scope && instruction->scope->first_line)
+                return NULL;
+            any_scope |= instruction->scope != NULL;
+        }
+    }
+    if (!any_scope)
+        return NULL;
+    return pgo_error_advise(
+        pgo_error_create("%s: its debug information does not say where the sampled functions are declared",
+                         code->binary->elf.file.path),
+        "build with -g, or add -fdebug-info-for-profiling to -gline-tables-only");
+}
+
 static struct pgo_error *profile_subject(struct job *job, const struct pgo_subject *subject,
                                          struct pgo_profile *profile) {
     struct pgo_gen_tally tally = {0};
     PGO_GUARD(pgo_execution_deinit) struct pgo_execution execution = {0};
     PGO_TRY(
         pgo_execution_init(&execution, subject->binary, subject->counts, &job->options->parallel, &tally));
+    PGO_TRY(check_declarations(execution.code));
     pgo_attribute(&execution, profile);
     for (int fate = 0; fate < PGO_RANGE_FATES; fate++)
         job->tally->ranges[fate] += tally.ranges[fate];
