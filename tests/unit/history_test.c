@@ -1,0 +1,79 @@
+#include "perf/history.h"
+
+enum { PIDS = 4, ADDRESSES = 48, CHANGES = 60, SEEDS = 200, OFFSET_LIMIT = 100, UNMAPPED = -1 };
+
+/* For each address, the offset in the binary. */
+struct space {
+    int offsets[ADDRESSES];
+};
+
+static struct pgo_change random_change(GRand *random, uint32_t time) {
+    struct pgo_change change = {.kind = PGO_CHANGE_MAP, .pid = g_rand_int(random) % PIDS, .time = time};
+    unsigned kind = g_rand_int(random) % 10;
+    if (kind < 2)
+        change.kind = kind ? PGO_CHANGE_FORK : PGO_CHANGE_EXEC;
+    change.parent = (change.pid + 1 + g_rand_int(random) % (PIDS - 1)) % PIDS;
+    change.file = (uint32_t[]){0, 0, 1, PGO_NOT_CODE}[g_rand_int(random) % 4];
+    change.window.start = g_rand_int(random) % ADDRESSES;
+    change.window.size = g_rand_int(random) % (ADDRESSES - change.window.start + 1);
+    change.window.file_offset = g_rand_int(random) % (OFFSET_LIMIT + 10);
+    return change;
+}
+
+static void apply(struct space *spaces, const struct pgo_change *change) {
+    struct space *space = &spaces[change->pid];
+    if (change->kind == PGO_CHANGE_FORK) {
+        *space = spaces[change->parent];
+    } else if (change->kind == PGO_CHANGE_EXEC) {
+        memset(space, UNMAPPED, sizeof *space);
+    } else {
+        for (uint64_t i = 0; i < change->window.size; i++) {
+            uint64_t offset = change->window.file_offset + i;
+            space->offsets[change->window.start + i] =
+                change->file == 0 && offset < OFFSET_LIMIT ? (int)offset : UNMAPPED;
+        }
+    }
+}
+
+static void check_view(struct pgo_view view, const struct space *expected) {
+    struct space actual;
+    memset(&actual, UNMAPPED, sizeof actual);
+    uint64_t end = 0;
+    PGO_FOREACH (window, view) {
+        g_assert_cmpuint(window->start, >=, end);
+        end = window->start + window->size;
+        for (uint64_t i = 0; i < window->size; i++)
+            actual.offsets[window->start + i] = (int)(window->file_offset + i);
+    }
+    g_assert_cmpmem(&actual, sizeof actual, expected, sizeof *expected);
+}
+
+static void test_views_match_a_replay(void) {
+    for (unsigned seed = 0; seed < SEEDS; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        struct pgo_recording recording = {.pids_are_exact = true};
+        for (uint32_t time = 0; time < CHANGES; time++)
+            PGO_PUSH(recording.changes, random_change(random, time));
+        struct pgo_history *history = pgo_history_create(&recording, (bool[]){true, false}, OFFSET_LIMIT);
+
+        struct space spaces[PIDS];
+        memset(spaces, UNMAPPED, sizeof spaces);
+        struct pgo_epoch epochs[PIDS] = {0};
+        PGO_FOREACH (change, recording.changes) {
+            apply(spaces, change);
+            for (uint32_t pid = 0; pid < PIDS; pid++) {
+                pgo_history_seek(history, &(struct pgo_sample){.pid = pid, .time = change->time},
+                                 &epochs[pid]);
+                check_view(epochs[pid].view, &spaces[pid]);
+            }
+        }
+        pgo_history_destroy(history);
+        PGO_FREE(recording.changes);
+    }
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/history/replay", test_views_match_a_replay);
+    return g_test_run();
+}
