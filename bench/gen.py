@@ -1,5 +1,6 @@
 """`pgokit gen` beside llvm-profgen."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,10 +17,26 @@ def profgen(recording: Path, binary: Path, out: Path) -> Command:
 
 
 def as_text(profile: Path, weight: int = 1) -> bytes:
-    """Binary profiles are compared as text, because LLVM writes some of their sections in hash order."""
     return run(
         [LLVM / "llvm-profdata", "merge", "--sample", "--text", f"--weighted-input={weight},{profile}"]
     )
+
+
+def without_phantoms(text: bytes) -> bytes:
+    """llvm-profgen credits calls from outside the binary to a function that the linker discarded to address
+    0, if there is one. Only such a function has neither samples nor entries, and yet call targets."""
+    functions = re.split(rb"(?m)^(?=\S)", text)
+    return b"".join(f for f in functions if not re.match(rb"\S+:0:0\n(.*\n)*? +[\d.]+: 0 \S", f))
+
+
+def reference(recording: Path, folder: Path) -> Path:
+    """The recording for the peer to read when results are compared. Even with --ignore-stack-samples,
+    llvm-profgen drops samples because of their call chains, so it gets none."""
+    if ".probe." not in recording.name:
+        return recording
+    script = folder / "flat.script"
+    script.write_bytes(re.sub(rb"(?m)^\t.*\n", b"", run([ROOT / "tools/lbrsim-script", recording])))
+    return script
 
 
 def beside_profgen(runs: int, recording_name: str, binary_name: str) -> Row:
@@ -28,11 +45,11 @@ def beside_profgen(runs: int, recording_name: str, binary_name: str) -> Row:
         # The untimed text runs come first, and so warm the page cache.
         our_text, peer_text = folder / "ours.txt", folder / "peer.txt"
         run([*gen(recording, binary, our_text), "-f", "llvm-text"])
-        run([*profgen(recording, binary, peer_text), "--format=text"])
+        run([*profgen(reference(recording, folder), binary, peer_text), "--format=text"])
 
         ours, peer = folder / "ours.prof", folder / "peer.prof"
         our_cost, peer_cost = measure(runs, gen(recording, binary, ours), profgen(recording, binary, peer))
-        same = our_text.read_bytes() == peer_text.read_bytes() and as_text(ours) == as_text(peer)
+        same = without_phantoms(peer_text.read_bytes()) == our_text.read_bytes() == as_text(ours)
     return Row(recording_name, our_cost, peer_cost, same)
 
 
