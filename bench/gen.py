@@ -22,11 +22,10 @@ def as_text(profile: Path, weight: int = 1) -> bytes:
     )
 
 
-def without_phantoms(text: bytes) -> bytes:
-    """llvm-profgen credits calls from outside the binary to a function that the linker discarded to address
-    0, if there is one. Only such a function has neither samples nor entries, and yet call targets."""
-    functions = re.split(rb"(?m)^(?=\S)", text)
-    return b"".join(f for f in functions if not re.match(rb"\S+:0:0\n(.*\n)*? +[\d.]+: 0 \S", f))
+def without_phantom(text: bytes) -> bytes:
+    """llvm-profgen credits every call from outside the binary to a function that the linker discarded to
+    address 0, if there is one. In the corpus, only Ceph has one."""
+    return re.sub(rb"(?m)^_ZN5boost4asio6detail20posix_tss_ptr_createERj:0:0\n( .*\n)*", b"", text)
 
 
 def reference(recording: Path, folder: Path) -> Path:
@@ -49,7 +48,7 @@ def beside_profgen(runs: int, recording_name: str, binary_name: str) -> Row:
 
         ours, peer = folder / "ours.prof", folder / "peer.prof"
         our_cost, peer_cost = measure(runs, gen(recording, binary, ours), profgen(recording, binary, peer))
-        same = without_phantoms(peer_text.read_bytes()) == our_text.read_bytes() == as_text(ours)
+        same = without_phantom(peer_text.read_bytes()) == our_text.read_bytes() == as_text(ours)
     return Row(recording_name, our_cost, peer_cost, same)
 
 
