@@ -1,0 +1,108 @@
+/* Outlines: what is known of each source-level function of a program, in the terms that the matcher compares.
+ *
+ * A profile, LLVM IR and machine code each yield them, by reporting marks. All copies of a function, inlined
+ * or not, make one outline. */
+#pragma once
+
+#include "base/guard.h"
+#include "cfg/cfg.h"
+#include "profile/samples.h"
+
+#define PGO_NO_SITE UINT32_MAX
+
+enum pgo_site_kind {
+    PGO_SITE_UNKNOWN, /* a profile shows only the calls that were sampled or inlined */
+    PGO_SITE_PLAIN,
+    PGO_SITE_CALL,
+    PGO_SITE_INDIRECT_CALL,
+};
+
+/* A place in the source, as debug information gives it. */
+struct pgo_spot {
+    const struct pgo_name *file; /* NULL unless files were asked for */
+    uint32_t line;               /* 0 if not known */
+    uint32_t column;             /* 0 if not known */
+};
+
+/* A location at which a profile can have a count. */
+struct pgo_site {
+    struct pgo_location location;
+    enum pgo_site_kind kind;
+    /* From the CFG: another site that runs just as often as this one or, unless `equals_bound`, at least as
+     * often. PGO_NO_SITE if none is known. */
+    uint32_t bound;
+    bool equals_bound;
+    bool starts_block;
+    bool has_count;
+    uint64_t count;
+    uint64_t columns; /* a fingerprint: bit (column % 64) for each spot */
+    struct {
+        const struct pgo_name **at;
+        uint32_t len;
+    } callees;
+    struct {
+        struct pgo_spot *at;
+        uint32_t len;
+    } spots;
+};
+
+struct pgo_outline {
+    const struct pgo_name *name;
+    struct pgo_spot declaration;       /* its line is the one that line offsets count from */
+    uint64_t checksum;                 /* of the CFG, with probes; otherwise 0 */
+    bool is_defined;                   /* false if the program only refers to the function */
+    bool stands_alone;                 /* it has a body of its own, and not only inlined copies */
+    PGO_VECTOR(struct pgo_site) sites; /* by location; filled by pgo_outlines_finish() */
+    PGO_VECTOR(struct pgo_note) notes; /* private */
+};
+
+/* The outlines of one program. One thread builds them; then threads may share them. */
+struct pgo_outlines {
+    struct pgo_names *names; /* borrowed */
+    bool probes;             /* locations are probes, not lines */
+    bool flow_sensitive; /* so a line's discriminator is the low 8 bits of the DWARF one, not its first field
+                          */
+    PGO_VECTOR(struct pgo_outline *) all; /* sorted by name once finished */
+    GHashTable *by_name;
+    struct pgo_arena arena;
+};
+
+struct pgo_outlines *pgo_outlines_create(struct pgo_names *names, bool probes, bool flow_sensitive);
+void pgo_outlines_destroy(struct pgo_outlines *outlines);
+PGO_DEFINE_OWNED(pgo_outlines)
+
+/* NULL if the program neither defines the function nor refers to it. */
+struct pgo_outline *pgo_outlines_find(const struct pgo_outlines *outlines, const struct pgo_name *name);
+
+/* Finds the outline, or adds one that is not yet defined. Names are spelt as in a profile. */
+struct pgo_outline *pgo_outlines_refer(struct pgo_outlines *outlines, const struct pgo_name *name);
+
+/* The same, and defines it. Of several definitions, the first gives the declaration and the checksum. */
+struct pgo_outline *pgo_outlines_define(struct pgo_outlines *outlines, const struct pgo_name *name,
+                                        struct pgo_spot declaration, uint64_t checksum);
+
+/* What one instruction, probe or inlined call says about a site. A site may get any number of marks.
+ * With probes, an instruction marks the probe of its block, and a call marks its own. */
+struct pgo_mark {
+    struct pgo_outline *function;
+    uint32_t copy; /* tells the copies of functions in one body apart: dense, from 0 */
+    uint32_t block;
+    struct pgo_location location;
+    enum pgo_site_kind kind;
+    struct pgo_spot spot;
+    const struct pgo_name *callee; /* of a direct call, if known */
+};
+
+typedef PGO_VECTOR(struct pgo_mark) pgo_marks;
+
+/* Adds one compiled function. The marks are in the order of the blocks, and of the code within each. */
+void pgo_outlines_add_body(struct pgo_outlines *outlines, const struct pgo_cfg *cfg, pgo_marks marks);
+
+/* Adds a profile's records of a function, and of its inlinees. */
+void pgo_outlines_add_samples(struct pgo_outlines *outlines, const struct pgo_samples *samples);
+
+/* Makes the sites. Nothing may be added afterwards. */
+void pgo_outlines_finish(struct pgo_outlines *outlines);
+
+/* The index of the site at `location`, or PGO_NO_SITE. */
+uint32_t pgo_outline_site_at(const struct pgo_outline *outline, struct pgo_location location);
