@@ -236,7 +236,7 @@ static void add_names(const struct pgo_writer *writer, struct sections *sections
     pgo_name_list names = writer->inventory.names;
     struct section *section = add_section(sections, PGO_SECTION_NAMES, 0);
     /* Without this flag the compiler strips the suffix from its own names, and then finds no samples. */
-    bool unique_suffix = writer->profile->traits.unique_suffixes;
+    bool unique_suffix = writer->inventory.guids && writer->profile->traits.unique_suffixes;
     for (uint32_t i = 0; i < names.len && !unique_suffix; i++)
         unique_suffix = strstr(names.at[i]->text, ".__uniq.");
     section->own_flags = unique_suffix * PGO_NAMES_UNIQUE_SUFFIX;

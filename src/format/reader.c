@@ -14,6 +14,8 @@ struct pgo_error *pgo_reader_create(struct pgo_names *names, const char *path,
     reader->names = names;
     PGO_TRY(pgo_file_init(&reader->file, path));
     reader->contents.file_size = reader->file.size;
+    /* What the compiler assumes of a format that does not say. */
+    reader->contents.traits.unique_suffixes = true;
     PGO_TRY(pgo_format_of_file(&reader->file, &reader->contents.format));
     PGO_TRY(reader->contents.format->open(reader, parallel));
     *ret = g_steal_pointer(&reader);

@@ -33,7 +33,7 @@ struct pgo_profile_traits {
     bool contexts;        /* every function stands for one calling context, even if that is empty */
     bool preinlined;      /* the attributes hold inlining decisions for the compiler to follow */
     bool partial;         /* a function without samples is unknown, not cold */
-    bool unique_suffixes; /* some names end in ".__uniq.N", though only their hashes may be known */
+    bool unique_suffixes; /* names that are known only by their hashes may end in ".__uniq.N" */
 };
 
 /* Samples that a sum left out, because more were taken from another version of the same function. */
