@@ -38,28 +38,32 @@ static void merge_tail(void *items, size_t split, size_t len, size_t size, compa
 
 /* Versions */
 
-/* The rivals form a binary tree, in which each bit of the checksum picks a side. */
-enum { SIDES = 2 };
+/* The rivals form a binary tree, in which each bit of the checksum picks a side. A third slot holds a
+ * version's backlog: records that are still to be sorted in. */
+enum { SIDES = 2, BACKLOG = SIDES, SLOTS };
 
 #define FOREACH_RIVAL(rival, samples)                                                                \
-    for (struct pgo_samples **rival = (samples)->rivals; rival && rival < (samples)->rivals + SIDES; \
+    for (struct pgo_samples **rival = (samples)->rivals; rival && rival < (samples)->rivals + SLOTS; \
          rival++)                                                                                    \
         if (*rival)
 
-/* Finds the version of `samples` that has `checksum`, or adds an empty one. */
-static struct pgo_samples *version_of(struct pgo_arena *arena, struct pgo_samples *samples,
-                                      uint64_t checksum) {
-    for (uint64_t bits = checksum; samples->checksum != checksum; bits /= SIDES) {
-        if (!samples->rivals)
-            samples->rivals = pgo_arena_copy(arena, (void *[SIDES]){0}, SIDES * sizeof(void *));
-        struct pgo_samples **rival = &samples->rivals[bits % SIDES];
-        if (!*rival) {
-            *rival = PGO_ARENA_NEW(arena, struct pgo_samples);
-            **rival = (struct pgo_samples){
-                .name = samples->name, .call_site = samples->call_site, .checksum = checksum};
-        }
-        samples = *rival;
+/* Finds what is in the slot, or puts empty samples there. */
+static struct pgo_samples *rival_in(struct pgo_arena *arena, struct pgo_samples *samples, unsigned slot,
+                                    uint64_t checksum) {
+    if (!samples->rivals)
+        samples->rivals = pgo_arena_copy(arena, (void *[SLOTS]){0}, SLOTS * sizeof(void *));
+    if (!samples->rivals[slot]) {
+        struct pgo_samples empty = {
+            .name = samples->name, .call_site = samples->call_site, .checksum = checksum};
+        samples->rivals[slot] = pgo_arena_copy(arena, &empty, sizeof empty);
     }
+    return samples->rivals[slot];
+}
+
+static inline struct pgo_samples *version_of(struct pgo_arena *arena, struct pgo_samples *samples,
+                                             uint64_t checksum) {
+    for (uint64_t bits = checksum; samples->checksum != checksum; bits /= SIDES)
+        samples = rival_in(arena, samples, bits % SIDES, checksum);
     return samples;
 }
 
@@ -133,16 +137,62 @@ static void add_inlinees(struct pgo_arena *arena, struct pgo_samples *sum, const
     MERGE_TAIL(sum->inlinees, known, compare_inlinees);
 }
 
+static inline void add_records(struct pgo_arena *arena, struct pgo_samples *sum,
+                               const struct pgo_samples *term, struct pgo_term how) {
+    ADD_COUNTS(arena, sum->lines, term->lines, how.weight, compare_lines);
+    if (term->targets.len)
+        add_targets(arena, &sum->targets, term->targets, how.weight);
+    if (term->vtables.len)
+        add_targets(arena, &sum->vtables, term->vtables, how.weight);
+    if (term->inlinees.len)
+        add_inlinees(arena, sum, term, how);
+}
+
+#define APPEND(arena, vector, more)                                       \
+    do {                                                                  \
+        PGO_RESERVE_IN(arena, vector, (size_t)(vector).len + (more).len); \
+        PGO_FOREACH (item, more)                                          \
+            (vector).at[(vector).len++] = *item;                          \
+    } while (0)
+
+static void append_records(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term) {
+    APPEND(arena, sum->lines, term->lines);
+    APPEND(arena, sum->targets, term->targets);
+    APPEND(arena, sum->vtables, term->vtables);
+    APPEND(arena, sum->inlinees, term->inlinees);
+}
+
+static size_t record_count(const struct pgo_samples *samples) {
+    return (size_t)samples->lines.len + samples->targets.len + samples->vtables.len + samples->inlinees.len;
+}
+
+/* Leaves `sum` in need of normalising. */
+static void take_in_backlog(struct pgo_arena *arena, struct pgo_samples *sum) {
+    if (sum->rivals[BACKLOG])
+        append_records(arena, sum, g_steal_pointer(&sum->rivals[BACKLOG]));
+}
+
+/* Walking a large sum for each of many small terms would take quadratic time. */
+static void add_to_backlog(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
+                           struct pgo_term how) {
+    struct pgo_samples copy = {0}, *backlog = rival_in(arena, sum, BACKLOG, sum->checksum);
+    add_records(arena, &copy, term, how);
+    append_records(arena, backlog, &copy);
+    if (record_count(backlog) > record_count(sum)) {
+        take_in_backlog(arena, sum);
+        pgo_samples_normalize_top(arena, sum);
+    }
+}
+
 void pgo_samples_add_ranked(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
                             struct pgo_term how) {
+    enum { LARGE_RATIO = 256 };
     struct pgo_samples *version = version_of(arena, sum, term->checksum);
     add_header(version, term, how);
-    ADD_COUNTS(arena, version->lines, term->lines, how.weight, compare_lines);
-    if (term->targets.len)
-        add_targets(arena, &version->targets, term->targets, how.weight);
-    if (term->vtables.len)
-        add_targets(arena, &version->vtables, term->vtables, how.weight);
-    add_inlinees(arena, version, term, how);
+    if (how.precedence && record_count(version) > LARGE_RATIO * (record_count(term) + 1))
+        add_to_backlog(arena, version, term, how);
+    else
+        add_records(arena, version, term, how);
     FOREACH_RIVAL (rival, term)
         pgo_samples_add_ranked(arena, sum, *rival, how);
 }
@@ -160,19 +210,9 @@ void pgo_samples_copy(struct pgo_arena *arena, const struct pgo_samples *samples
 
 /* Absorbing and normalising */
 
-#define APPEND(arena, vector, more)                                       \
-    do {                                                                  \
-        PGO_RESERVE_IN(arena, vector, (size_t)(vector).len + (more).len); \
-        PGO_FOREACH (item, more)                                          \
-            (vector).at[(vector).len++] = *item;                          \
-    } while (0)
-
 static void append_version(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term) {
     add_header(sum, term, (struct pgo_term){.weight = 1, .precedence = term->precedence});
-    APPEND(arena, sum->lines, term->lines);
-    APPEND(arena, sum->targets, term->targets);
-    APPEND(arena, sum->vtables, term->vtables);
-    APPEND(arena, sum->inlinees, term->inlinees);
+    append_records(arena, sum, term);
 }
 
 void pgo_samples_absorb(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term) {
@@ -262,6 +302,13 @@ void pgo_samples_normalize(struct pgo_arena *arena, struct pgo_samples *samples)
 
 /* Settling */
 
+static void take_in_backlogs(struct pgo_arena *arena, struct pgo_samples *samples) {
+    if (samples->rivals)
+        take_in_backlog(arena, samples);
+    FOREACH_RIVAL (rival, samples)
+        take_in_backlogs(arena, *rival);
+}
+
 static const struct pgo_samples *best_version(const struct pgo_samples *samples) {
     const struct pgo_samples *best = samples;
     FOREACH_RIVAL (rival, samples) {
@@ -275,7 +322,7 @@ static const struct pgo_samples *best_version(const struct pgo_samples *samples)
 
 static void yield_to(struct pgo_arena *arena, const struct pgo_samples *version, struct pgo_samples *winner,
                      pgo_conflicts *conflicts) {
-    if (version->checksum == 0)
+    if (version->checksum == 0 && winner->checksum != 0)
         append_version(arena, winner, version);
     else if (version->checksum != winner->checksum)
         PGO_PUSH(*conflicts,
@@ -286,6 +333,7 @@ static void yield_to(struct pgo_arena *arena, const struct pgo_samples *version,
 
 void pgo_samples_settle(struct pgo_arena *arena, struct pgo_samples *samples, pgo_conflicts *conflicts) {
     if (samples->rivals) {
+        take_in_backlogs(arena, samples);
         struct pgo_samples winner = *best_version(samples);
         winner.name = samples->name;
         winner.call_site = samples->call_site;

@@ -23,7 +23,7 @@ struct pgo_term {
     uint32_t precedence;
 };
 
-/* `sum` needs settling afterwards. */
+/* Any number of terms take n log n together. `sum` is fit only for more of them until it is settled. */
 void pgo_samples_add_ranked(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
                             struct pgo_term how);
 

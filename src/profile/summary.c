@@ -134,8 +134,9 @@ struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_
     PGO_OWNED(pgo_profile) *sums = pgo_profile_create(profile->names);
     PGO_FOREACH (function, functions) {
         const struct pgo_samples *term = &(*function)->samples;
-        pgo_samples_add(&sums->arena,
-                        &pgo_profile_function(sums, (struct pgo_context){0}, term->name)->samples, term, 1);
+        pgo_samples_add_ranked(&sums->arena,
+                               &pgo_profile_function(sums, (struct pgo_context){0}, term->name)->samples,
+                               term, (struct pgo_term){.weight = 1, .precedence = 1});
     }
     pgo_profile_settle(sums);
     return summarize(sums->functions, parallel);

@@ -94,10 +94,33 @@ static void test_normalize_rewritten_keys(struct fixture *f, G_GNUC_UNUSED const
     }
 }
 
+static void test_many_small_terms(struct fixture *f, G_GNUC_UNUSED const void *data) {
+    enum { RECORDS = 50000, VERSIONS = 2, ROUNDS = 3 };
+    struct pgo_samples sum = f->blank;
+    for (uint32_t i = RECORDS * VERSIONS * ROUNDS; i > 0; i--) {
+        struct pgo_line line = {{0, i / VERSIONS % RECORDS}, 1};
+        struct pgo_samples inlinee = {
+            .name = sum.name, .call_site = line.location, .total = 1, .attributes = i};
+        struct pgo_samples term = {.total = 1,
+                                   .checksum = 1 + i % VERSIONS,
+                                   .lines = {&line, 1, 1},
+                                   .inlinees = {(struct pgo_samples *[]){&inlinee}, 1, 1}};
+        pgo_samples_add_ranked(f->arena, &sum, &term, (struct pgo_term){.weight = 2, .precedence = i});
+    }
+    pgo_samples_settle(f->arena, &sum, &f->profile->conflicts);
+    g_assert_true(sum.checksum == VERSIONS && sum.lines.len == RECORDS && sum.inlinees.len == RECORDS);
+    for (uint32_t i = 0; i < RECORDS; i++) {
+        g_assert_true(sum.lines.at[i].count == 2 * ROUNDS && sum.inlinees.at[i]->total == 2 * ROUNDS);
+        g_assert_cmpuint(sum.inlinees.at[i]->attributes, ==, (RECORDS * (ROUNDS - 1) + i) * VERSIONS + 1);
+    }
+    g_assert_cmpuint(f->profile->conflicts.len, ==, 1);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add("/algebra/sums", struct fixture, NULL, set_up, test_sums_equal_adding_each_record, tear_down);
     g_test_add("/algebra/versions", struct fixture, NULL, set_up, test_versions_in_any_order, tear_down);
     g_test_add("/algebra/normalize", struct fixture, NULL, set_up, test_normalize_rewritten_keys, tear_down);
+    g_test_add("/algebra/small-terms", struct fixture, NULL, set_up, test_many_small_terms, tear_down);
     return g_test_run();
 }
