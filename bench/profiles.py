@@ -74,7 +74,9 @@ def merge(runs: int, case: str, folder: Path, inputs: Sequence[Path], format_opt
         [PGOKIT, "merge", *inputs, format_option, "-o", ours],
         profdata("merge", *inputs, format_option, "-o", peer),
     )
-    return Row(case, our_cost, peer_cost, ours.read_bytes() == peer.read_bytes() or as_text(ours) == as_text(peer))
+    return Row(
+        case, our_cost, peer_cost, ours.read_bytes() == peer.read_bytes() or as_text(ours) == as_text(peer)
+    )
 
 
 def show(runs: int, case: str, profile: Path) -> Row:
@@ -92,7 +94,9 @@ def diff(runs: int, base: Path, test: Path) -> Row:
     peer = profdata("overlap", base, test)
     our_cost, peer_cost = measure(runs, ours, peer)
     figure = re.compile(rb"\d+\.\d{3}%")
-    return Row(f"diff {base.name}", our_cost, peer_cost, figure.findall(run(ours)) == figure.findall(run(peer)))
+    return Row(
+        f"diff {base.name}", our_cost, peer_cost, figure.findall(run(ours)) == figure.findall(run(peer))
+    )
 
 
 def rows(runs: int) -> Iterator[Row]:
@@ -102,7 +106,9 @@ def rows(runs: int) -> Iterator[Row]:
         for copy in copies:
             copy.write_bytes(small.read_bytes())
         yield merge(runs, f"merge {INPUTS} copies of {small.name}", folder, copies, "--extbinary")
-        yield merge(runs, f"merge {INPUTS} different profiles", folder, different_profiles(folder), "--extbinary")
+        yield merge(
+            runs, f"merge {INPUTS} different profiles", folder, different_profiles(folder), "--extbinary"
+        )
         yield merge(runs, f"{small.name} to text", folder, [small], "--text")
     yield diff(runs, corpus_file("json.probe.prof"), small)
 

@@ -1,5 +1,7 @@
 /* Each check has a part in the text, members in the JSON object, and perhaps a gate. */
 #include "check/sparse.h"
+#include "cli/conflicts.h"
+#include "cli/listing.h"
 #include "cli/profdata.h"
 #include "format/reader.h"
 

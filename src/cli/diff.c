@@ -1,3 +1,5 @@
+#include "cli/conflicts.h"
+#include "cli/listing.h"
 #include "cli/profdata.h"
 #include "format/reader.h"
 #include "format/sum.h"

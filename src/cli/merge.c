@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "cli/conflicts.h"
 #include "cli/profdata.h"
 #include "format/sum.h"
 #include "profile/layout.h"
@@ -247,21 +248,14 @@ static json_t *json_tally(struct pgo_tally tally) {
 
 static json_t *json_report(struct merge *merge) {
     struct pgo_profile *profile = merge->sum.profile;
-    json_t *skipped = json_array(), *conflicts = json_array();
+    json_t *skipped = json_array();
     PGO_FOREACH (error, merge->sum.skipped)
         json_array_append_new(skipped, pgo_json_text((*error)->message));
-    pgo_conflicts_gather(&profile->conflicts);
-    PGO_FOREACH (conflict, profile->conflicts)
-        json_array_append_new(
-            conflicts,
-            pgo_json_extend(pgo_json_name(conflict->name),
-                            json_pack("{so so so}", "checksum", pgo_json_checksum(conflict->checksum),
-                                      "kept_checksum", pgo_json_checksum(conflict->kept_checksum), "samples",
-                                      pgo_json_count(conflict->samples))));
     g_autofree char *features = pgo_features_describe(merge->written.features);
     json_t *left_out =
-        json_pack("{so so so so so ss?}", "inputs", skipped, "checksum_conflicts", conflicts, "cold_contexts",
-                  json_tally(merge->trimmed), "filtered", json_tally(merge->filtered), "over_size_limit",
+        json_pack("{so so so so so ss?}", "inputs", skipped, "checksum_conflicts",
+                  pgo_json_conflicts(&profile->conflicts), "cold_contexts", json_tally(merge->trimmed),
+                  "filtered", json_tally(merge->filtered), "over_size_limit",
                   json_tally(merge->written.over_limit), "not_in_format", *features ? features : NULL);
     return json_pack("{so ss so so so so}", "output", pgo_json_text(merge->output), "format",
                      pgo_format_name(merge->format), "inputs",

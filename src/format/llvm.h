@@ -27,7 +27,6 @@ const struct pgo_name *pgo_llvm_name(struct pgo_names *names, struct pgo_text te
 enum { PGO_LLVM_MAX_LINE_OFFSET = 0xffff };
 
 struct pgo_error *pgo_llvm_text_write(struct pgo_writer *writer);
-struct pgo_error *pgo_llvm_binary_write(struct pgo_writer *writer);
 struct pgo_error *pgo_llvm_extbinary_write(struct pgo_writer *writer);
 
 /* The binary formats start with one of these, and then the version, each as a ULEB128. */

@@ -1,5 +1,6 @@
 /* Plain binary: a summary, the name table, and functions up to the end of the file. */
-#include "format/llvm_records.h"
+#include "format/llvm_decode.h"
+#include "format/llvm_encode.h"
 
 #include <inttypes.h>
 
@@ -37,10 +38,23 @@ static struct pgo_error *read_binary(const struct pgo_reader *reader, const stru
     return pgo_llvm_read_function(&binary->decoder, binary->origin, entry, arena, samples);
 }
 
+static struct pgo_error *write_binary(struct pgo_writer *writer) {
+    PGO_GUARD(pgo_llvm_encoder_deinit) struct pgo_llvm_encoder encoder;
+    pgo_llvm_encoder_init(&encoder, writer);
+    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer header = {0};
+    pgo_llvm_put_magic(&header, PGO_LLVM_BINARY_MAGIC);
+    pgo_llvm_put_summary(writer, &header);
+    pgo_buffer_uleb(&header, writer->inventory.names.len);
+    pgo_llvm_put_strings(writer->inventory.names, &header);
+    PGO_TRY(pgo_writer_put(writer, &header));
+    encoder.current = encoder.entries;
+    return pgo_writer_encode(writer, writer->functions.len, pgo_llvm_put_function, &encoder, NULL);
+}
+
 const struct pgo_format pgo_format_llvm_binary = {
     .name = "llvm-binary",
     .recognizes = is_binary,
     .open = open_binary,
     .read = read_binary,
-    .write = pgo_llvm_binary_write,
+    .write = write_binary,
 };

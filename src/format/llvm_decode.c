@@ -1,4 +1,4 @@
-#include "format/llvm_records.h"
+#include "format/llvm_decode.h"
 
 #include "profile/algebra.h"
 

@@ -1,5 +1,5 @@
-/* The records that plain binary and extbinary have in common: the summary, the name table, and functions
- * with their metadata. Private to this folder. */
+/* Decodes the records that plain binary and extbinary have in common: the summary, the name table, and
+ * functions with their metadata. Private to this folder. */
 #pragma once
 
 #include "base/cursor.h"

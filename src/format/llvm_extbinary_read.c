@@ -1,5 +1,5 @@
 /* Extbinary: a table of sections, each of which may be compressed. */
-#include "format/llvm_records.h"
+#include "format/llvm_decode.h"
 
 #include <inttypes.h>
 #include <libdeflate.h>

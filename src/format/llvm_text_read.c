@@ -169,6 +169,11 @@ static bool has_checksum(const struct pgo_entry *entry) {
 static struct pgo_error *open_text(struct pgo_reader *reader, const struct pgo_parallel *parallel) {
     struct pgo_text text, first;
     PGO_TRY(pgo_text_of_file(&reader->file, &text));
+    if (pgo_text_next_line(&(struct pgo_text){text.at, text.end}, &first) &&
+        memchr(first.at, '\r', pgo_text_len(first)))
+        return pgo_error_advise(
+            pgo_text_error(&reader->file, first.at, "lines end with a bare carriage return"),
+            "save the file with LF or CRLF between its lines");
     if (!next_line_with_content(&(struct pgo_text){text.at, text.end}, &first))
         return NULL;
     if (*first.at == ' ')

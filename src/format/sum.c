@@ -108,12 +108,20 @@ static struct pgo_error *try_input(void *context, size_t index, unsigned worker)
     return NULL;
 }
 
+static void for_each_lock(struct job *job, void (*action)(GMutex *)) {
+    action(&job->profile_lock);
+    for (size_t i = 0; i < FUNCTION_LOCKS; i++)
+        action(&job->function_locks[i]);
+}
+
 static struct pgo_error *add_inputs(struct job *job, const struct pgo_parallel *parallel) {
     unsigned worker_count = pgo_parallel_workers(parallel);
     job->within_input.threads = MAX(worker_count / job->inputs.len, 1);
     job->workers = g_new0(struct worker, worker_count);
     job->has_symbol = g_array_new(FALSE, TRUE, sizeof(bool));
+    for_each_lock(job, g_mutex_init);
     struct pgo_error *error = pgo_parallel_for(parallel, "merging", job->inputs.len, try_input, job);
+    for_each_lock(job, g_mutex_clear);
     for (struct worker *worker = job->workers; worker < job->workers + worker_count; worker++) {
         pgo_arena_deinit(&worker->scratch);
         pgo_arena_adopt(&job->profile->arena, &worker->growth);
@@ -182,7 +190,6 @@ struct pgo_error *pgo_sum_init(struct pgo_sum *sum, struct pgo_names *names, pgo
 
     sum->profile = pgo_profile_create(names);
     g_autofree struct outcome *outcomes = g_new0(struct outcome, inputs.len);
-    /* On Linux a zeroed GMutex needs neither g_mutex_init() nor g_mutex_clear(). */
     struct job job = {.profile = sum->profile, .inputs = inputs, .skip_bad = skip_bad, .outcomes = outcomes};
     PGO_TRY(add_inputs(&job, parallel));
     for (size_t i = 0; i < inputs.len; i++)

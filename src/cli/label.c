@@ -1,0 +1,86 @@
+#include "cli/label.h"
+
+#include "base/demangle.h"
+
+#include <inttypes.h>
+
+static char *readable_name(const struct pgo_name *name, struct pgo_label_style style) {
+    enum { LONG_NAME = 100 };
+    if (style.mangled)
+        return g_strdup(name->text);
+    g_autofree char *full = pgo_demangle(name->text, PGO_DEMANGLE_FULL);
+    return style.brief && strlen(full) > LONG_NAME ? pgo_demangle(name->text, PGO_DEMANGLE_BRIEF)
+                                                   : g_steal_pointer(&full);
+}
+
+char *pgo_name_label(const struct pgo_name *name, struct pgo_label_style style) {
+    g_autofree char *text = readable_name(name, style);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *label = g_string_new(NULL);
+    for (const char *at = valid, *next; *at; at = next) {
+        next = g_utf8_next_char(at);
+        if (g_unichar_iscntrl(g_utf8_get_char(at)))
+            g_string_append_printf(label, "\\x%02x", g_utf8_get_char(at));
+        else
+            g_string_append_len(label, at, next - at);
+    }
+    return g_string_free(label, FALSE);
+}
+
+struct pgo_numeral pgo_location_numeral(struct pgo_location location) {
+    struct pgo_numeral numeral;
+    G_STATIC_ASSERT(sizeof numeral.text >= PGO_MAX_LOCATION_SIZE);
+    *pgo_put_location(numeral.text, location) = '\0';
+    return numeral;
+}
+
+char *pgo_function_label(const struct pgo_function *function, struct pgo_label_style style) {
+    GString *label = g_string_new(NULL);
+    PGO_FOREACH (frame, function->context) {
+        g_autofree char *caller = pgo_name_label(frame->caller, style);
+        g_string_append_printf(label, "%s:%s @ ", caller, pgo_location_numeral(frame->call_site).text);
+    }
+    g_autofree char *name = pgo_name_label(function->samples.name, style);
+    return g_string_free(g_string_append(label, name), FALSE);
+}
+
+json_t *pgo_json_name(const struct pgo_name *name) {
+    g_autofree char *demangled = pgo_demangle(name->text, PGO_DEMANGLE_FULL);
+    return json_pack("{so so}", "name", pgo_json_text(name->text), "demangled", pgo_json_text(demangled));
+}
+
+json_t *pgo_json_checksum(uint64_t checksum) {
+    return json_sprintf("%" PRIu64, checksum);
+}
+
+json_t *pgo_json_extend(json_t *object, json_t *more) {
+    json_object_update_new(object, more);
+    return object;
+}
+
+json_t *pgo_json_locate(json_t *object, struct pgo_location location) {
+    return pgo_json_extend(object, json_pack("{sI sI}", "line", (json_int_t)location.line_offset,
+                                             "discriminator", (json_int_t)location.discriminator));
+}
+
+json_t *pgo_json_function(const struct pgo_function *function) {
+    json_t *object = pgo_json_name(function->samples.name);
+    if (function->context.len) {
+        json_t *context = json_array();
+        PGO_FOREACH (frame, function->context)
+            json_array_append_new(context, pgo_json_locate(pgo_json_name(frame->caller), frame->call_site));
+        json_object_set_new(object, "context", context);
+    }
+    return object;
+}
+
+bool pgo_function_mentions(const struct pgo_function *function, const char *part) {
+    const struct pgo_name *name = function->samples.name;
+    if (name->is_guid && pgo_name_guid(name) == pgo_guid(part, strlen(part)))
+        return true;
+    g_autofree char *symbols = pgo_function_label(function, (struct pgo_label_style){.mangled = true});
+    if (strstr(symbols, part))
+        return true;
+    g_autofree char *demangled = pgo_function_label(function, (struct pgo_label_style){0});
+    return strstr(demangled, part);
+}

@@ -1,0 +1,35 @@
+/* How the commands name functions and places, for people and in JSON. */
+#pragma once
+
+#include "cli/print.h"
+#include "profile/profile.h"
+
+struct pgo_label_style {
+    gboolean mangled;
+    bool brief; /* shorten a long name to what tells most: "std::map<...>::find" */
+};
+
+/* A name for people, with control characters escaped. The caller frees it. */
+char *pgo_name_label(const struct pgo_name *name, struct pgo_label_style style);
+
+/* The same for a function, with its callers before it: "main:3 @ parse(char*)". */
+char *pgo_function_label(const struct pgo_function *function, struct pgo_label_style style);
+
+/* Objects with "name", "demangled" and, if the function has callers, "context". */
+json_t *pgo_json_name(const struct pgo_name *name);
+json_t *pgo_json_function(const struct pgo_function *function);
+
+/* A string, since JSON's numbers do not hold 64 bits. */
+json_t *pgo_json_checksum(uint64_t checksum);
+
+/* Sets "line" and "discriminator", and returns `object`. */
+json_t *pgo_json_locate(json_t *object, struct pgo_location location);
+
+/* Adds the members of `more` to `object`, releases `more` and returns `object`. */
+json_t *pgo_json_extend(json_t *object, json_t *more);
+
+struct pgo_numeral pgo_location_numeral(struct pgo_location location);
+
+/* Whether the symbol or the demangled name of the function or of one of its callers contains `part`,
+ * or is the hash of it. */
+bool pgo_function_mentions(const struct pgo_function *function, const char *part);

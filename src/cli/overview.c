@@ -1,0 +1,149 @@
+#include "cli/overview.h"
+
+#include "profile/density.h"
+
+#include <stdio.h>
+
+struct row {
+    const struct pgo_function *function;
+    struct pgo_body body;
+};
+
+struct overview {
+    struct pgo_summary summary;
+    double density;
+    uint64_t hot_functions;
+    uint64_t total; /* of the functions' totals, which in a line profile also weigh the size of the code */
+    PGO_VECTOR(struct row) rows;
+    GPtrArray *traits;
+};
+
+static void overview_init(struct overview *overview, const struct pgo_profile *profile, bool hot_only,
+                          const struct pgo_parallel *parallel) {
+    *overview =
+        (struct overview){.summary = pgo_profile_summary(profile, parallel), .traits = g_ptr_array_new()};
+    pgo_functions functions = pgo_profile_hottest_first(profile);
+    g_autofree struct pgo_body *bodies = pgo_functions_bodies(functions, parallel);
+    uint64_t hot_count = pgo_summary_hot(&overview->summary);
+    for (uint32_t i = 0; i < functions.len; i++) {
+        bool is_hot = pgo_body_is_hot(bodies[i], hot_count);
+        overview->hot_functions += is_hot;
+        pgo_accumulate(&overview->total, functions.at[i]->samples.total);
+        if (is_hot || !hot_only)
+            PGO_PUSH(overview->rows, (struct row){functions.at[i], bodies[i]});
+    }
+    overview->density = pgo_bodies_density(bodies, functions.len, PGO_DEFAULT_DENSITY_CUTOFF);
+
+    struct pgo_profile_traits traits = profile->traits;
+    const char *words[] = {traits.probes ? "probes" : "lines",
+                           traits.contexts ? "contexts" : NULL,
+                           traits.flow_sensitive ? "flow-sensitive" : NULL,
+                           traits.preinlined ? "pre-inlined" : NULL,
+                           traits.partial ? "partial" : NULL,
+                           pgo_names_has_guids(profile->names) ? "md5" : NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (words[i])
+            g_ptr_array_add(overview->traits, (void *)words[i]);
+    PGO_FREE(functions);
+}
+
+static void overview_deinit(struct overview *overview) {
+    PGO_FREE(overview->rows);
+    g_ptr_array_unref(overview->traits);
+}
+
+static void print_overview(const struct pgo_overview_options *o, const struct pgo_contents *contents,
+                           const struct pgo_profile *profile, const struct overview *overview) {
+    const struct pgo_summary *summary = &overview->summary;
+    printf("Format     %s, %s bytes", pgo_format_name(contents->format),
+           pgo_grouped(contents->file_size).text);
+    for (unsigned i = 0; i < overview->traits->len; i++)
+        printf("%s%s", i ? ", " : ": ", (const char *)overview->traits->pdata[i]);
+    printf("\nFunctions  %s", pgo_grouped(summary->functions).text);
+    if (profile->traits.contexts)
+        printf(" in %s context%s", pgo_grouped(profile->functions.len).text,
+               pgo_plural(profile->functions.len));
+    printf(", of which %s hot\n", pgo_grouped(overview->hot_functions).text);
+    printf("Samples    %s in %s record%s\n", pgo_grouped(summary->samples).text,
+           pgo_grouped(summary->records).text, pgo_plural(summary->records));
+    printf("Counts     up to %s; hot from %s, cold up to %s\n", pgo_grouped(summary->max_count).text,
+           pgo_grouped(pgo_summary_hot(summary)).text, pgo_grouped(pgo_summary_cold(summary)).text);
+    printf("Density    %.1f\n", overview->density);
+    if (profile->symbols.len)
+        printf("Symbols    %s\n", pgo_grouped(profile->symbols.len).text);
+
+    if (o->detailed) {
+        printf("\n%10s %12s %15s\n", "Samples", "Records", "Least count");
+        for (const struct pgo_percentile *at = summary->percentiles;
+             at < summary->percentiles + PGO_CUTOFF_COUNT; at++)
+            printf("%9g%% %12s %15s\n", 100.0 * at->cutoff / PGO_MAX_CUTOFF, pgo_grouped(at->records).text,
+                   pgo_grouped(at->min_count).text);
+    }
+
+    if (overview->rows.len)
+        printf("\n%6s %15s %13s %11s  %s\n", "Share", "Total", "Max count", "Entries", "Function");
+    for (uint32_t i = 0; i < pgo_listing_len(o->listing, overview->rows.len); i++) {
+        const struct row *row = &overview->rows.at[i];
+        const struct pgo_samples *samples = &row->function->samples;
+        g_autofree char *label = pgo_function_label(row->function, o->listing->style);
+        printf("%6s %15s %13s %11s  %s\n", pgo_percent(samples->total, overview->total).text,
+               pgo_grouped(samples->total).text, pgo_grouped(row->body.max_count).text,
+               pgo_grouped(samples->head).text, label);
+    }
+    pgo_listing_print_rest(o->listing, overview->rows.len);
+}
+
+static json_t *json_overview(const struct pgo_overview_options *o, const struct pgo_contents *contents,
+                             const struct pgo_profile *profile, const struct overview *overview) {
+    const struct pgo_summary *summary = &overview->summary;
+    json_t *traits = json_array(), *percentiles = json_array(), *hottest = json_array();
+    for (unsigned i = 0; i < overview->traits->len; i++)
+        json_array_append_new(traits, json_string(overview->traits->pdata[i]));
+    for (const struct pgo_percentile *at = summary->percentiles; at < summary->percentiles + PGO_CUTOFF_COUNT;
+         at++)
+        json_array_append_new(percentiles, json_pack("{si so so}", "cutoff", (int)at->cutoff, "records",
+                                                     pgo_json_count(at->records), "min_count",
+                                                     pgo_json_count(at->min_count)));
+    for (uint32_t i = 0; i < pgo_listing_len(o->listing, overview->rows.len); i++) {
+        const struct row *row = &overview->rows.at[i];
+        json_array_append_new(
+            hottest,
+            pgo_json_extend(pgo_json_function(row->function),
+                            json_pack("{so so so}", "total", pgo_json_count(row->function->samples.total),
+                                      "head", pgo_json_count(row->function->samples.head), "max_count",
+                                      pgo_json_count(row->body.max_count))));
+    }
+
+    json_t *report = json_pack("{ss so}", "format", pgo_format_name(contents->format), "traits", traits);
+    const struct {
+        const char *key;
+        uint64_t value;
+    } counts[] = {
+        {"bytes", contents->file_size},
+        {"functions", summary->functions},
+        {"contexts", profile->traits.contexts ? profile->functions.len : 0},
+        {"hot_functions", overview->hot_functions},
+        {"symbols", profile->symbols.len},
+        {"total", overview->total},
+        {"samples", summary->samples},
+        {"records", summary->records},
+        {"max_count", summary->max_count},
+        {"max_head", summary->max_head},
+        {"hot_count", pgo_summary_hot(summary)},
+        {"cold_count", pgo_summary_cold(summary)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        json_object_set_new(report, counts[i].key, pgo_json_count(counts[i].value));
+    return pgo_json_extend(report, json_pack("{sf so so}", "density", overview->density, "percentiles",
+                                             percentiles, "hottest", hottest));
+}
+
+void pgo_overview_report(const struct pgo_cli *cli, const struct pgo_overview_options *options,
+                         const struct pgo_contents *contents, const struct pgo_profile *profile) {
+    PGO_GUARD(overview_deinit) struct overview overview;
+    overview_init(&overview, profile, options->hot_only, &cli->parallel);
+    if (cli->json)
+        pgo_json_print(json_overview(options, contents, profile, &overview));
+    else
+        print_overview(options, contents, profile, &overview);
+}

@@ -1,0 +1,15 @@
+/* A profile at a glance: its kind, its summary and its hottest functions. */
+#pragma once
+
+#include "cli/listing.h"
+#include "format/reader.h"
+
+struct pgo_overview_options {
+    const struct pgo_listing *listing;
+    bool hot_only; /* list no function that is not hot */
+    bool detailed; /* print the percentiles, which JSON always has */
+};
+
+/* `contents` are those of the file that `profile` came from. */
+void pgo_overview_report(const struct pgo_cli *cli, const struct pgo_overview_options *options,
+                         const struct pgo_contents *contents, const struct pgo_profile *profile);
