@@ -7,13 +7,15 @@ static int most_called_first(const void *left, const void *right) {
 
 void pgo_llvm_put_targets(pgo_targets targets, void (*put)(void *context, const struct pgo_target *),
                           void *context) {
-    g_autofree struct pgo_target *copy = NULL;
-    if (targets.len > 1) {
-        targets.at = copy = g_memdup2(targets.at, targets.len * sizeof *targets.at);
-        PGO_SORT(targets, most_called_first);
+    if (targets.len == 1) {
+        put(context, targets.at);
+        return;
     }
+    targets.at = g_memdup2(targets.at, targets.len * sizeof *targets.at);
+    PGO_SORT(targets, most_called_first);
     PGO_FOREACH (target, targets)
         put(context, target);
+    g_free(targets.at);
 }
 
 const struct pgo_name *pgo_llvm_name(struct pgo_names *names, struct pgo_text text) {

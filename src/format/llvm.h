@@ -36,6 +36,7 @@ enum { PGO_LLVM_VERSION = 103 };
 
 /* The sections of extbinary, and their flags: llvm/ProfileData/SampleProf.h is the authority. */
 enum pgo_section_type {
+    PGO_SECTION_INVALID = 0,
     PGO_SECTION_SUMMARY = 1,
     PGO_SECTION_NAMES = 2,
     PGO_SECTION_SYMBOLS = 3,

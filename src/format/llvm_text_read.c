@@ -103,11 +103,11 @@ static struct pgo_error *parse_context(const struct pgo_reader *reader, struct p
 static struct pgo_error *list_function(const struct pgo_reader *reader, struct pgo_text line,
                                        struct chunk *chunk) {
     struct pgo_entry entry = {.start = (const uint8_t *)line.at};
-    uint64_t count;
+    uint64_t head, total;
     if (*line.at == '\t')
         return syntax_error(reader, line.at,
                             "the line is indented with a tab, but each level takes one space");
-    if (!cut_last_count(&line, &count) || !cut_last_count(&line, &count) ||
+    if (!cut_last_count(&line, &head) || !cut_last_count(&line, &total) ||
         memchr(line.at, '\r', pgo_text_len(line)) || memchr(line.at, '\0', pgo_text_len(line)))
         return syntax_error(reader, line.at, "expected a function, as `name:total:head`");
     if (*line.at != '[') {

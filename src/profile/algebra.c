@@ -40,12 +40,14 @@ static void merge_tail(void *items, size_t split, size_t len, size_t size, compa
 
 /* The rivals form a binary tree, in which each bit of the checksum picks a side. A third slot holds a
  * version's backlog: records that are still to be sorted in. */
-enum { SIDES = 2, BACKLOG = SIDES, SLOTS };
+enum { SIDES = 2, BACKLOG = SIDES, SLOTS = SIDES + 1 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `rival` is the name of a variable. */
 #define FOREACH_RIVAL(rival, samples)                                                                \
     for (struct pgo_samples **rival = (samples)->rivals; rival && rival < (samples)->rivals + SLOTS; \
          rival++)                                                                                    \
         if (*rival)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Finds what is in the slot, or puts empty samples there. */
 static struct pgo_samples *rival_in(struct pgo_arena *arena, struct pgo_samples *samples, unsigned slot,
