@@ -1,7 +1,10 @@
 /* A control-flow graph, of IR or of machine code. Blocks are numbered from 0, which is the entry. */
 #pragma once
 
+#include "base/guard.h"
 #include "base/vector.h"
+
+#include <stdbool.h>
 
 #define PGO_NO_BLOCK UINT32_MAX
 
@@ -27,6 +30,8 @@ struct pgo_cfg {
 
 /* There is at least one block. Edges may repeat, and each block's keep their order. */
 void pgo_cfg_init(struct pgo_cfg *cfg, uint32_t block_count, pgo_edges edges);
+
+/* Accepts a zeroed graph. */
 void pgo_cfg_deinit(struct pgo_cfg *cfg);
 
 static inline struct pgo_blocks pgo_neighbours(struct pgo_adjacency adjacency, uint32_t block) {
