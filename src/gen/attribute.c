@@ -12,6 +12,7 @@ struct body {
     const uint64_t *counts;
     bool has_run;
     struct pgo_samples **samples_of_scope; /* filled on first use */
+    const struct pgo_probe **call_probes;  /* each instruction's first; NULL if the listing has no probes */
 };
 
 static struct pgo_samples *top_level(struct pgo_profile *profile, const struct pgo_name *name) {
@@ -94,10 +95,10 @@ static void add_line_call(const struct pgo_binary *binary, struct pgo_profile *p
 
 /* Probes: the copies of a probe add up, and so do the probes in a total. */
 
-static void add_probes(const struct body *body, const struct pgo_probe **call_probes) {
+static void add_probes(const struct body *body) {
     PGO_FOREACH (probe, body->listing->probes) {
-        if (probe->is_call && !call_probes[probe->instruction])
-            call_probes[probe->instruction] = probe;
+        if (probe->is_call && !body->call_probes[probe->instruction])
+            body->call_probes[probe->instruction] = probe;
         uint64_t count = body->counts[probe->instruction];
         if (!count && !body->has_run)
             continue;
@@ -108,6 +109,15 @@ static void add_probes(const struct body *body, const struct pgo_probe **call_pr
         if (probe->index == ENTRY_PROBE && !probe->scope->caller)
             pgo_accumulate(&samples->head, count);
     }
+}
+
+static void add_probe_call(const struct pgo_binary *binary, const struct body *caller,
+                           const struct pgo_call *call) {
+    const struct pgo_probe *probe =
+        caller && caller->call_probes ? caller->call_probes[call->instruction] : NULL;
+    if (probe)
+        add_target(caller, probe->scope, (struct pgo_location){probe->index, 0},
+                   name_of(binary, call->callee), call->count);
 }
 
 /* The finish */
@@ -146,40 +156,40 @@ static bool finish_function(struct pgo_function *function, void *profile) {
     return drop_initialisers(&function->samples);
 }
 
+static void *null_pointers(struct pgo_arena *arena, size_t count) {
+    return memset(pgo_arena_alloc(arena, count * sizeof(void *)), 0, count * sizeof(void *));
+}
+
+/* The body's tables are made in `scratch`. */
+static struct body body_of(const struct pgo_execution *execution, uint32_t index, struct pgo_profile *profile,
+                           struct pgo_arena *scratch) {
+    const struct pgo_listing *listing = &execution->code->listings[index];
+    struct body body = {profile, listing, &execution->counts[execution->firsts[index]],
+                        .has_run = execution->has_run[index]};
+    body.samples_of_scope = null_pointers(scratch, listing->scope_count);
+    if (listing->probes.len)
+        body.call_probes = null_pointers(scratch, listing->instructions.len);
+    return body;
+}
+
 void pgo_attribute(const struct pgo_execution *execution, struct pgo_profile *profile) {
     const struct pgo_code *code = execution->code;
     const struct pgo_binary *binary = code->binary;
     profile->traits.probes = binary->has_probes;
     profile->traits.flow_sensitive = binary->elf.is_flow_sensitive;
 
-    size_t scope_count = 0;
-    for (uint32_t i = 0; i < binary->extents.len; i++)
-        scope_count += code->listings[i].scope_count;
-    g_autofree struct pgo_samples **samples_of_scope = g_new0(struct pgo_samples *, scope_count + 1);
-    g_autofree const struct pgo_probe **call_probes =
-        g_new0(const struct pgo_probe *, binary->has_probes ? execution->firsts[binary->extents.len] + 1 : 1);
+    PGO_GUARD(pgo_arena_deinit) struct pgo_arena scratch = {0};
     g_autofree struct body *bodies = g_new(struct body, binary->extents.len);
-    for (size_t i = 0, first_scope = 0; i < binary->extents.len;
-         first_scope += code->listings[i++].scope_count) {
-        bodies[i] = (struct body){profile, &code->listings[i], &execution->counts[execution->firsts[i]],
-                                  execution->has_run[i], &samples_of_scope[first_scope]};
-        if (binary->has_probes)
-            add_probes(&bodies[i], &call_probes[execution->firsts[i]]);
-        else
-            add_lines(&bodies[i]);
+    for (uint32_t i = 0; i < binary->extents.len; i++) {
+        bodies[i] = body_of(execution, i, profile, &scratch);
+        (binary->has_probes ? add_probes : add_lines)(&bodies[i]);
     }
-
     PGO_FOREACH (call, execution->calls) {
         const struct body *caller = call->caller ? &bodies[call->caller - code->listings] : NULL;
-        if (!binary->has_probes) {
+        if (binary->has_probes)
+            add_probe_call(binary, caller, call);
+        else
             add_line_call(binary, profile, caller, call);
-            continue;
-        }
-        const struct pgo_probe *probe =
-            caller ? call_probes[caller->counts - execution->counts + call->instruction] : NULL;
-        if (probe)
-            add_target(caller, probe->scope, (struct pgo_location){probe->index, 0},
-                       name_of(binary, call->callee), call->count);
     }
     pgo_profile_filter(profile, finish_function, profile);
 }
