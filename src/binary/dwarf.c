@@ -64,6 +64,10 @@ static void find_line_section(struct pgo_dwarf *dwarf) {
 
 struct pgo_error *pgo_dwarf_create(const struct pgo_elf *elf, const struct pgo_parallel *parallel,
                                    struct pgo_dwarf **ret) {
+    if (pgo_elf_section(elf, ".zdebug_info"))
+        return pgo_error_advise(
+            pgo_error_create("%s: its debug information is compressed in GNU's old format", elf->file.path),
+            "convert it with `objcopy --decompress-debug-sections`");
     PGO_OWNED(pgo_dwarf) *dwarf = g_new0(struct pgo_dwarf, 1);
     dwarf->elf = elf;
     dwarf->handle_count = pgo_parallel_workers(parallel);

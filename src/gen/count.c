@@ -186,8 +186,8 @@ static struct pgo_error *explain_no_counts(const struct job *job, const struct p
             "record with `perf record -b`, without -j filters or --call-graph lbr");
     if (!with_branches && samples[PGO_SAMPLE_NO_BRANCHES])
         return pgo_error_advise(pgo_error_create("%s: no usable sample: none has a branch stack", source),
-                                "record with `perf record -b` on a processor with LBR; text has to come from "
-                                "`perf script --show-mmap-events -F pid,ip,brstack`");
+                                "record with `perf record -b` on a processor with LBR; text has to come "
+                                "from " PGO_SCRIPT_COMMAND);
     if (!with_branches)
         return pgo_error_advise(pgo_error_create("%s: no usable sample: there are no samples at all", source),
                                 "record a longer run, or with a shorter period");

@@ -1,5 +1,7 @@
 #include "perf/header.h"
 
+#include "perf/reader.h"
+
 #include <linux/perf_event.h>
 
 enum {
@@ -10,8 +12,6 @@ enum {
     FEATURE_COMPRESSED = 27,
     MISC_BUILD_ID_SIZE = 1 << 15,
 };
-
-#define SCRIPT_REMEDY "pass on the output of `perf script --show-mmap-events -F pid,ip,brstack` instead"
 
 /* Reads an offset and a size from `in`, and returns a cursor over that part of the file. */
 static struct pgo_cursor read_section(struct pgo_cursor file, struct pgo_cursor *in) {
@@ -97,7 +97,7 @@ static struct pgo_error *read_features(struct pgo_perf_header *header, struct pg
     if (features & (1ULL << FEATURE_COMPRESSED | 1ULL << FEATURE_DIRECTORY))
         return pgo_error_advise(
             pgo_error_create("%s: recordings made with -z or --threads cannot be read", header->origin.label),
-            SCRIPT_REMEDY);
+            PGO_CONVERT_REMEDY);
     if (!(features & 1 << FEATURE_BUILD_ID))
         return NULL;
     struct pgo_cursor sections = file;
@@ -117,7 +117,7 @@ struct pgo_error *pgo_perf_header_init(struct pgo_perf_header *header, const str
     if (pgo_cursor_u64(&in) == PIPE_HEADER_SIZE)
         return pgo_error_advise(
             pgo_error_create("%s: recordings that perf wrote to a pipe cannot be read", file->path),
-            SCRIPT_REMEDY);
+            PGO_CONVERT_REMEDY);
     uint64_t event_size = pgo_cursor_u64(&in);
     struct pgo_cursor events = read_section(whole, &in);
     header->records = read_section(whole, &in);

@@ -3,6 +3,9 @@
 
 #include "perf/recording.h"
 
+/* For the kinds of perf.data that only perf reads. */
+#define PGO_CONVERT_REMEDY "pass on the output of " PGO_SCRIPT_COMMAND " instead"
+
 /* Large enough to hide the cost of handing out a chunk, small enough to keep little resident. */
 enum { PGO_CHUNK_SIZE = 8 << 20 };
 

@@ -23,6 +23,10 @@ static int earliest_first(const void *left, const void *right) {
 }
 
 struct pgo_error *pgo_recording_open(const char *path, struct pgo_recording **ret) {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return pgo_error_advise(
+            pgo_error_create("%s: a folder, not a recording", path),
+            "name the files in it; if `perf record --threads` made it, " PGO_CONVERT_REMEDY);
     PGO_OWNED(pgo_recording) *recording = g_new0(struct pgo_recording, 1);
     recording->file_index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     PGO_TRY(pgo_file_init(&recording->file, path));

@@ -8,6 +8,9 @@
 #include "base/file.h"
 #include "base/vector.h"
 
+/* What makes the best text of a recording, for remedies. */
+#define PGO_SCRIPT_COMMAND "`perf script --show-mmap-events --show-task-events -F pid,ip,brstack`"
+
 /* A sample that does not say which process it came from. */
 #define PGO_ANY_PID (UINT32_MAX - 1)
 
