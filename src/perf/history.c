@@ -38,8 +38,6 @@ static int by_start(const void *left, const void *right) {
 
 static void add_step(struct pgo_history *history, struct process *process, uint64_t time,
                      claim_vector claims) {
-    if (claims.len == 0 && process->claims.len == 0)
-        return;
     PGO_VECTOR(struct pgo_window) windows = {0};
     PGO_RESERVE_IN(&history->arena, windows, claims.len);
     PGO_FOREACH (claim, claims)
@@ -49,23 +47,36 @@ static void add_step(struct pgo_history *history, struct process *process, uint6
     process->claims = claims;
 }
 
+/* Shares the view instead of copying it. */
+static void inherit(struct pgo_history *history, struct process *process, uint64_t time,
+                    const struct process *parent) {
+    struct pgo_view view =
+        parent->steps.len ? parent->steps.at[parent->steps.len - 1].view : (struct pgo_view){0};
+    if (view.len || process->claims.len)
+        PGO_PUSH_IN(&history->arena, process->steps, (struct step){time, view});
+    process->claims = parent->claims;
+}
+
 static uint64_t end_of(struct pgo_window window) {
     return pgo_saturating_add(window.start, window.size);
 }
 
-/* A new mapping replaces what it covers. Another process's mapping of another file says nothing about ours.
- */
+/* A new mapping replaces what it covers. In the pool, another process's mapping of another file
+ * says nothing about ours. */
 static void apply_mapping(struct pgo_history *history, struct process *process,
                           const struct pgo_change *change, uint64_t size_in_binary) {
     uint64_t start = change->window.start, end = end_of(change->window);
     struct claim kept[MAX_WINDOWS + 2];
     uint32_t count = 0;
-    bool changed = size_in_binary > 0;
+    bool changed = size_in_binary > 0, is_pool = process == &history->pooled;
+    /* A process that maps the binary itself has no use for what it was guessed to inherit. */
+    bool drops_guesses = size_in_binary && !is_pool && history->pooled.steps.len;
     PGO_FOREACH (claim, process->claims) {
         struct pgo_window old = claim->window;
-        bool concerns_it = size_in_binary || process != &history->pooled || claim->pid == change->pid;
-        if (!concerns_it || end <= old.start || end_of(old) <= start) {
-            kept[count++] = *claim;
+        bool is_foreign = claim->pid != change->pid;
+        if (end <= old.start || end_of(old) <= start || (is_pool && is_foreign && !size_in_binary)) {
+            if (!(is_foreign && drops_guesses))
+                kept[count++] = *claim;
             continue;
         }
         changed = true;
@@ -94,7 +105,7 @@ static struct process *process_of(struct pgo_history *history, const struct pgo_
         process = PGO_ARENA_NEW(&history->arena, struct process);
         g_hash_table_insert(history->processes, GUINT_TO_POINTER(change->pid), process);
         /* It may have been forked, unrecorded, from any other. */
-        add_step(history, process, 0, history->pooled.claims);
+        inherit(history, process, 0, &history->pooled);
     }
     return process;
 }
@@ -119,9 +130,9 @@ struct pgo_history *pgo_history_create(const struct pgo_recording *recording, co
     PGO_FOREACH (change, recording->changes) {
         struct process *process = process_of(history, change);
         if (change->kind == PGO_CHANGE_FORK) {
-            add_step(history, process, change->time, find_process(history, change->parent)->claims);
+            inherit(history, process, change->time, find_process(history, change->parent));
         } else if (change->kind == PGO_CHANGE_EXEC) {
-            add_step(history, process, change->time, (claim_vector){0});
+            inherit(history, process, change->time, &(struct process){0});
         } else if (change->window.size) {
             uint64_t size = size_in_binary(change, is_binary, offset_limit);
             apply_mapping(history, process, change, size);

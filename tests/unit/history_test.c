@@ -72,8 +72,25 @@ static void test_views_match_a_replay(void) {
     }
 }
 
+static void test_guesses_end_with_an_own_mapping(void) {
+    struct pgo_change changes[] = {
+        {PGO_CHANGE_MAP, .pid = 1, .time = 1, .file = 0, .window = {10, 5, 0}},
+        {PGO_CHANGE_MAP, .pid = 2, .time = 2, .file = 1, .window = {20, 5, 0}},
+        {PGO_CHANGE_MAP, .pid = 2, .time = 3, .file = 0, .window = {30, 5, 0}},
+    };
+    struct pgo_recording recording = {.changes = {.at = changes, .len = G_N_ELEMENTS(changes)}};
+    struct pgo_history *history = pgo_history_create(&recording, (bool[]){true, false}, OFFSET_LIMIT);
+    struct pgo_view guessed = pgo_history_find(history, 2, 2).view,
+                    own = pgo_history_find(history, 2, 3).view;
+    g_assert_true(guessed.len == 1 && guessed.at[0].start == 10);
+    g_assert_true(own.len == 1 && own.at[0].start == 30);
+    g_assert_cmpuint(pgo_history_find(history, PGO_ANY_PID, 3).view.len, ==, 2);
+    pgo_history_destroy(history);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/history/replay", test_views_match_a_replay);
+    g_test_add_func("/history/guesses", test_guesses_end_with_an_own_mapping);
     return g_test_run();
 }
