@@ -1,44 +1,12 @@
-/* The text of `perf script --show-mmap-events -F [pid,]ip,brstack`, with any other fields beside those.
- *
- * A sample ends with its line of branches, "0xFROM/0xTO/..." each. Before that may come a line that holds
- * only a repeat count, as llvm-profgen's input allows, or a heading and a call chain indented by tabs.
- * perf prints in order of time, so a place in the file serves as a time. */
-#include "base/text.h"
-#include "perf/reader.h"
-
-#define RECORD_MARK "PERF_RECORD_"
-#define REMEDY "give perf.data itself, or the output of `perf script --show-mmap-events -F pid,ip,brstack`"
+/* Skims text for its records of mappings and processes, and cuts it into chunks. */
+#include "perf/script.h"
 
 enum { BINARY_PROBE_SIZE = 4096 };
 
-/* One more than the digit's value; 0 for other bytes. */
-static const uint8_t hex_digits[256] = {
-    ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
-    ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
-    ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16,
+struct record {
+    struct pgo_change change;
+    uint32_t tid;
 };
-
-struct script {
-    bool has_pids; /* lines start with a process or thread id, perhaps after the command's name */
-};
-
-/* Steps over a hexadecimal number, with or without "0x". */
-static inline bool parse_hex(struct pgo_text *text, uint64_t *ret) {
-    pgo_text_skip(text, "0x");
-    const char *start = text->at, *at = start;
-    uint64_t value = 0;
-    for (unsigned digit; at < text->end && (digit = hex_digits[(uint8_t)*at]); at++)
-        value = value * 16 + digit - 1;
-    text->at = at;
-    *ret = value;
-    return at > start && at - start <= 16;
-}
-
-static inline void skip_word(struct pgo_text *text) {
-    while (text->at < text->end && !pgo_is_blank(*text->at))
-        text->at++;
-    pgo_text_skip_blanks(text);
-}
 
 static bool parse_id(struct pgo_text *text, uint32_t *ret) {
     uint64_t id = UINT32_MAX; /* the kernel */
@@ -47,122 +15,16 @@ static bool parse_id(struct pgo_text *text, uint32_t *ret) {
     return found && id <= UINT32_MAX;
 }
 
-/* The first word that is "ID" or "PID/TID". */
-static uint32_t find_pid(struct pgo_text text) {
-    for (pgo_text_skip_blanks(&text); text.at < text.end; skip_word(&text)) {
-        uint32_t pid;
-        if (parse_id(&text, &pid) && (text.at == text.end || pgo_is_blank(*text.at) || *text.at == '/'))
-            return pid;
-    }
-    return PGO_ANY_PID;
+static bool parse_thread(struct pgo_text *text, const char *separator, struct record *record) {
+    return parse_id(text, &record->change.pid) && pgo_text_skip(text, separator) &&
+           parse_id(text, &record->tid);
 }
 
-static size_t position_of(const struct pgo_recording *recording, const char *place) {
-    return place - (const char *)recording->file.bytes;
+/* perf prints zero without the prefix. */
+static bool parse_hex(struct pgo_text *text, uint64_t *ret) {
+    pgo_text_skip(text, "0x");
+    return pgo_script_hex(text, ret);
 }
-
-static struct pgo_error *line_error(const struct pgo_recording *recording, const char *place,
-                                    const char *cause) {
-    return pgo_error_advise(pgo_text_error(&recording->file, place, "%s", cause), REMEDY);
-}
-
-/* Samples */
-
-/* Steps over "0xFROM/", where perf may have put the file's name in brackets before the slash. */
-static inline bool parse_source(struct pgo_text *text, uint64_t *ret) {
-    if (!pgo_text_skip(text, "0x") || !parse_hex(text, ret))
-        return false;
-    return pgo_text_skip(text, "/") || (pgo_text_skip(text, "(") && pgo_text_skip_past(text, ")/"));
-}
-
-/* The first branch of `line`, or NULL if it has none or is not part of a sample. */
-static const char *find_branches(struct pgo_text line) {
-    for (pgo_text_skip_blanks(&line); line.at < line.end; skip_word(&line)) {
-        struct pgo_text word = line;
-        uint64_t ignored;
-        if (parse_source(&word, &ignored))
-            return line.at;
-        if (pgo_text_skip(&line, RECORD_MARK) || *line.at == '#')
-            break;
-    }
-    return NULL;
-}
-
-typedef PGO_VECTOR(struct pgo_branch) branch_vector;
-
-static struct pgo_error *parse_branches(const struct pgo_recording *recording, struct pgo_text text,
-                                        branch_vector *branches) {
-    for (branches->len = 0; text.at < text.end; skip_word(&text)) {
-        uint64_t from, to;
-        /* Fields that perf prints after the branches, such as the instruction's bytes. */
-        if (*text.at != '0')
-            break;
-        if (!parse_source(&text, &from) || !parse_hex(&text, &to))
-            return line_error(recording, text.at, "a branch is not of the form 0xFROM/0xTO/...");
-        if (position_of(recording, text.at) == recording->file.size)
-            return line_error(recording, text.at, "the file is cut short in the middle of a branch");
-        if (pgo_text_skip(&text, "("))
-            pgo_text_skip_past(&text, ")");
-        else if (text.at < text.end && *text.at != '/' && !pgo_is_blank(*text.at))
-            return line_error(recording, text.at, "a branch's target is not a hexadecimal number");
-        PGO_PUSH(*branches, (struct pgo_branch){.from = from, .to = to});
-    }
-    return NULL;
-}
-
-static bool is_beside_samples(struct pgo_text line) {
-    bool is_frame = *line.at == '\t';
-    pgo_text_skip_blanks(&line);
-    return is_frame || *line.at == '#' || pgo_text_skip_past(&line, RECORD_MARK);
-}
-
-static bool parse_repeat_count(const struct script *script, struct pgo_text line, uint64_t *ret) {
-    uint64_t count;
-    if (script->has_pids || !pgo_text_decimal(&line, &count) || line.at != line.end || count > UINT32_MAX)
-        return false;
-    *ret = count;
-    return true;
-}
-
-static struct pgo_error *read_samples(const struct pgo_recording *recording, size_t start, size_t end,
-                                      pgo_sample_visitor *visit, void *context) {
-    const struct script *script = recording->reader;
-    const char *bytes = (const char *)recording->file.bytes;
-    PGO_GUARD(g_autoptr_cleanup_generic_gfree) branch_vector branches = {0};
-    const struct pgo_sample blank = {.pid = PGO_ANY_PID, .weight = 1};
-    struct pgo_sample sample = blank;
-    bool is_open = false; /* `sample` has had its heading */
-
-    for (struct pgo_text rest = {bytes + start, bytes + end}, line; pgo_text_next_line(&rest, &line);) {
-        const char *first_branch = find_branches(line);
-        if (!first_branch && is_beside_samples(line))
-            continue;
-        struct pgo_text heading = {line.at, first_branch ?: line.end};
-        pgo_text_skip_blanks(&heading);
-        if (pgo_text_len(heading)) {
-            if (is_open) {
-                visit(context, &sample);
-                sample = blank;
-            }
-            is_open = first_branch || !parse_repeat_count(script, line, &sample.weight);
-            sample.pid = script->has_pids ? find_pid(heading) : PGO_ANY_PID;
-        }
-        if (!first_branch)
-            continue;
-        PGO_TRY(parse_branches(recording, (struct pgo_text){first_branch, line.end}, &branches));
-        sample.time = position_of(recording, line.at);
-        sample.branches = branches.at;
-        sample.branch_count = branches.len;
-        visit(context, &sample);
-        sample = blank;
-        is_open = false;
-    }
-    if (is_open)
-        visit(context, &sample);
-    return NULL;
-}
-
-/* Changes to address spaces */
 
 /* "<BUILD-ID>", which stands in place of the device and inode if perf recorded it there. */
 static struct pgo_build_id parse_build_id(struct pgo_text *text) {
@@ -175,9 +37,9 @@ static struct pgo_build_id parse_build_id(struct pgo_text *text) {
 }
 
 /* "PID/TID: [START(SIZE) @ OFFSET ...]: PROTECTION PATH" */
-static bool parse_mapping(struct pgo_recording *recording, struct pgo_text text, struct pgo_change *change) {
-    struct pgo_window *window = &change->window;
-    if (!parse_id(&text, &change->pid) || !pgo_text_skip_past(&text, ": [") ||
+static bool parse_mapping(struct pgo_recording *recording, struct pgo_text text, struct record *record) {
+    struct pgo_window *window = &record->change.window;
+    if (!parse_thread(&text, "/", record) || !pgo_text_skip(&text, ": [") ||
         !parse_hex(&text, &window->start) || !pgo_text_skip(&text, "(") || !parse_hex(&text, &window->size) ||
         !pgo_text_skip(&text, ") @ ") || !parse_hex(&text, &window->file_offset))
         return false;
@@ -185,60 +47,85 @@ static bool parse_mapping(struct pgo_recording *recording, struct pgo_text text,
     if (!pgo_text_skip_past(&text, "]: "))
         return false;
     const char *protection = text.at;
-    skip_word(&text);
+    if (!pgo_text_skip_past(&text, " "))
+        text.at = text.end;
     bool is_code = memchr(protection, 'x', text.at - protection);
-    change->kind = PGO_CHANGE_MAP;
-    change->file =
+    record->change.kind = PGO_CHANGE_MAP;
+    record->change.file =
         is_code ? pgo_recording_file(recording, text.at, pgo_text_len(text), build_id) : PGO_NOT_CODE;
     return true;
 }
 
 /* "PID:TID):(PARENT:TID)" */
-static bool parse_fork(struct pgo_text text, struct pgo_change *change) {
-    change->kind = PGO_CHANGE_FORK;
-    return parse_id(&text, &change->pid) && pgo_text_skip_past(&text, "):(") &&
-           parse_id(&text, &change->parent);
+static bool parse_fork(struct pgo_text text, struct record *record) {
+    record->change.kind = PGO_CHANGE_FORK;
+    return parse_thread(&text, ":", record) && pgo_text_skip(&text, "):(") &&
+           parse_id(&text, &record->change.parent);
 }
 
-/* "COMMAND:PID/TID" */
-static bool parse_exec(struct pgo_text text, struct pgo_change *change) {
-    change->kind = PGO_CHANGE_EXEC;
+/* ": COMMAND:PID/TID" */
+static bool parse_name(struct pgo_text text, struct record *record) {
+    record->change.kind = PGO_CHANGE_EXEC;
     const char *colon = memrchr(text.at, ':', pgo_text_len(text));
-    return colon && parse_id(&(struct pgo_text){colon + 1, text.end}, &change->pid);
+    return colon && parse_thread(&(struct pgo_text){colon + 1, text.end}, "/", record);
 }
 
-static struct pgo_error *note_change(struct pgo_recording *recording, struct pgo_text line) {
-    struct script *script = recording->reader;
-    struct pgo_change change = {.time = position_of(recording, line.at)};
-    struct pgo_text text = line;
-    pgo_text_skip_past(&text, RECORD_MARK);
-    script->has_pids |= find_pid((struct pgo_text){line.at, text.at}) != PGO_ANY_PID;
+/* The records that perf makes up for running processes are headed by 0. */
+static bool has_id_of(struct pgo_text heading, const struct record *record) {
+    const char *line = heading.at;
+    for (uint32_t id; pgo_script_next_id(line, &heading, &id);)
+        if (id == 0 || id == record->change.pid || id == record->tid)
+            return true;
+    return false;
+}
 
-    bool is_valid;
-    if (pgo_text_skip(&text, "MMAP ") || pgo_text_skip(&text, "MMAP2 "))
-        is_valid = parse_mapping(recording, text, &change);
-    else if (pgo_text_skip(&text, "FORK("))
-        is_valid = parse_fork(text, &change);
-    else if (pgo_text_skip(&text, "COMM exec: "))
-        is_valid = parse_exec(text, &change);
-    else
+/* A heading may hold either id, and by default holds the thread's. */
+static void note_thread(struct pgo_script *script, const struct record *record) {
+    const struct pgo_change *change = &record->change;
+    PGO_PUSH(script->threads, (struct pgo_script_thread){change->pid, change->pid, change->time});
+    if (record->tid != change->pid)
+        PGO_PUSH(script->threads, (struct pgo_script_thread){record->tid, change->pid, change->time});
+}
+
+static struct pgo_error *note_record(struct pgo_recording *recording, struct pgo_text line) {
+    struct pgo_script *script = recording->reader;
+    struct record record = {.change.time = pgo_script_position(recording, line.at)};
+    struct pgo_text text = line;
+    if (*line.at == '#' || *line.at == '|' || !pgo_text_skip_past(&text, PGO_RECORD_MARK))
         return NULL;
+    struct pgo_text heading = {line.at, text.at};
+
+    bool is_valid, matters = true;
+    if (pgo_text_skip(&text, "MMAP ") || pgo_text_skip(&text, "MMAP2 ")) {
+        is_valid = parse_mapping(recording, text, &record);
+    } else if (pgo_text_skip(&text, "FORK(")) {
+        is_valid = parse_fork(text, &record);
+        matters = record.change.parent != record.change.pid; /* or else it is a new thread */
+    } else if (pgo_text_skip(&text, "COMM")) {
+        is_valid = parse_name(text, &record);
+        matters = pgo_text_skip(&text, " exec");
+    } else {
+        return NULL;
+    }
     if (!is_valid)
-        return line_error(recording, line.at, "a record of a mapping or a process is cut short or damaged");
-    if (change.kind != PGO_CHANGE_FORK || change.parent != change.pid)
-        pgo_recording_add_change(recording, change);
+        return pgo_script_error(recording, line.at,
+                                "a record of a mapping or a process is cut short or damaged");
+    script->has_ids |= has_id_of(heading, &record);
+    script->has_task_events |= record.change.kind != PGO_CHANGE_MAP;
+    note_thread(script, &record);
+    if (matters)
+        pgo_recording_add_change(recording, record.change);
     return NULL;
 }
 
-static struct pgo_error *note_changes(struct pgo_recording *recording, struct pgo_text chunk) {
+static struct pgo_error *note_records(struct pgo_recording *recording, struct pgo_text chunk) {
     /* Of the mark's bytes, this one is rare in samples, and memchr() is far faster than memmem(). */
     for (const char *hit; (hit = memchr(chunk.at, '_', pgo_text_len(chunk)));) {
         const char *newline = memrchr(chunk.at, '\n', hit - chunk.at);
         chunk.at = newline ? newline + 1 : chunk.at;
         struct pgo_text line;
-        if (pgo_text_next_line(&chunk, &line) && *line.at != '#' &&
-            memmem(line.at, pgo_text_len(line), RECORD_MARK, strlen(RECORD_MARK)))
-            PGO_TRY(note_change(recording, line));
+        if (pgo_text_next_line(&chunk, &line))
+            PGO_TRY(note_record(recording, line));
     }
     return NULL;
 }
@@ -248,28 +135,41 @@ static const char *find_chunk_end(struct pgo_text rest) {
     struct pgo_text line;
     rest.at += MIN(pgo_text_len(rest), (size_t)PGO_CHUNK_SIZE);
     pgo_text_skip_past(&rest, "\n");
-    while (pgo_text_next_line(&rest, &line) && !find_branches(line))
+    while (pgo_text_next_line(&rest, &line) && !pgo_script_find_branches(line))
         continue;
     return rest.at;
 }
 
+static int by_id_then_time(const void *left, const void *right) {
+    const struct pgo_script_thread *a = left, *b = right;
+    return PGO_COMPARE(a->tid, b->tid) ?: PGO_COMPARE(a->since, b->since);
+}
+
+static void destroy_script(void *reader) {
+    struct pgo_script *script = reader;
+    PGO_FREE(script->threads);
+    g_free(script);
+}
+
 struct pgo_error *pgo_perf_script_skim(struct pgo_recording *recording) {
-    recording->reader = g_new0(struct script, 1);
-    recording->destroy_reader = g_free;
-    recording->read_samples = read_samples;
+    struct pgo_script *script = recording->reader = g_new0(struct pgo_script, 1);
+    recording->destroy_reader = destroy_script;
+    recording->read_samples = pgo_script_read_samples;
     struct pgo_text rest;
     PGO_TRY(pgo_text_of_file(&recording->file, &rest));
     if (memchr(rest.at, '\0', MIN(pgo_text_len(rest), (size_t)BINARY_PROBE_SIZE)))
         return pgo_error_advise(
             pgo_error_create("%s: not a recording: it is neither perf.data nor text", recording->file.path),
-            REMEDY);
+            PGO_SCRIPT_REMEDY);
 
-    pgo_recording_cut(recording, position_of(recording, rest.at));
+    pgo_recording_cut(recording, pgo_script_position(recording, rest.at));
     while (rest.at < rest.end) {
         struct pgo_text chunk = {rest.at, find_chunk_end(rest)};
-        PGO_TRY(note_changes(recording, chunk));
-        pgo_recording_cut(recording, position_of(recording, chunk.end));
+        PGO_TRY(note_records(recording, chunk));
+        pgo_recording_cut(recording, pgo_script_position(recording, chunk.end));
         rest.at = chunk.end;
     }
+    PGO_SORT(script->threads, by_id_then_time);
+    recording->pids_are_exact = script->has_ids && script->has_task_events;
     return NULL;
 }

@@ -1,0 +1,59 @@
+/* The text of `perf script --show-mmap-events -F [pid,]ip,brstack`, with any other fields beside those:
+ * what the skim of its records (script.c) and the reading of its samples (script_samples.c) share.
+ *
+ * perf prints in order of time, so a place in the file serves as a time. */
+#pragma once
+
+#include "base/text.h"
+#include "perf/reader.h"
+
+#define PGO_RECORD_MARK "PERF_RECORD_"
+#define PGO_SCRIPT_REMEDY "give perf.data itself, or the output of " PGO_SCRIPT_COMMAND
+
+/* From `since` on, the id `tid` belongs to the process `pid`. */
+struct pgo_script_thread {
+    uint32_t tid, pid;
+    uint64_t since;
+};
+
+struct pgo_script {
+    bool has_ids;                                 /* headings hold a process or thread id */
+    bool has_task_events;                         /* so every thread is among the `threads` */
+    PGO_VECTOR(struct pgo_script_thread) threads; /* by id, then by time */
+};
+
+struct pgo_error *pgo_script_read_samples(const struct pgo_recording *recording, size_t start, size_t end,
+                                          pgo_sample_visitor *visit, void *context);
+
+/* The first branch of `line`, or NULL if it has none or is not part of a sample. */
+const char *pgo_script_find_branches(struct pgo_text line);
+
+/* Steps over the next word that may be "ID" or "PID/TID", and gives its first number.
+ * `heading` is what is left of one that starts at `line`. */
+bool pgo_script_next_id(const char *line, struct pgo_text *heading, uint32_t *ret);
+
+static inline size_t pgo_script_position(const struct pgo_recording *recording, const char *place) {
+    return place - (const char *)recording->file.bytes;
+}
+
+static inline struct pgo_error *pgo_script_error(const struct pgo_recording *recording, const char *place,
+                                                 const char *cause) {
+    return pgo_error_advise(pgo_text_error(&recording->file, place, "%s", cause), PGO_SCRIPT_REMEDY);
+}
+
+/* Steps over a hexadecimal number, which has no prefix. */
+static inline bool pgo_script_hex(struct pgo_text *text, uint64_t *ret) {
+    /* One more than the digit's value; 0 for other bytes. */
+    static const uint8_t digits[256] = {
+        ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
+        ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
+        ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16,
+    };
+    const char *start = text->at, *at = start;
+    uint64_t value = 0;
+    for (unsigned digit; at < text->end && (digit = digits[(uint8_t)*at]); at++)
+        value = value * 16 + digit - 1;
+    text->at = at;
+    *ret = value;
+    return at > start && at - start <= 16;
+}
