@@ -17,6 +17,10 @@ struct job {
     struct worker *workers;
 };
 
+static bool wants_lines(const struct pgo_code *code) {
+    return !code->binary->has_probes || code->detail >= PGO_DETAIL_LINES;
+}
+
 /* Instructions */
 
 /* A linear sweep that starts afresh at each symbol, and steps over bytes that are not instructions. */
@@ -49,9 +53,9 @@ static struct pgo_error *read_listing(void *context, size_t index, unsigned work
     struct worker *worker = &job->workers[worker_number];
     struct pgo_listing *listing = job->listings.at[index];
     disassemble(&binary->elf, listing, worker);
-    if (binary->has_probes)
+    if (!wants_lines(job->code) || listing->extent->die.unit == PGO_NO_UNIT)
         return NULL;
-    return pgo_inlines_read(&worker->inlines, binary, worker_number, &worker->arena, listing);
+    return pgo_inlines_read(&worker->inlines, job->code, worker_number, &worker->arena, listing);
 }
 
 /* Lines */
@@ -89,7 +93,9 @@ static void write_span(void *context, const struct pgo_line_span *span) {
              */
             if (!instruction->has_line) {
                 instruction->has_line = true;
+                instruction->file = span->file;
                 instruction->line = span->line;
+                instruction->column = span->column;
                 instruction->discriminator = span->discriminator;
             }
         }
@@ -138,14 +144,18 @@ static void plan(struct job *job, const bool *is_chosen) {
 static struct pgo_error *run(struct job *job, const struct pgo_parallel *parallel) {
     PGO_TRY(pgo_parallel_for(parallel, "reading functions", job->listings.len, read_listing, job));
     if (job->code->binary->has_probes)
-        return pgo_probes_read(job->code);
+        PGO_TRY(pgo_probes_read(job->code));
+    if (!wants_lines(job->code))
+        return NULL;
     return pgo_parallel_for(parallel, "reading line tables", job->units.len, read_lines, job);
 }
 
 struct pgo_error *pgo_code_read(const struct pgo_binary *binary, const bool *is_chosen,
-                                const struct pgo_parallel *parallel, struct pgo_code **ret) {
+                                enum pgo_detail detail, const struct pgo_parallel *parallel,
+                                struct pgo_code **ret) {
     PGO_OWNED(pgo_code) *code = g_new0(struct pgo_code, 1);
     code->binary = binary;
+    code->detail = detail;
     code->listings = g_new0(struct pgo_listing, binary->extents.len);
     unsigned worker_count = pgo_parallel_workers(parallel);
     struct job job = {.code = code, .workers = g_new0(struct worker, worker_count)};

@@ -12,13 +12,15 @@ struct pgo_scope {
     uint32_t first_line;            /* of the declaration; 0 with probes */
     uint32_t call_line;             /* in the caller; with probes, the index of the call's probe */
     uint32_t call_discriminator;
-    uint64_t checksum; /* with probes only */
+    uint32_t call_file, call_column; /* the file is an index into its unit's table */
+    const struct pgo_name *file;     /* of the declaration; only with PGO_DETAIL_FILES */
+    uint64_t checksum;               /* with probes only */
 };
 
 struct pgo_instruction {
-    const struct pgo_scope *scope; /* the innermost; NULL if not known, and with probes */
+    const struct pgo_scope *scope; /* the innermost; NULL if not known */
     uint32_t offset;               /* from the start of its extent */
-    uint32_t line, discriminator;
+    uint32_t file, line, column, discriminator;
     uint8_t size;
     uint8_t flow; /* an enum pgo_flow */
     bool has_line;
@@ -41,8 +43,16 @@ struct pgo_listing {
     uint32_t scope_count;
 };
 
+/* Each level includes those before it. */
+enum pgo_detail {
+    PGO_DETAIL_KEYS,  /* what a profile is keyed on: the probes if there are any, or else the lines */
+    PGO_DETAIL_LINES, /* the lines in any case */
+    PGO_DETAIL_FILES, /* the files of the declarations, for which libdw reads whole line tables */
+};
+
 struct pgo_code {
     const struct pgo_binary *binary;
+    enum pgo_detail detail;
     struct pgo_listing *listings; /* one for each of the binary's extents */
     struct pgo_arena arena;
 };
@@ -50,7 +60,8 @@ struct pgo_code {
 /* Reads the extents for which `is_chosen` holds. Borrows `binary`, which no other thread may use meanwhile.
  */
 struct pgo_error *pgo_code_read(const struct pgo_binary *binary, const bool *is_chosen,
-                                const struct pgo_parallel *parallel, struct pgo_code **ret);
+                                enum pgo_detail detail, const struct pgo_parallel *parallel,
+                                struct pgo_code **ret);
 void pgo_code_destroy(struct pgo_code *code);
 PGO_DEFINE_OWNED(pgo_code)
 

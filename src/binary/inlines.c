@@ -10,6 +10,7 @@ enum { AT_GNU_DISCRIMINATOR = 0x2136 /* newer than the dwarf.h of elfutils 0.188
 struct job {
     struct pgo_inline_reader *reader;
     const struct pgo_binary *binary;
+    enum pgo_detail detail;
     struct pgo_arena *arena;
     struct pgo_listing *listing;
 };
@@ -17,7 +18,7 @@ struct job {
 /* The attributes of an inlined call, gathered in one pass. */
 struct call {
     Dwarf_Attribute origin;
-    Dwarf_Word line, discriminator;
+    Dwarf_Word file, line, column, discriminator;
 };
 
 void pgo_inline_reader_deinit(struct pgo_inline_reader *reader) {
@@ -31,29 +32,47 @@ static int gather(Dwarf_Attribute *attribute, void *context) {
         call->origin = *attribute;
     else if (attribute->code == DW_AT_call_line)
         dwarf_formudata(attribute, &call->line);
+    else if (attribute->code == DW_AT_call_file)
+        dwarf_formudata(attribute, &call->file);
+    else if (attribute->code == DW_AT_call_column)
+        dwarf_formudata(attribute, &call->column);
     else if (attribute->code == AT_GNU_DISCRIMINATOR)
         dwarf_formudata(attribute, &call->discriminator);
     return DWARF_CB_OK;
 }
 
-/* A scope with only the function's name, NULL if it has none, and its first line. */
-static struct pgo_scope describe(const struct pgo_binary *binary, Dwarf_Die *function) {
+/* dwarf_decl_file() of elfutils 0.188 takes DWARF 5's file 0 for none. */
+static const struct pgo_name *declaration_file(const struct pgo_binary *binary, Dwarf_Die *function) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Die unit;
+    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+        return NULL;
+    return pgo_binary_source_file(binary, &unit, index);
+}
+
+/* A scope with only the function's name, NULL if it has none, and its declaration. */
+static struct pgo_scope describe(const struct job *job, Dwarf_Die *function) {
     const char *name = pgo_die_function_name(function);
     Dwarf_Attribute attribute;
     Dwarf_Word line = 0;
     dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_line, &attribute), &line);
-    return (struct pgo_scope){.name = name ? pgo_binary_profile_name(binary, name, strlen(name)) : NULL,
-                              .first_line = line};
+    return (struct pgo_scope){
+        .name = name ? pgo_binary_profile_name(job->binary, name, strlen(name)) : NULL,
+        .first_line = line,
+        .file = job->detail >= PGO_DETAIL_FILES ? declaration_file(job->binary, function) : NULL,
+    };
 }
 
 static struct pgo_scope describe_callee(const struct job *job, Dwarf_Die *die, struct call *call) {
     Dwarf_Die origin;
     if (!call->origin.cu || !dwarf_formref_die(&call->origin, &origin))
-        return describe(job->binary, die);
+        return describe(job, die);
     struct pgo_scope *known = g_hash_table_lookup(job->reader->origins, origin.addr);
     if (!known) {
         known = PGO_ARENA_NEW(job->arena, struct pgo_scope);
-        *known = describe(job->binary, &origin);
+        *known = describe(job, &origin);
         g_hash_table_insert(job->reader->origins, origin.addr, known);
     }
     return *known;
@@ -82,7 +101,9 @@ static struct pgo_error *read_call(const struct job *job, Dwarf_Die *die, const 
         return pgo_dwarf_error(job->binary->dwarf, die);
     struct pgo_scope callee = describe_callee(job, die, &call);
     callee.caller = *scope;
+    callee.call_file = call.file;
     callee.call_line = call.line;
+    callee.call_column = call.column;
     callee.call_discriminator = call.discriminator;
     *scope = callee.caller ? add_scope(job, callee) : NULL;
 
@@ -98,15 +119,16 @@ static bool may_hold_calls(int tag) {
            tag == DW_TAG_catch_block;
 }
 
-struct pgo_error *pgo_inlines_read(struct pgo_inline_reader *reader, const struct pgo_binary *binary,
+struct pgo_error *pgo_inlines_read(struct pgo_inline_reader *reader, const struct pgo_code *code,
                                    unsigned worker, struct pgo_arena *arena, struct pgo_listing *listing) {
     if (!reader->origins)
         reader->origins = g_hash_table_new(NULL, NULL);
-    const struct job job = {reader, binary, arena, listing};
+    const struct pgo_binary *binary = code->binary;
+    const struct job job = {reader, binary, code->detail, arena, listing};
     const struct pgo_extent *extent = listing->extent;
     struct pgo_die_walk walk = {0};
     PGO_TRY(pgo_dwarf_die(binary->dwarf, worker, extent->die, &walk.die));
-    const struct pgo_scope *scope = add_scope(&job, describe(binary, &walk.die));
+    const struct pgo_scope *scope = add_scope(&job, describe(&job, &walk.die));
     cover(listing, extent->start, extent->end, scope);
 
     for (bool descend = true;;) {

@@ -12,5 +12,5 @@ struct pgo_inline_reader {
 void pgo_inline_reader_deinit(struct pgo_inline_reader *reader);
 
 /* The scopes go in `arena`, which must be the same on each call. */
-struct pgo_error *pgo_inlines_read(struct pgo_inline_reader *reader, const struct pgo_binary *binary,
+struct pgo_error *pgo_inlines_read(struct pgo_inline_reader *reader, const struct pgo_code *code,
                                    unsigned worker, struct pgo_arena *arena, struct pgo_listing *listing);

@@ -10,7 +10,7 @@ struct header {
 
 struct machine {
     uint64_t address;
-    uint32_t line, discriminator;
+    uint32_t file, line, column, discriminator;
     bool in_sequence;
     struct pgo_line_span span; /* of the last row, which the next one ends */
     pgo_line_visitor *visit;
@@ -45,7 +45,9 @@ static inline void add_row(struct machine *machine) {
     else if (span->start < span->end)
         machine->visit(machine->context, span);
     span->start = machine->address;
+    span->file = machine->file;
     span->line = machine->line;
+    span->column = machine->column;
     span->discriminator = machine->discriminator;
     machine->discriminator = 0;
     machine->in_sequence = true;
@@ -56,7 +58,8 @@ static void run_extended(struct machine *machine, struct pgo_cursor *in) {
     switch (pgo_cursor_u8(&operands)) {
     case DW_LNE_end_sequence:
         add_row(machine);
-        *machine = (struct machine){.line = 1, .visit = machine->visit, .context = machine->context};
+        *machine =
+            (struct machine){.file = 1, .line = 1, .visit = machine->visit, .context = machine->context};
         break;
     case DW_LNE_set_address:
         machine->address = pgo_cursor_u64(&operands);
@@ -83,6 +86,12 @@ static void run_standard(struct machine *machine, const struct header *header, u
     case DW_LNS_advance_line:
         machine->line += (uint32_t)pgo_cursor_sleb(in);
         break;
+    case DW_LNS_set_file:
+        machine->file = pgo_cursor_uleb(in);
+        break;
+    case DW_LNS_set_column:
+        machine->column = pgo_cursor_uleb(in);
+        break;
     case DW_LNS_const_add_pc:
         machine->address += (UINT8_MAX - header->opcode_base) / header->line_range * header->instruction_size;
         break;
@@ -98,7 +107,7 @@ static void run_standard(struct machine *machine, const struct header *header, u
 struct pgo_error *pgo_line_program_run(struct pgo_cursor in, pgo_line_visitor *visit, void *context) {
     struct header header;
     PGO_TRY(read_header(&in, &header));
-    struct machine machine = {.line = 1, .visit = visit, .context = context};
+    struct machine machine = {.file = 1, .line = 1, .visit = visit, .context = context};
     while (pgo_cursor_remaining(&in)) {
         uint8_t opcode = pgo_cursor_u8(&in);
         if (opcode >= header.opcode_base) {

@@ -9,7 +9,7 @@
 /* The code from `start` up to `end` comes from `line`. It is never empty. */
 struct pgo_line_span {
     uint64_t start, end;
-    uint32_t line, discriminator;
+    uint32_t file, line, column, discriminator;
     uint64_t sequence_start; /* the same for all spans of one run of code */
 };
 

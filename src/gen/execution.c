@@ -123,7 +123,7 @@ struct pgo_error *pgo_execution_init(struct pgo_execution *execution, const stru
         PGO_PUSH(paths, path);
     }
     mark_whole_functions(binary, is_touched);
-    PGO_TRY(pgo_code_read(binary, is_touched, parallel, &execution->code));
+    PGO_TRY(pgo_code_read(binary, is_touched, PGO_DETAIL_KEYS, parallel, &execution->code));
 
     g_autofree uint32_t *runs = number_instructions(execution);
     size_t instruction_count = execution->firsts[binary->extents.len];

@@ -1,6 +1,7 @@
 /* What an x86-64 instruction does to the flow of control. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,3 +23,6 @@ struct pgo_decoded {
 
 /* Decodes the instruction at the start of `size` bytes, of which there is at least one. */
 struct pgo_decoded pgo_x86_decode(const uint8_t *bytes, size_t size);
+
+/* Whether the instruction is a direct branch or call; if so, `*ret` is how far its target is from its end. */
+bool pgo_x86_displacement(const uint8_t *bytes, size_t size, int64_t *ret);

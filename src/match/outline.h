@@ -6,7 +6,7 @@
 
 #include "base/guard.h"
 #include "cfg/cfg.h"
-#include "profile/samples.h"
+#include "profile/profile.h"
 
 #define PGO_NO_SITE UINT32_MAX
 
@@ -52,6 +52,7 @@ struct pgo_outline {
     uint64_t checksum;                 /* of the CFG, with probes; otherwise 0 */
     bool is_defined;                   /* false if the program only refers to the function */
     bool stands_alone;                 /* it has a body of its own, and not only inlined copies */
+    bool is_profiled;                  /* a profile has records of it, or calls from it */
     PGO_VECTOR(struct pgo_site) sites; /* by location; filled by pgo_outlines_finish() */
     PGO_VECTOR(struct pgo_note) notes; /* private */
 };
@@ -62,6 +63,7 @@ struct pgo_outlines {
     bool probes;             /* locations are probes, not lines */
     bool flow_sensitive; /* so a line's discriminator is the low 8 bits of the DWARF one, not its first field
                           */
+    bool is_optimised;   /* some are of machine code, which lacks sites that the compiler will look for */
     PGO_VECTOR(struct pgo_outline *) all; /* sorted by name once finished */
     GHashTable *by_name;
     struct pgo_arena arena;
@@ -77,7 +79,7 @@ struct pgo_outline *pgo_outlines_find(const struct pgo_outlines *outlines, const
 /* Finds the outline, or adds one that is not yet defined. Names are spelt as in a profile. */
 struct pgo_outline *pgo_outlines_refer(struct pgo_outlines *outlines, const struct pgo_name *name);
 
-/* The same, and defines it. Of several definitions, the first gives the declaration and the checksum. */
+/* The same, and defines it. The first definition that knows them gives the declaration and the checksum. */
 struct pgo_outline *pgo_outlines_define(struct pgo_outlines *outlines, const struct pgo_name *name,
                                         struct pgo_spot declaration, uint64_t checksum);
 
@@ -98,8 +100,17 @@ typedef PGO_VECTOR(struct pgo_mark) pgo_marks;
 /* Adds one compiled function. The marks are in the order of the blocks, and of the code within each. */
 void pgo_outlines_add_body(struct pgo_outlines *outlines, const struct pgo_cfg *cfg, pgo_marks marks);
 
-/* Adds a profile's records of a function, and of its inlinees. */
-void pgo_outlines_add_samples(struct pgo_outlines *outlines, const struct pgo_samples *samples);
+/* Adds a profile's records of a function: its own, its inlinees', and the calls of its context.
+ * Records whose checksum is not the outline's are of another version of the code, and are left out. */
+void pgo_outlines_add_profiled(struct pgo_outlines *outlines, const struct pgo_function *function);
+
+/* The part of a profile's location that a site stands for: the rest tells late copies of its code apart. */
+static inline struct pgo_location pgo_site_location(const struct pgo_outlines *outlines,
+                                                    struct pgo_location location) {
+    if (outlines->probes || outlines->flow_sensitive)
+        location.discriminator &= outlines->probes ? 0 : UINT8_MAX;
+    return location;
+}
 
 /* Makes the sites. Nothing may be added afterwards. */
 void pgo_outlines_finish(struct pgo_outlines *outlines);

@@ -4,6 +4,8 @@
  * with a 1 is that one bit and means 0; any other is 7 bits wide, or 14 if its bit 6 is set. */
 #pragma once
 
+#include "profile/samples.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -38,4 +40,11 @@ static inline uint32_t pgo_discriminator_base(uint32_t packed) {
 static inline uint32_t pgo_discriminator_duplication_factor(uint32_t packed) {
     unsigned base_width = packed & 0x40 ? 14 : 7;
     return pgo_discriminator_first_field(packed >> (packed & 1 ? 1 : base_width)) ?: 1;
+}
+
+/* What a line profile keys code on, in a function that is declared at `first_line`. */
+static inline struct pgo_location pgo_line_location(uint32_t line, uint32_t first_line,
+                                                    uint32_t discriminator, bool flow_sensitive) {
+    return (struct pgo_location){(line - first_line) & UINT16_MAX,
+                                 flow_sensitive ? discriminator : pgo_discriminator_base(discriminator)};
 }

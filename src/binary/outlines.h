@@ -1,0 +1,18 @@
+/* Outlines of the functions in a binary, inlined ones included. */
+#pragma once
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "match/outline.h"
+
+struct pgo_binary_outline_options {
+    /* If not NULL, only the code of functions that are defined here is read; the rest are just referred to.
+     */
+    const struct pgo_outlines *wanted;
+    bool with_files; /* spots get their files */
+    struct pgo_parallel parallel;
+};
+
+/* Fails if the binary lacks what the outlines are keyed on: probes, or else debug information. */
+struct pgo_error *pgo_binary_add_outlines(struct pgo_outlines *outlines, const char *path,
+                                          const struct pgo_binary_outline_options *options);

@@ -1,0 +1,102 @@
+/* Turns the marks of a compiled function into notes, with what its CFG says about their counts. */
+#include "cfg/structure.h"
+#include "match/note.h"
+
+/* How far to look for a site that bounds another: beyond this, the bound says little. */
+enum { MAX_DOMINATORS = 8, MAX_MARKS = 16 };
+
+#define NO_MARK UINT32_MAX
+
+struct body {
+    pgo_marks marks;
+    uint32_t *dominators, *post_dominators, *loops;
+    /* Only a site that lies in a single block has that block's count. Their first marks are chained. */
+    uint32_t *last_in_block, *previous;
+};
+
+struct occurrence {
+    uint32_t copy, mark;
+    uint64_t location;
+};
+
+static int by_site(const void *left, const void *right) {
+    const struct occurrence *a = left, *b = right;
+    return PGO_COMPARE(a->copy, b->copy) ?: PGO_COMPARE(a->location, b->location) ?: PGO_COMPARE(a->mark, b->mark);
+}
+
+/* Flags the first mark of each site that has all its marks in one block. */
+static bool *find_confined(pgo_marks marks) {
+    PGO_LOCAL_VECTOR(struct occurrence, occurrences);
+    for (uint32_t i = 0; i < marks.len; i++)
+        if (i == 0 || marks.at[i].copy != marks.at[i - 1].copy ||
+            marks.at[i].block != marks.at[i - 1].block ||
+            pgo_location_compare(marks.at[i].location, marks.at[i - 1].location))
+            PGO_PUSH(occurrences,
+                     (struct occurrence){marks.at[i].copy, i, pgo_location_key(marks.at[i].location)});
+    PGO_SORT(occurrences, by_site);
+
+    bool *is_confined = g_new0(bool, marks.len);
+    const struct occurrence *first = NULL;
+    PGO_FOREACH (occurrence, occurrences) {
+        if (!first || first->copy != occurrence->copy || first->location != occurrence->location)
+            first = occurrence;
+        is_confined[first->mark] = marks.at[first->mark].block == marks.at[occurrence->mark].block;
+    }
+    return is_confined;
+}
+
+static const struct pgo_mark *find_in_chain(const struct body *body, uint32_t mark, uint32_t copy) {
+    for (int steps = 0; mark != NO_MARK && steps < MAX_MARKS; mark = body->previous[mark], steps++)
+        if (body->marks.at[mark].copy == copy)
+            return &body->marks.at[mark];
+    return NULL;
+}
+
+/* A block runs no more often than a dominator in the same loop, and as often if it always follows that. */
+static void find_bound(const struct body *body, uint32_t index, struct pgo_note *note) {
+    const struct pgo_mark *mark = &body->marks.at[index];
+    const struct pgo_mark *bound = find_in_chain(body, body->previous[index], mark->copy);
+    note->starts_block = !bound;
+    note->equals_bound = true;
+    for (uint32_t block = mark->block, steps = 0; !bound && steps < MAX_DOMINATORS; steps++) {
+        uint32_t dominator = body->dominators[block];
+        if (dominator == PGO_NO_BLOCK)
+            break;
+        note->equals_bound &= body->post_dominators[dominator] == block;
+        if (body->loops[dominator] == body->loops[mark->block])
+            bound = find_in_chain(body, body->last_in_block[dominator], mark->copy);
+        block = dominator;
+    }
+    note->has_bound = bound;
+    if (bound)
+        note->bound = bound->location;
+}
+
+void pgo_outlines_add_body(struct pgo_outlines *outlines, const struct pgo_cfg *cfg, pgo_marks marks) {
+    g_autofree bool *is_confined = find_confined(marks);
+    g_autofree uint32_t *dominators = pgo_cfg_dominators(cfg),
+                        *post_dominators = pgo_cfg_post_dominators(cfg);
+    g_autofree uint32_t *loops = pgo_cfg_loop_headers(cfg, dominators);
+    g_autofree uint32_t *last_in_block = g_new(uint32_t, cfg->block_count),
+                        *previous = g_new(uint32_t, marks.len);
+    const struct body body = {marks, dominators, post_dominators, loops, last_in_block, previous};
+    for (uint32_t block = 0; block < cfg->block_count; block++)
+        last_in_block[block] = NO_MARK;
+    for (uint32_t i = 0; i < marks.len; i++) {
+        if (is_confined[i]) {
+            previous[i] = last_in_block[marks.at[i].block];
+            last_in_block[marks.at[i].block] = i;
+        }
+    }
+
+    for (uint32_t i = 0; i < marks.len; i++) {
+        const struct pgo_mark *mark = &marks.at[i];
+        struct pgo_note note = {
+            .location = mark->location, .spot = mark->spot, .callee = mark->callee, .kind = mark->kind};
+        if (is_confined[i])
+            find_bound(&body, i, &note);
+        if (mark->callee)
+            pgo_outlines_refer(outlines, mark->callee);
+        PGO_PUSH(mark->function->notes, note);
+    }
+}

@@ -1,0 +1,197 @@
+#include "match/note.h"
+
+#include "base/saturate.h"
+#include "profile/layout.h"
+
+struct pgo_outlines *pgo_outlines_create(struct pgo_names *names, bool probes, bool flow_sensitive) {
+    struct pgo_outlines *outlines = g_new0(struct pgo_outlines, 1);
+    outlines->names = names;
+    outlines->probes = probes;
+    outlines->flow_sensitive = flow_sensitive;
+    outlines->by_name = g_hash_table_new(NULL, NULL);
+    return outlines;
+}
+
+void pgo_outlines_destroy(struct pgo_outlines *outlines) {
+    if (!outlines)
+        return;
+    PGO_FOREACH (outline, outlines->all)
+        PGO_FREE((*outline)->notes);
+    PGO_FREE(outlines->all);
+    g_hash_table_unref(outlines->by_name);
+    pgo_arena_deinit(&outlines->arena);
+    g_free(outlines);
+}
+
+struct pgo_outline *pgo_outlines_find(const struct pgo_outlines *outlines, const struct pgo_name *name) {
+    return g_hash_table_lookup(outlines->by_name, name);
+}
+
+struct pgo_outline *pgo_outlines_refer(struct pgo_outlines *outlines, const struct pgo_name *name) {
+    struct pgo_outline *outline = pgo_outlines_find(outlines, name);
+    if (!outline) {
+        outline = PGO_ARENA_NEW(&outlines->arena, struct pgo_outline);
+        outline->name = name;
+        g_hash_table_insert(outlines->by_name, (void *)name, outline);
+        PGO_PUSH(outlines->all, outline);
+    }
+    return outline;
+}
+
+struct pgo_outline *pgo_outlines_define(struct pgo_outlines *outlines, const struct pgo_name *name,
+                                        struct pgo_spot declaration, uint64_t checksum) {
+    struct pgo_outline *outline = pgo_outlines_refer(outlines, name);
+    outline->is_defined = true;
+    if (!outline->declaration.line)
+        outline->declaration = declaration;
+    if (!outline->checksum)
+        outline->checksum = checksum;
+    return outline;
+}
+
+/* Profiles */
+
+static void note_call(struct pgo_outlines *outlines, struct pgo_outline *caller, struct pgo_location location,
+                      const struct pgo_name *callee) {
+    pgo_outlines_refer(outlines, callee);
+    PGO_PUSH(caller->notes, (struct pgo_note){.location = pgo_site_location(outlines, location),
+                                              .kind = PGO_SITE_CALL,
+                                              .callee = callee});
+}
+
+static void note_count(const struct pgo_outlines *outlines, struct pgo_outline *outline,
+                       struct pgo_location location, uint64_t count) {
+    PGO_PUSH(outline->notes, (struct pgo_note){.location = pgo_site_location(outlines, location),
+                                               .has_count = true,
+                                               .count = count});
+}
+
+static bool has_line(const struct pgo_samples *samples, struct pgo_location location) {
+    uint32_t i =
+        PGO_PARTITION_POINT(line, samples->lines, pgo_location_compare(line->location, location) < 0);
+    return i < samples->lines.len && pgo_location_compare(samples->lines.at[i].location, location) == 0;
+}
+
+static void add_samples(struct pgo_outlines *outlines, const struct pgo_samples *samples) {
+    struct pgo_outline *outline =
+        pgo_outlines_define(outlines, samples->name, (struct pgo_spot){0}, samples->checksum);
+    outline->is_profiled = true;
+    if (!samples->checksum || samples->checksum == outline->checksum) {
+        PGO_FOREACH (line, samples->lines)
+            note_count(outlines, outline, line->location, line->count);
+        PGO_FOREACH (target, samples->targets)
+            note_call(outlines, outline, target->location, target->name);
+        PGO_FOREACH (inlinee, samples->inlinees) {
+            note_call(outlines, outline, (*inlinee)->call_site, (*inlinee)->name);
+            if (!has_line(samples, (*inlinee)->call_site))
+                note_count(outlines, outline, (*inlinee)->call_site, pgo_samples_entry_estimate(*inlinee));
+        }
+    }
+    PGO_FOREACH (inlinee, samples->inlinees)
+        add_samples(outlines, *inlinee);
+}
+
+void pgo_outlines_add_profiled(struct pgo_outlines *outlines, const struct pgo_function *function) {
+    for (uint32_t i = 0; i < function->context.len; i++) {
+        const struct pgo_frame *frame = &function->context.at[i];
+        struct pgo_outline *caller = pgo_outlines_define(outlines, frame->caller, (struct pgo_spot){0}, 0);
+        caller->is_profiled = true;
+        note_call(outlines, caller, frame->call_site,
+                  i + 1 < function->context.len ? frame[1].caller : function->samples.name);
+    }
+    add_samples(outlines, &function->samples);
+}
+
+/* Sites */
+
+static int compare_spots(struct pgo_spot a, struct pgo_spot b) {
+    return PGO_COMPARE(a.line, b.line) ?: PGO_COMPARE(a.column, b.column) ?:
+           (a.file && b.file ? pgo_name_compare(a.file, b.file) : PGO_COMPARE(!a.file, !b.file));
+}
+
+/* Whatever makes a difference to the site is part of the order. */
+static int by_location(const void *left, const void *right) {
+    const struct pgo_note *a = left, *b = right;
+    return pgo_location_compare(a->location, b->location) ?: compare_spots(a->spot, b->spot) ?:
+           pgo_location_compare(a->bound, b->bound) ?: PGO_COMPARE(a->equals_bound, b->equals_bound);
+}
+
+static int by_name(const void *left, const void *right) {
+    return pgo_name_compare((*(struct pgo_outline *const *)left)->name,
+                            (*(struct pgo_outline *const *)right)->name);
+}
+
+/* Scratch space for making one site. */
+struct gathering {
+    PGO_VECTOR(struct pgo_spot) spots;
+    pgo_name_list callees;
+    PGO_VECTOR(struct pgo_location) bounds; /* of each site so far */
+};
+
+/* Returns the first note of the next site. */
+static const struct pgo_note *add_site(struct pgo_arena *arena, struct pgo_outline *outline,
+                                       const struct pgo_note *note, struct gathering *gathering) {
+    struct pgo_site site = {.location = note->location};
+    struct pgo_location bound = site.location;
+    gathering->spots.len = gathering->callees.len = 0;
+    for (; note < outline->notes.at + outline->notes.len &&
+           !pgo_location_compare(note->location, site.location);
+         note++) {
+        site.kind = MAX(site.kind, (enum pgo_site_kind)note->kind);
+        site.starts_block |= note->starts_block;
+        site.has_count |= note->has_count;
+        pgo_accumulate(&site.count, note->count);
+        if (note->has_bound) {
+            bound = note->bound;
+            site.equals_bound = note->equals_bound;
+        }
+        if (note->callee)
+            PGO_PUSH(gathering->callees, note->callee);
+        if (note->spot.column)
+            site.columns |= 1ULL << note->spot.column % 64;
+        if (note->spot.line && (!gathering->spots.len ||
+                                compare_spots(gathering->spots.at[gathering->spots.len - 1], note->spot)))
+            PGO_PUSH(gathering->spots, note->spot);
+    }
+    pgo_name_list_sort(&gathering->callees);
+    site.callees.len = gathering->callees.len;
+    site.callees.at =
+        pgo_arena_copy(arena, gathering->callees.at, site.callees.len * sizeof *site.callees.at);
+    site.spots.len = gathering->spots.len;
+    site.spots.at = pgo_arena_copy(arena, gathering->spots.at, site.spots.len * sizeof *site.spots.at);
+    PGO_PUSH_IN(arena, outline->sites, site);
+    PGO_PUSH(gathering->bounds, bound);
+    return note;
+}
+
+static void make_sites(struct pgo_arena *arena, struct pgo_outline *outline, struct gathering *gathering) {
+    PGO_SORT(outline->notes, by_location);
+    size_t count = 0;
+    PGO_FOREACH (note, outline->notes)
+        count += note == outline->notes.at || pgo_location_compare(note[-1].location, note->location);
+    PGO_RESERVE_IN(arena, outline->sites, count);
+    gathering->bounds.len = 0;
+    for (const struct pgo_note *note = outline->notes.at; outline->sites.len < count;)
+        note = add_site(arena, outline, note, gathering);
+    for (uint32_t i = 0; i < gathering->bounds.len; i++) {
+        uint32_t bound = pgo_outline_site_at(outline, gathering->bounds.at[i]);
+        outline->sites.at[i].bound = bound == i ? PGO_NO_SITE : bound;
+    }
+    PGO_FREE(outline->notes);
+}
+
+void pgo_outlines_finish(struct pgo_outlines *outlines) {
+    struct gathering gathering = {0};
+    PGO_FOREACH (outline, outlines->all)
+        make_sites(&outlines->arena, *outline, &gathering);
+    PGO_FREE(gathering.spots);
+    PGO_FREE(gathering.callees);
+    PGO_FREE(gathering.bounds);
+    PGO_SORT(outlines->all, by_name);
+}
+
+uint32_t pgo_outline_site_at(const struct pgo_outline *outline, struct pgo_location location) {
+    uint64_t key = pgo_location_key(location);
+    uint32_t i = PGO_PARTITION_POINT(site, outline->sites, pgo_location_key(site->location) < key);
+    return i < outline->sites.len && pgo_location_key(outline->sites.at[i].location) == key ? i : PGO_NO_SITE;
+}
