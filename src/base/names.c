@@ -135,6 +135,13 @@ const struct pgo_name *pgo_names_intern_string(struct pgo_names *names, const ch
     return pgo_names_intern(names, text, strlen(text));
 }
 
+void pgo_names_prefetch(const struct pgo_names *names, const char *text, size_t len) {
+    uint64_t hash = XXH3_64bits(text, len);
+    const struct table *table = names->shards[hash >> (64 - SHARD_BITS)].table;
+    if (table)
+        __builtin_prefetch(&table->slots[hash & (table->slot_count - 1)]);
+}
+
 const struct pgo_name *pgo_names_intern_guid(struct pgo_names *names, uint64_t guid) {
     char decimal[PGO_MAX_DECIMAL_SIZE];
     return intern(names, decimal, pgo_put_decimal(decimal, guid) - decimal, true, guid);

@@ -27,6 +27,10 @@ PGO_DEFINE_OWNED(pgo_names)
 const struct pgo_name *pgo_names_intern(struct pgo_names *names, const char *text, size_t len);
 const struct pgo_name *pgo_names_intern_string(struct pgo_names *names, const char *text);
 
+/* Starts to fetch from memory what interning the name will need. In a large table that wait is most of the
+ * cost, and other work can fill it. */
+void pgo_names_prefetch(const struct pgo_names *names, const char *text, size_t len);
+
 /* The stand-in for a name that a profile stores as a hash. It differs from every name with text. */
 const struct pgo_name *pgo_names_intern_guid(struct pgo_names *names, uint64_t guid);
 

@@ -305,9 +305,10 @@ static struct pgo_error *parse_inlinee(struct parser *parser, size_t depth, stru
         return line_error(parser, "inlinees nest more than 1000 deep");
     if (parser->reader->contents.traits.contexts)
         strip_brackets(&text);
-    inlinee->name = pgo_llvm_name(parser->reader->names, text);
+    pgo_names_prefetch(parser->reader->names, text.at, pgo_text_len(text));
     inlinee->call_site = call_site;
     PGO_TRY(parse_body(parser, depth + 1, inlinee));
+    inlinee->name = pgo_llvm_name(parser->reader->names, text);
     PGO_PUSH(parser->inlinees, inlinee);
     return NULL;
 }

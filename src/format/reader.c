@@ -49,52 +49,65 @@ struct pgo_error *pgo_reader_read_symbols(const struct pgo_reader *reader, pgo_n
     return format->read_symbols ? format->read_symbols(reader, symbols) : NULL;
 }
 
-enum { ENTRIES_PER_TASK = 16 };
+/* What a thread reads functions into. */
+struct store {
+    struct pgo_arena arena;
+    pgo_conflicts conflicts;
+};
+
+static struct pgo_error *load_function(const struct pgo_reader *reader, const struct pgo_entry *entry,
+                                       struct store *store, struct pgo_function *ret) {
+    struct pgo_context context = entry->context;
+    ret->context = (struct pgo_context){
+        pgo_arena_copy(&store->arena, context.at, context.len * sizeof *context.at), context.len};
+    PGO_TRY(pgo_reader_read(reader, entry, &store->arena, &ret->samples));
+    /* Now, while it is in the cache. */
+    if (reader->contents.traits.probes)
+        pgo_samples_settle(&store->arena, &ret->samples, &store->conflicts);
+    return NULL;
+}
+
+static void hand_over(struct store *store, struct pgo_profile *profile) {
+    pgo_arena_adopt(&profile->arena, &store->arena);
+    PGO_FOREACH (conflict, store->conflicts)
+        PGO_PUSH(profile->conflicts, *conflict);
+    PGO_FREE(store->conflicts);
+}
 
 struct load {
     const struct pgo_reader *reader;
     struct pgo_function *functions; /* one for each entry */
-    struct pgo_arena *arenas;       /* one for each worker */
+    struct store *stores;           /* one for each worker */
 };
 
 static struct pgo_error *load_entries(void *context, struct pgo_span span, unsigned worker) {
     const struct load *load = context;
-    pgo_entries entries = load->reader->contents.entries;
-    /* A copy, because the workers' arenas share a cache line. */
-    struct pgo_arena arena = load->arenas[worker];
+    /* A copy, because the workers' stores share a cache line. */
+    struct store store = load->stores[worker];
     struct pgo_error *error = NULL;
-    for (size_t i = span.first; !error && i < span.end; i++) {
-        struct pgo_context frames = entries.at[i].context;
-        frames.at = pgo_arena_copy(&arena, frames.at, frames.len * sizeof *frames.at);
-        load->functions[i].context = frames;
-        error = pgo_reader_read(load->reader, &entries.at[i], &arena, &load->functions[i].samples);
-    }
-    load->arenas[worker] = arena;
+    for (size_t i = span.first; !error && i < span.end; i++)
+        error =
+            load_function(load->reader, &load->reader->contents.entries.at[i], &store, &load->functions[i]);
+    load->stores[worker] = store;
     return error;
 }
 
 struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
                                       struct pgo_profile **ret) {
+    enum { ENTRIES_PER_TASK = 16 };
     PGO_OWNED(pgo_profile) *profile = pgo_profile_create(reader->names);
     profile->traits = reader->contents.traits;
     uint32_t count = reader->contents.entries.len;
     unsigned workers = pgo_parallel_workers(parallel);
-    g_autofree struct pgo_arena *arenas = g_new0(struct pgo_arena, workers);
-    struct load load = {reader, pgo_arena_alloc(&profile->arena, count * sizeof *load.functions), arenas};
+    g_autofree struct store *stores = g_new0(struct store, workers);
+    struct load load = {reader, pgo_arena_alloc(&profile->arena, count * sizeof *load.functions), stores};
     struct pgo_error *error =
         pgo_parallel_for_spans(parallel, "reading", count, ENTRIES_PER_TASK, load_entries, &load);
     for (unsigned i = 0; i < workers; i++)
-        pgo_arena_adopt(&profile->arena, &arenas[i]);
+        hand_over(&stores[i], profile);
     PGO_TRY(error);
     PGO_TRY(pgo_reader_read_symbols(reader, &profile->symbols));
-
-    for (uint32_t i = 0; i < count; i++)
-        pgo_profile_absorb(profile, &load.functions[i]);
-    /* Only text has checksums within a function's records, where two might disagree. */
-    if (profile->functions.len < count)
-        pgo_profile_normalize(profile);
-    else if (profile->traits.probes && reader->contents.format == &pgo_format_llvm_text)
-        pgo_profile_settle(profile);
+    pgo_profile_take_in(profile, load.functions, count);
     *ret = g_steal_pointer(&profile);
     return NULL;
 }
@@ -130,23 +143,15 @@ struct pgo_error *pgo_reader_fetch(struct pgo_reader *reader, const struct pgo_n
     g_hash_table_remove(index->first, name);
     profile->traits = reader->contents.traits;
 
-    PGO_LOCAL_VECTOR(struct pgo_samples *, fetched);
-    for (; entry; entry = index->next[entry - reader->contents.entries.at]) {
-        struct pgo_samples part;
-        PGO_TRY(pgo_reader_read(reader, entry, &profile->arena, &part));
-        struct pgo_function *function = pgo_profile_find(profile, entry->context, name);
-        if (function) {
-            pgo_samples_absorb(&profile->arena, &function->samples, &part);
-        } else {
-            function = pgo_profile_function(profile, entry->context, name);
-            function->samples = part;
-        }
-        if (fetched.len == 0 || fetched.at[fetched.len - 1] != &function->samples)
-            PGO_PUSH(fetched, &function->samples);
+    struct store store = {0};
+    PGO_VECTOR(struct pgo_function) functions = {0};
+    struct pgo_error *error = NULL;
+    for (; entry && !error; entry = index->next[entry - reader->contents.entries.at]) {
+        PGO_PUSH_IN(&store.arena, functions, (struct pgo_function){0});
+        error = load_function(reader, entry, &store, &functions.at[functions.len - 1]);
     }
-    PGO_FOREACH (samples, fetched) {
-        pgo_samples_normalize_top(&profile->arena, *samples);
-        pgo_samples_settle(&profile->arena, *samples, &profile->conflicts);
-    }
-    return NULL;
+    hand_over(&store, profile);
+    if (!error)
+        pgo_profile_take_in(profile, functions.at, functions.len);
+    return error;
 }

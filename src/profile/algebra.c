@@ -354,14 +354,29 @@ void pgo_profile_settle(struct pgo_profile *profile) {
         pgo_samples_settle(&profile->arena, &(*function)->samples, &profile->conflicts);
 }
 
-void pgo_profile_absorb(struct pgo_profile *profile, struct pgo_function *function) {
+struct pgo_function *pgo_profile_absorb(struct pgo_profile *profile, struct pgo_function *function) {
     struct pgo_function *sum = pgo_profile_insert(profile, function);
     if (sum != function)
         pgo_samples_absorb(&profile->arena, &sum->samples, &function->samples);
+    return sum;
 }
 
 void pgo_profile_normalize(struct pgo_profile *profile) {
     PGO_FOREACH (function, profile->functions)
         pgo_samples_normalize_top(&profile->arena, &(*function)->samples);
     pgo_profile_settle(profile);
+}
+
+void pgo_profile_take_in(struct pgo_profile *profile, struct pgo_function *functions, size_t count) {
+    g_autoptr(GHashTable) repeated = g_hash_table_new(NULL, NULL);
+    PGO_LOCAL_VECTOR(struct pgo_samples *, sums);
+    for (size_t i = 0; i < count; i++) {
+        struct pgo_function *sum = pgo_profile_absorb(profile, &functions[i]);
+        if (sum != &functions[i] && g_hash_table_add(repeated, sum))
+            PGO_PUSH(sums, &sum->samples);
+    }
+    PGO_FOREACH (sum, sums) {
+        pgo_samples_normalize_top(&profile->arena, *sum);
+        pgo_samples_settle(&profile->arena, *sum, &profile->conflicts);
+    }
 }

@@ -46,8 +46,12 @@ void pgo_samples_settle(struct pgo_arena *arena, struct pgo_samples *samples, pg
 void pgo_profile_settle(struct pgo_profile *profile);
 
 /* Puts `function`, which must live as long as `profile`, into it; or absorbs it into one of the same context
- * and name, after which the profile needs normalising. */
-void pgo_profile_absorb(struct pgo_profile *profile, struct pgo_function *function);
+ * and name, after which the profile needs normalising. Returns the one that the profile holds. */
+struct pgo_function *pgo_profile_absorb(struct pgo_profile *profile, struct pgo_function *function);
 
 /* Normalises the top of every function, and settles it. */
 void pgo_profile_normalize(struct pgo_profile *profile);
+
+/* Absorbs an array of settled functions, and leaves the profile in order, at the cost of only those that
+ * repeat. */
+void pgo_profile_take_in(struct pgo_profile *profile, struct pgo_function *functions, size_t count);
