@@ -1,7 +1,5 @@
 #include "cli/overview.h"
 
-#include "profile/density.h"
-
 #include <stdio.h>
 
 struct row {
@@ -18,12 +16,16 @@ struct overview {
     GPtrArray *traits;
 };
 
-static void overview_init(struct overview *overview, const struct pgo_profile *profile, bool hot_only,
-                          const struct pgo_parallel *parallel) {
-    *overview =
-        (struct overview){.summary = pgo_profile_summary(profile, parallel), .traits = g_ptr_array_new()};
-    pgo_functions functions = pgo_profile_hottest_first(profile);
-    g_autofree struct pgo_body *bodies = pgo_functions_bodies(functions, parallel);
+static int hottest_first(const void *left, const void *right) {
+    const struct row *a = left, *b = right;
+    return pgo_function_compare_heat(a->function, b->function);
+}
+
+static void overview_init(struct overview *overview, const struct pgo_digest *digest, bool hot_only) {
+    const struct pgo_profile *profile = digest->profile;
+    *overview = (struct overview){.summary = digest->summary, .traits = g_ptr_array_new()};
+    pgo_functions functions = profile->functions;
+    g_autofree struct pgo_body *bodies = g_memdup2(digest->bodies, functions.len * sizeof *bodies);
     uint64_t hot_count = pgo_summary_hot(&overview->summary);
     for (uint32_t i = 0; i < functions.len; i++) {
         bool is_hot = pgo_body_is_hot(bodies[i], hot_count);
@@ -32,6 +34,7 @@ static void overview_init(struct overview *overview, const struct pgo_profile *p
         if (is_hot || !hot_only)
             PGO_PUSH(overview->rows, (struct row){functions.at[i], bodies[i]});
     }
+    PGO_SORT(overview->rows, hottest_first);
     overview->density = pgo_bodies_density(bodies, functions.len, PGO_DEFAULT_DENSITY_CUTOFF);
 
     struct pgo_profile_traits traits = profile->traits;
@@ -44,7 +47,6 @@ static void overview_init(struct overview *overview, const struct pgo_profile *p
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (words[i])
             g_ptr_array_add(overview->traits, (void *)words[i]);
-    PGO_FREE(functions);
 }
 
 static void overview_deinit(struct overview *overview) {
@@ -139,11 +141,11 @@ static json_t *json_overview(const struct pgo_overview_options *o, const struct 
 }
 
 void pgo_overview_report(const struct pgo_cli *cli, const struct pgo_overview_options *options,
-                         const struct pgo_contents *contents, const struct pgo_profile *profile) {
+                         const struct pgo_contents *contents, const struct pgo_digest *digest) {
     PGO_GUARD(overview_deinit) struct overview overview;
-    overview_init(&overview, profile, options->hot_only, &cli->parallel);
+    overview_init(&overview, digest, options->hot_only);
     if (cli->json)
-        pgo_json_print(json_overview(options, contents, profile, &overview));
+        pgo_json_print(json_overview(options, contents, digest->profile, &overview));
     else
-        print_overview(options, contents, profile, &overview);
+        print_overview(options, contents, digest->profile, &overview);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/listing.h"
-#include "format/reader.h"
+#include "format/digest.h"
 
 struct pgo_overview_options {
     const struct pgo_listing *listing;
@@ -10,6 +10,6 @@ struct pgo_overview_options {
     bool detailed; /* print the percentiles, which JSON always has */
 };
 
-/* `contents` are those of the file that `profile` came from. */
+/* `contents` are those of the file that `digest` came from. */
 void pgo_overview_report(const struct pgo_cli *cli, const struct pgo_overview_options *options,
-                         const struct pgo_contents *contents, const struct pgo_profile *profile);
+                         const struct pgo_contents *contents, const struct pgo_digest *digest);

@@ -45,12 +45,12 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
 
 static struct pgo_error *show_overview(struct pgo_cli *cli, const struct options *o,
                                        const struct pgo_reader *reader) {
-    PGO_OWNED(pgo_profile) *profile = NULL;
-    PGO_TRY(pgo_reader_read_all(reader, &cli->parallel, &profile));
+    PGO_GUARD(pgo_digest_deinit) struct pgo_digest digest = {0};
+    PGO_TRY(pgo_digest_init(&digest, reader, &cli->parallel));
     pgo_cli_end_progress(cli);
-    pgo_conflicts_print(&profile->conflicts);
+    pgo_conflicts_print(&digest.profile->conflicts);
     pgo_overview_report(cli, &(struct pgo_overview_options){&o->listing, o->hot_only, o->detailed},
-                        pgo_reader_contents(reader), profile);
+                        pgo_reader_contents(reader), &digest);
     return NULL;
 }
 

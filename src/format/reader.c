@@ -2,6 +2,8 @@
 #include "format/codec.h"
 #include "profile/algebra.h"
 
+enum { ENTRIES_PER_TASK = 16 };
+
 /* The entries that are still to be fetched, in a chain per name. */
 struct pgo_fetch_index {
     GHashTable *first;              /* from a name to an entry */
@@ -49,6 +51,35 @@ struct pgo_error *pgo_reader_read_symbols(const struct pgo_reader *reader, pgo_n
     return format->read_symbols ? format->read_symbols(reader, symbols) : NULL;
 }
 
+struct stream {
+    const struct pgo_reader *reader;
+    pgo_entry_visitor *visit;
+    void *context;
+    struct pgo_arena *scratches; /* one for each worker */
+};
+
+static struct pgo_error *visit_entries(void *context, struct pgo_span span, unsigned worker) {
+    const struct stream *stream = context;
+    /* A copy, because the workers' arenas share a cache line. */
+    struct pgo_arena scratch = stream->scratches[worker];
+    struct pgo_error *error = NULL;
+    for (size_t i = span.first; !error && i < span.end; i++) {
+        struct pgo_samples samples;
+        pgo_arena_reset(&scratch);
+        error = pgo_reader_read(stream->reader, &stream->reader->contents.entries.at[i], &scratch, &samples);
+        if (!error && stream->visit)
+            stream->visit(stream->context, i, &samples, &scratch, worker);
+    }
+    stream->scratches[worker] = scratch;
+    return error;
+}
+
+struct pgo_error *pgo_reader_visit(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
+                                   struct pgo_arena *scratches, pgo_entry_visitor *visit, void *context) {
+    return pgo_parallel_for_spans(parallel, "reading", reader->contents.entries.len, ENTRIES_PER_TASK,
+                                  visit_entries, &(struct stream){reader, visit, context, scratches});
+}
+
 /* What a thread reads functions into. */
 struct store {
     struct pgo_arena arena;
@@ -69,9 +100,7 @@ static struct pgo_error *load_function(const struct pgo_reader *reader, const st
 
 static void hand_over(struct store *store, struct pgo_profile *profile) {
     pgo_arena_adopt(&profile->arena, &store->arena);
-    PGO_FOREACH (conflict, store->conflicts)
-        PGO_PUSH(profile->conflicts, *conflict);
-    PGO_FREE(store->conflicts);
+    pgo_profile_take_conflicts(profile, &store->conflicts);
 }
 
 struct load {
@@ -82,7 +111,6 @@ struct load {
 
 static struct pgo_error *load_entries(void *context, struct pgo_span span, unsigned worker) {
     const struct load *load = context;
-    /* A copy, because the workers' stores share a cache line. */
     struct store store = load->stores[worker];
     struct pgo_error *error = NULL;
     for (size_t i = span.first; !error && i < span.end; i++)
@@ -94,7 +122,6 @@ static struct pgo_error *load_entries(void *context, struct pgo_span span, unsig
 
 struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
                                       struct pgo_profile **ret) {
-    enum { ENTRIES_PER_TASK = 16 };
     PGO_OWNED(pgo_profile) *profile = pgo_profile_create(reader->names);
     profile->traits = reader->contents.traits;
     uint32_t count = reader->contents.entries.len;

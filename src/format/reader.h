@@ -47,9 +47,19 @@ PGO_DEFINE_OWNED(pgo_reader)
 /* It lives as long as the reader. */
 const struct pgo_contents *pgo_reader_contents(const struct pgo_reader *reader);
 
-/* Reads one of the contents' entries into `arena`. Threads may call it at once. */
+/* Reads one of the contents' entries into `arena`. Threads may call it at once. Text may repeat an inlinee
+ * with another checksum, so the result may need pgo_samples_settle(). */
 struct pgo_error *pgo_reader_read(const struct pgo_reader *reader, const struct pgo_entry *entry,
                                   struct pgo_arena *arena, struct pgo_samples *ret);
+
+/* `samples` are those of entry `index`, and are gone after the call, as is whatever it puts in `scratch`. */
+typedef void pgo_entry_visitor(void *context, size_t index, struct pgo_samples *samples,
+                               struct pgo_arena *scratch, unsigned worker);
+
+/* Streams every entry through `visit`, on all cores. With NULL it only looks for damage.
+ * `scratches` has an arena for each worker; keeping them from file to file saves page faults. */
+struct pgo_error *pgo_reader_visit(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
+                                   struct pgo_arena *scratches, pgo_entry_visitor *visit, void *context);
 
 /* Appends the file's symbol list to a vector on the heap. */
 struct pgo_error *pgo_reader_read_symbols(const struct pgo_reader *reader, pgo_name_list *symbols);

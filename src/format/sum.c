@@ -3,10 +3,9 @@
 #include "format/codec.h"
 #include "profile/algebra.h"
 
-enum { CACHE_LINE = 64, FUNCTION_LOCKS = 1024, ENTRIES_PER_TASK = 64 };
+enum { CACHE_LINE = 64, FUNCTION_LOCKS = 1024 };
 
 struct worker {
-    struct pgo_arena scratch;
     struct pgo_arena growth; /* what this worker has added to the sum */
     char padding[CACHE_LINE];
 };
@@ -26,42 +25,28 @@ struct job {
     struct outcome *outcomes;
     struct pgo_parallel within_input; /* the threads that are left when there are few inputs */
     struct worker *workers;
+    struct pgo_arena *scratches; /* one for each worker */
 
     GMutex profile_lock; /* guards its list of functions, its symbols and `has_symbol` */
     GArray *has_symbol;  /* by the name's id */
     GMutex function_locks[FUNCTION_LOCKS];
 };
 
-/* One pass over the functions of one input. */
+/* The adding of one input. */
 struct pass {
     struct job *job;
-    const struct pgo_reader *reader;
     struct worker *workers;
     struct pgo_term how;
-    struct pgo_function **sums; /* one for each entry; NULL only to look for damage */
+    struct pgo_function **sums; /* one for each entry */
 };
 
-static struct pgo_error *add_entries(void *context, struct pgo_span span, unsigned worker_number) {
+static void add_entry(void *context, size_t index, struct pgo_samples *term,
+                      G_GNUC_UNUSED struct pgo_arena *scratch, unsigned worker) {
     const struct pass *pass = context;
-    struct worker *worker = &pass->workers[worker_number];
-    pgo_entries entries = pass->reader->contents.entries;
-    for (size_t i = span.first; i < span.end; i++) {
-        struct pgo_samples term;
-        pgo_arena_reset(&worker->scratch);
-        PGO_TRY(pgo_reader_read(pass->reader, &entries.at[i], &worker->scratch, &term));
-        if (!pass->sums)
-            continue;
-        GMutex *lock = &pass->job->function_locks[term.name->hash % FUNCTION_LOCKS];
-        g_mutex_lock(lock);
-        pgo_samples_add_ranked(&worker->growth, &pass->sums[i]->samples, &term, pass->how);
-        g_mutex_unlock(lock);
-    }
-    return NULL;
-}
-
-static struct pgo_error *run_pass(struct pass *pass) {
-    return pgo_parallel_for_spans(&pass->job->within_input, NULL, pass->reader->contents.entries.len,
-                                  ENTRIES_PER_TASK, add_entries, pass);
+    GMutex *lock = &pass->job->function_locks[term->name->hash % FUNCTION_LOCKS];
+    g_mutex_lock(lock);
+    pgo_samples_add_ranked(&pass->workers[worker].growth, &pass->sums[index]->samples, term, pass->how);
+    g_mutex_unlock(lock);
 }
 
 /* Adds the input's symbols to the profile, and finds or adds the function of each of its entries. */
@@ -80,7 +65,7 @@ static void enrol(struct job *job, pgo_entries entries, pgo_name_list symbols, s
     g_mutex_unlock(&job->profile_lock);
 }
 
-static struct pgo_error *add_input(struct job *job, size_t index, struct worker *workers) {
+static struct pgo_error *add_input(struct job *job, size_t index, unsigned first_worker) {
     const struct pgo_input *input = &job->inputs.at[index];
     PGO_OWNED(pgo_reader) *reader = NULL;
     PGO_TRY(pgo_reader_create(job->profile->names, input->path, &job->within_input, &reader));
@@ -88,20 +73,22 @@ static struct pgo_error *add_input(struct job *job, size_t index, struct worker 
     PGO_GUARD(pgo_name_list_deinit) pgo_name_list symbols = {0};
     PGO_TRY(pgo_reader_read_symbols(reader, &symbols));
 
-    struct pass pass = {job, reader, workers, {input->weight, .precedence = job->inputs.len - index}, NULL};
+    struct pgo_arena *scratches = job->scratches + first_worker;
     /* What has been added cannot be taken back. */
     if (job->skip_bad)
-        PGO_TRY(run_pass(&pass));
-    g_autofree struct pgo_function **sums = pass.sums = g_new(struct pgo_function *, contents->entries.len);
+        PGO_TRY(pgo_reader_visit(reader, &job->within_input, scratches, NULL, NULL));
+    g_autofree struct pgo_function **sums = g_new(struct pgo_function *, contents->entries.len);
     enrol(job, contents->entries, symbols, sums);
     job->outcomes[index] =
         (struct outcome){NULL, contents->format, contents->traits, contents->entries.len > 0};
-    return run_pass(&pass);
+    struct pass pass = {
+        job, job->workers + first_worker, {input->weight, .precedence = job->inputs.len - index}, sums};
+    return pgo_reader_visit(reader, &job->within_input, scratches, add_entry, &pass);
 }
 
 static struct pgo_error *try_input(void *context, size_t index, unsigned worker) {
     struct job *job = context;
-    struct pgo_error *error = add_input(job, index, job->workers + worker * job->within_input.threads);
+    struct pgo_error *error = add_input(job, index, worker * job->within_input.threads);
     if (!job->skip_bad)
         return error;
     job->outcomes[index].error = error;
@@ -118,13 +105,15 @@ static struct pgo_error *add_inputs(struct job *job, const struct pgo_parallel *
     unsigned worker_count = pgo_parallel_workers(parallel);
     job->within_input.threads = MAX(worker_count / job->inputs.len, 1);
     job->workers = g_new0(struct worker, worker_count);
+    g_autofree struct pgo_arena *scratches = g_new0(struct pgo_arena, worker_count);
+    job->scratches = scratches;
     job->has_symbol = g_array_new(FALSE, TRUE, sizeof(bool));
     for_each_lock(job, g_mutex_init);
     struct pgo_error *error = pgo_parallel_for(parallel, "merging", job->inputs.len, try_input, job);
     for_each_lock(job, g_mutex_clear);
-    for (struct worker *worker = job->workers; worker < job->workers + worker_count; worker++) {
-        pgo_arena_deinit(&worker->scratch);
-        pgo_arena_adopt(&job->profile->arena, &worker->growth);
+    for (unsigned i = 0; i < worker_count; i++) {
+        pgo_arena_deinit(&scratches[i]);
+        pgo_arena_adopt(&job->profile->arena, &job->workers[i].growth);
     }
     g_array_unref(job->has_symbol);
     g_free(job->workers);

@@ -380,3 +380,8 @@ void pgo_profile_take_in(struct pgo_profile *profile, struct pgo_function *funct
         pgo_samples_settle(&profile->arena, *sum, &profile->conflicts);
     }
 }
+
+void pgo_profile_take_conflicts(struct pgo_profile *profile, pgo_conflicts *conflicts) {
+    APPEND(NULL, profile->conflicts, *conflicts);
+    PGO_FREE(*conflicts);
+}

@@ -55,3 +55,6 @@ void pgo_profile_normalize(struct pgo_profile *profile);
 /* Absorbs an array of settled functions, and leaves the profile in order, at the cost of only those that
  * repeat. */
 void pgo_profile_take_in(struct pgo_profile *profile, struct pgo_function *functions, size_t count);
+
+/* Moves a list of conflicts into the profile's own. */
+void pgo_profile_take_conflicts(struct pgo_profile *profile, pgo_conflicts *conflicts);

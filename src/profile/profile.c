@@ -106,9 +106,13 @@ void pgo_function_spell(const struct pgo_function *function, struct pgo_buffer *
     pgo_buffer_bytes(out, function->samples.name->text, function->samples.name->len);
 }
 
+int pgo_function_compare_heat(const struct pgo_function *a, const struct pgo_function *b) {
+    return PGO_COMPARE(b->samples.total, a->samples.total) ?: pgo_function_compare(a, b);
+}
+
 static int hottest_first(const void *left, const void *right) {
     const struct pgo_function *const *a = left, *const *b = right;
-    return PGO_COMPARE((*b)->samples.total, (*a)->samples.total) ?: pgo_function_compare(*a, *b);
+    return pgo_function_compare_heat(*a, *b);
 }
 
 pgo_functions pgo_profile_hottest_first(const struct pgo_profile *profile) {

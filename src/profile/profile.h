@@ -86,6 +86,9 @@ int pgo_function_compare(const struct pgo_function *a, const struct pgo_function
 /* Appends the name as the text format has it, but for the brackets: "main:3 @ parse:1.2 @ next". */
 void pgo_function_spell(const struct pgo_function *function, struct pgo_buffer *out);
 
+/* By falling total, and then by pgo_function_compare(). */
+int pgo_function_compare_heat(const struct pgo_function *a, const struct pgo_function *b);
+
 /* The functions by falling total, as LLVM's files have them. The caller frees the vector. */
 pgo_functions pgo_profile_hottest_first(const struct pgo_profile *profile);
 

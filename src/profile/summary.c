@@ -11,120 +11,144 @@ enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS };
 typedef unsigned __int128 wide_sum;
 
 /* Most counts are small, and are only tallied; the others are listed and sorted. */
-struct census {
+struct counts {
     struct pgo_summary summary;
     wide_sum samples;
     PGO_VECTOR(uint64_t) large;
     uint64_t small[DIGIT_VALUES];
 };
 
-static void count_records(struct census *census, const struct pgo_samples *samples) {
-    census->summary.records += samples->lines.len;
+static void count_records(struct counts *counts, const struct pgo_samples *samples) {
+    counts->summary.records += samples->lines.len;
     PGO_FOREACH (line, samples->lines) {
         if (line->count < DIGIT_VALUES)
-            census->small[line->count]++;
+            counts->small[line->count]++;
         else
-            PGO_PUSH(census->large, line->count);
+            PGO_PUSH(counts->large, line->count);
     }
     PGO_FOREACH (inlinee, samples->inlinees)
         if (!((*inlinee)->attributes & PGO_DUPLICATED_INTO_BASE))
-            count_records(census, *inlinee);
+            count_records(counts, *inlinee);
 }
 
 /* A radix sort: qsort() would take longer than the rest of writing a profile. */
-static void sort_large_counts(struct census *census) {
-    uint32_t len = census->large.len;
+static void sort_large_counts(struct counts *counts) {
+    uint32_t len = counts->large.len;
     g_autofree uint64_t *spare = g_new(uint64_t, len);
-    for (unsigned shift = 0; len && shift < 64 && census->summary.max_count >> shift; shift += DIGIT_BITS) {
-        uint64_t *counts = census->large.at;
+    for (unsigned shift = 0; len && shift < 64 && counts->summary.max_count >> shift; shift += DIGIT_BITS) {
+        uint64_t *from = counts->large.at;
         uint32_t starts[DIGIT_VALUES + 1] = {0};
         for (uint32_t i = 0; i < len; i++)
-            starts[(counts[i] >> shift) % DIGIT_VALUES + 1]++;
+            starts[(from[i] >> shift) % DIGIT_VALUES + 1]++;
         for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
             starts[digit] += starts[digit - 1];
         for (uint32_t i = 0; i < len; i++)
-            spare[starts[(counts[i] >> shift) % DIGIT_VALUES]++] = counts[i];
-        census->large.at = spare;
-        spare = counts;
+            spare[starts[(from[i] >> shift) % DIGIT_VALUES]++] = from[i];
+        counts->large.at = spare;
+        spare = from;
     }
 }
 
-static void add_up(struct census *census) {
+static void add_up(struct counts *counts) {
     for (uint64_t count = 0; count < DIGIT_VALUES; count++) {
-        census->samples += (wide_sum)count * census->small[count];
-        if (census->small[count])
-            census->summary.max_count = count;
+        counts->samples += (wide_sum)count * counts->small[count];
+        if (counts->small[count])
+            counts->summary.max_count = count;
     }
-    PGO_FOREACH (count, census->large) {
-        census->samples += *count;
-        census->summary.max_count = MAX(census->summary.max_count, *count);
+    PGO_FOREACH (count, counts->large) {
+        counts->samples += *count;
+        counts->summary.max_count = MAX(counts->summary.max_count, *count);
     }
-    census->summary.samples = MIN(census->samples, UINT64_MAX);
+    counts->summary.samples = MIN(counts->samples, UINT64_MAX);
 }
 
 /* Walks down from the largest count, taking all records of one count together. */
-static void find_percentiles(struct census *census) {
-    uint32_t large_left = census->large.len, small_left = DIGIT_VALUES;
+static void find_percentiles(struct counts *counts) {
+    uint32_t large_left = counts->large.len, small_left = DIGIT_VALUES;
     struct pgo_percentile reached = {0};
     wide_sum covered = 0;
     for (size_t i = 0; i < PGO_CUTOFF_COUNT; i++) {
         reached.cutoff = cutoffs[i];
-        wide_sum wanted = census->samples * reached.cutoff / PGO_MAX_CUTOFF;
+        wide_sum wanted = counts->samples * reached.cutoff / PGO_MAX_CUTOFF;
         while (covered < wanted) {
             uint64_t records = 0;
             if (large_left) {
-                reached.min_count = census->large.at[large_left - 1];
-                for (; large_left && census->large.at[large_left - 1] == reached.min_count; large_left--)
+                reached.min_count = counts->large.at[large_left - 1];
+                for (; large_left && counts->large.at[large_left - 1] == reached.min_count; large_left--)
                     records++;
             } else {
                 reached.min_count = --small_left;
-                records = census->small[small_left];
+                records = counts->small[small_left];
             }
             reached.records += records;
             covered += (wide_sum)reached.min_count * records;
         }
-        census->summary.percentiles[i] = reached;
+        counts->summary.percentiles[i] = reached;
     }
+}
+
+struct pgo_census {
+    unsigned workers;
+    struct counts by_worker[];
+};
+
+struct pgo_census *pgo_census_create(unsigned workers) {
+    struct pgo_census *census = g_malloc0(sizeof *census + workers * sizeof *census->by_worker);
+    census->workers = workers;
+    return census;
+}
+
+void pgo_census_destroy(struct pgo_census *census) {
+    for (unsigned i = 0; census && i < census->workers; i++)
+        PGO_FREE(census->by_worker[i].large);
+    g_free(census);
+}
+
+void pgo_census_add(struct pgo_census *census, unsigned worker, const struct pgo_samples *function) {
+    struct counts *counts = &census->by_worker[worker];
+    counts->summary.functions++;
+    counts->summary.max_head = MAX(counts->summary.max_head, function->head);
+    count_records(counts, function);
+}
+
+static void join(struct counts *counts, const struct counts *other) {
+    counts->summary.functions += other->summary.functions;
+    counts->summary.max_head = MAX(counts->summary.max_head, other->summary.max_head);
+    counts->summary.records += other->summary.records;
+    for (size_t count = 0; count < DIGIT_VALUES; count++)
+        counts->small[count] += other->small[count];
+    PGO_FOREACH (count, other->large)
+        PGO_PUSH(counts->large, *count);
+}
+
+struct pgo_summary pgo_census_summary(struct pgo_census *census) {
+    struct counts *all = census->by_worker;
+    for (unsigned i = 1; i < census->workers; i++)
+        join(all, &census->by_worker[i]);
+    add_up(all);
+    sort_large_counts(all);
+    find_percentiles(all);
+    return all->summary;
 }
 
 struct walk {
     pgo_functions functions;
-    struct census *censuses; /* one for each worker */
+    struct pgo_census *census;
 };
 
 static struct pgo_error *count_functions(void *context, struct pgo_span span, unsigned worker) {
     const struct walk *walk = context;
-    struct census *census = &walk->censuses[worker];
-    for (size_t i = span.first; i < span.end; i++) {
-        census->summary.max_head = MAX(census->summary.max_head, walk->functions.at[i]->samples.head);
-        count_records(census, &walk->functions.at[i]->samples);
-    }
+    for (size_t i = span.first; i < span.end; i++)
+        pgo_census_add(walk->census, worker, &walk->functions.at[i]->samples);
     return NULL;
 }
 
-static void join_census(struct census *census, struct census *other) {
-    census->summary.max_head = MAX(census->summary.max_head, other->summary.max_head);
-    census->summary.records += other->summary.records;
-    for (size_t count = 0; count < DIGIT_VALUES; count++)
-        census->small[count] += other->small[count];
-    PGO_FOREACH (count, other->large)
-        PGO_PUSH(census->large, *count);
-    PGO_FREE(other->large);
-}
-
 static struct pgo_summary summarize(pgo_functions functions, const struct pgo_parallel *parallel) {
-    unsigned workers = MIN(pgo_parallel_workers(parallel), functions.len / PGO_FUNCTIONS_PER_WALK + 1);
-    g_autofree struct census *census = g_new0(struct census, workers);
+    PGO_OWNED(pgo_census) *census =
+        pgo_census_create(MIN(pgo_parallel_workers(parallel), functions.len / PGO_FUNCTIONS_PER_WALK + 1));
     pgo_parallel_for_spans(parallel, NULL, functions.len, PGO_FUNCTIONS_PER_WALK, count_functions,
                            &(struct walk){functions, census});
-    for (unsigned i = 1; i < workers; i++)
-        join_census(census, &census[i]);
-    census->summary.functions = functions.len;
-    add_up(census);
-    sort_large_counts(census);
-    find_percentiles(census);
-    PGO_FREE(census->large);
-    return census->summary;
+    return pgo_census_summary(census);
 }
 
 struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_functions functions,

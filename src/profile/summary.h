@@ -28,6 +28,19 @@ struct pgo_summary pgo_profile_summary(const struct pgo_profile *profile,
 struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_functions functions,
                                          const struct pgo_parallel *parallel);
 
+/* Builds a summary from functions without contexts that are seen one at a time, by up to `workers` threads.
+ */
+struct pgo_census;
+
+struct pgo_census *pgo_census_create(unsigned workers);
+void pgo_census_destroy(struct pgo_census *census);
+PGO_DEFINE_OWNED(pgo_census)
+
+void pgo_census_add(struct pgo_census *census, unsigned worker, const struct pgo_samples *function);
+
+/* Ends the census. */
+struct pgo_summary pgo_census_summary(struct pgo_census *census);
+
 /* The smallest count within the first percentile that reaches `cutoff`. */
 uint64_t pgo_summary_threshold(const struct pgo_summary *summary, uint32_t cutoff);
 

@@ -1,0 +1,16 @@
+/* The figures of a profile, for which it need not be held in memory. */
+#pragma once
+
+#include "format/reader.h"
+#include "profile/density.h"
+
+struct pgo_digest {
+    struct pgo_profile *profile; /* whole, but that its functions may have only their totals and heads */
+    struct pgo_body *bodies;     /* one for each of those */
+    struct pgo_summary summary;
+};
+
+/* `digest` starts zeroed, and needs pgo_digest_deinit() even after a failure. */
+struct pgo_error *pgo_digest_init(struct pgo_digest *digest, const struct pgo_reader *reader,
+                                  const struct pgo_parallel *parallel);
+void pgo_digest_deinit(struct pgo_digest *digest);
