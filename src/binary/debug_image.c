@@ -14,7 +14,7 @@ static const char *const wanted_sections[] = {
 };
 
 struct part {
-    const struct pgo_section *section;
+    const struct pgo_elf_section *section;
     Elf64_Chdr compression; /* of an uncompressed section, only the size */
     size_t offset;          /* in the image */
 };
@@ -41,7 +41,7 @@ static bool inflate(const struct part *part, uint8_t *out) {
 static struct pgo_error *fill_part(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
     const struct job *job = context;
     const struct part *part = &job->parts[index];
-    const struct pgo_section *section = part->section;
+    const struct pgo_elf_section *section = part->section;
     if (!section->is_compressed)
         memcpy(job->image + part->offset, section->bytes, section->size);
     else if (!inflate(part, job->image + part->offset))
@@ -53,7 +53,7 @@ static struct pgo_error *fill_part(void *context, size_t index, G_GNUC_UNUSED un
 /* Lays the wanted sections out from `*size` on, and moves that past them. */
 static struct pgo_error *plan(struct job *job, size_t *size) {
     for (size_t i = 0; i < G_N_ELEMENTS(wanted_sections); i++) {
-        const struct pgo_section *section = pgo_elf_section(job->elf, wanted_sections[i]);
+        const struct pgo_elf_section *section = pgo_elf_section(job->elf, wanted_sections[i]);
         if (!section)
             continue;
         struct part part = {section, {.ch_size = section->size}, *size};

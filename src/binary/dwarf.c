@@ -52,7 +52,7 @@ static struct pgo_error *list_units(struct pgo_dwarf *dwarf) {
 }
 
 static void find_line_section(struct pgo_dwarf *dwarf) {
-    const struct pgo_section *section = pgo_elf_section(dwarf->elf, ".debug_line");
+    const struct pgo_elf_section *section = pgo_elf_section(dwarf->elf, ".debug_line");
     GElf_Shdr header = {0};
     if (section)
         gelf_getshdr(elf_getscn(dwarf->handles[0].elf, section->index), &header);

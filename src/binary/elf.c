@@ -67,8 +67,9 @@ static struct pgo_error *read_sections(struct pgo_elf *elf) {
         if (!lies_in_file(elf, header.sh_offset, header.sh_size) ||
             header.sh_size > UINT64_MAX - header.sh_addr)
             return pgo_elf_damage(elf, "section %zu lies outside it", index);
-        PGO_PUSH(elf->sections, (struct pgo_section){name, elf->file.bytes + header.sh_offset, header.sh_size,
-                                                     header.sh_flags & SHF_COMPRESSED, index});
+        PGO_PUSH(elf->sections,
+                 (struct pgo_elf_section){name, elf->file.bytes + header.sh_offset, header.sh_size,
+                                          header.sh_flags & SHF_COMPRESSED, index});
         if (header.sh_flags & SHF_EXECINSTR && !g_str_has_prefix(name, ".plt") && strcmp(name, ".iplt") != 0)
             PGO_PUSH(elf->code, (struct pgo_region){header.sh_addr, header.sh_size, header.sh_offset});
     }
@@ -82,7 +83,7 @@ static int by_address_and_serial(const void *left, const void *right) {
 }
 
 static struct pgo_error *read_symbols(struct pgo_elf *elf) {
-    const struct pgo_section *table = pgo_elf_section(elf, ".symtab") ?: pgo_elf_section(elf, ".dynsym");
+    const struct pgo_elf_section *table = pgo_elf_section(elf, ".symtab") ?: pgo_elf_section(elf, ".dynsym");
     if (!table)
         return NULL;
     Elf_Scn *section = elf_getscn(elf->handle, table->index);
@@ -135,7 +136,7 @@ void pgo_elf_deinit(struct pgo_elf *elf) {
     pgo_file_deinit(&elf->file);
 }
 
-const struct pgo_section *pgo_elf_section(const struct pgo_elf *elf, const char *name) {
+const struct pgo_elf_section *pgo_elf_section(const struct pgo_elf *elf, const char *name) {
     PGO_FOREACH (section, elf->sections)
         if (strcmp(section->name, name) == 0)
             return section;

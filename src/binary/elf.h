@@ -12,7 +12,7 @@ struct pgo_region {
     uint64_t vaddr, size, file_offset;
 };
 
-struct pgo_section {
+struct pgo_elf_section {
     const char *name;
     const uint8_t *bytes;
     size_t size;
@@ -31,11 +31,11 @@ struct pgo_elf {
     struct pgo_file file;
     Elf *handle;
     struct pgo_build_id build_id;
-    PGO_VECTOR(struct pgo_region) segments;  /* the executable ones */
-    PGO_VECTOR(struct pgo_region) code;      /* executable sections, without the PLT, by address */
-    PGO_VECTOR(struct pgo_section) sections; /* those with bytes in the file */
-    PGO_VECTOR(struct pgo_symbol) symbols;   /* those in `code`, by address, then serial */
-    bool is_flow_sensitive;                  /* built with flow-sensitive discriminators */
+    PGO_VECTOR(struct pgo_region) segments;      /* the executable ones */
+    PGO_VECTOR(struct pgo_region) code;          /* executable sections, without the PLT, by address */
+    PGO_VECTOR(struct pgo_elf_section) sections; /* those with bytes in the file */
+    PGO_VECTOR(struct pgo_symbol) symbols;       /* those in `code`, by address, then serial */
+    bool is_flow_sensitive;                      /* built with flow-sensitive discriminators */
 };
 
 /* pgo_elf_deinit() must follow, even after a failure. */
@@ -49,7 +49,7 @@ struct pgo_error *pgo_elf_damage(const struct pgo_elf *elf, const char *format, 
 #define PGO_DAMAGED_BINARY_REMEDY "copy or build the file again"
 
 /* NULL if there is none. */
-const struct pgo_section *pgo_elf_section(const struct pgo_elf *elf, const char *name);
+const struct pgo_elf_section *pgo_elf_section(const struct pgo_elf *elf, const char *name);
 const struct pgo_region *pgo_elf_code_at(const struct pgo_elf *elf, uint64_t vaddr);
 const struct pgo_region *pgo_elf_segment_at_offset(const struct pgo_elf *elf, uint64_t file_offset);
 

@@ -1,15 +1,15 @@
 /* Each check has a part in the text, members in the JSON object, and perhaps a gate. */
 #include "check/sparse.h"
 #include "cli/conflicts.h"
-#include "cli/listing.h"
 #include "cli/profdata.h"
+#include "cli/ranking.h"
 #include "format/reader.h"
 
 #include <math.h>
 #include <stdio.h>
 
 struct options {
-    struct pgo_listing listing;
+    struct pgo_ranking ranking;
     double min_density, threshold;
     int cutoff;
 };
@@ -23,7 +23,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
          "Call a density below N low (default: --min-density, or 50)", "N"},
         {"density-cutoff", 0, 0, G_OPTION_ARG_INT, &o->cutoff,
          "Judge by the densest N millionths of the samples (default: 990000)", "N"},
-        PGO_LISTING_OPTIONS(&o->listing),
+        PGO_RANKING_OPTIONS(&o->ranking),
         {0},
     };
     PGO_TRY(pgo_cli_parse_profdata(cli, entries));
@@ -35,7 +35,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         return pgo_cli_misuse(cli, "--density-cutoff takes 1 to %d", PGO_MAX_CUTOFF);
     if (o->threshold == 0)
         o->threshold = o->min_density > 0 ? o->min_density : PGO_DEFAULT_DENSITY_THRESHOLD;
-    return pgo_listing_check(&o->listing, cli, cli->json);
+    return pgo_ranking_check(&o->ranking, cli, cli->json);
 }
 
 /* Density */
@@ -48,19 +48,19 @@ static double shown_density(double density, double threshold) {
 static void print_parts(const struct options *o, pgo_sparse_parts parts) {
     if (parts.len)
         printf("%9s %12s %8s  %s\n", "Density", "Samples", "Records", "Function");
-    for (uint32_t i = 0; i < pgo_listing_len(&o->listing, parts.len); i++) {
+    for (uint32_t i = 0; i < pgo_ranking_len(&o->ranking, parts.len); i++) {
         const struct pgo_sparse_part *part = &parts.at[i];
         printf("%9.1f %12s %8s  ", shown_density(pgo_body_density(part->own), o->threshold),
                pgo_grouped(part->own.samples).text, pgo_grouped(part->own.records).text);
         for (const struct pgo_inline_path *path = part->path; path; path = path->caller) {
-            g_autofree char *label = pgo_name_label(path->inlinee->name, o->listing.style);
+            g_autofree char *label = pgo_name_label(path->inlinee->name, o->ranking.style);
             printf("%s\n%35sinlined at %s of ", label, "",
                    pgo_location_numeral(path->inlinee->call_site).text);
         }
-        g_autofree char *label = pgo_function_label(part->function, o->listing.style);
+        g_autofree char *label = pgo_function_label(part->function, o->ranking.style);
         puts(label);
     }
-    pgo_listing_print_rest(&o->listing, parts.len);
+    pgo_ranking_print_rest(&o->ranking, parts.len);
 }
 
 static void print_density(const struct options *o, double density, const struct pgo_sparse_report *sparse) {
@@ -101,7 +101,7 @@ static json_t *json_part(const struct pgo_sparse_part *part) {
 
 static json_t *json_parts(const struct options *o, pgo_sparse_parts parts) {
     json_t *list = json_array();
-    for (uint32_t i = 0; i < pgo_listing_len(&o->listing, parts.len); i++)
+    for (uint32_t i = 0; i < pgo_ranking_len(&o->ranking, parts.len); i++)
         json_array_append_new(list, json_part(&parts.at[i]));
     return list;
 }

@@ -1,6 +1,6 @@
 #include "cli/conflicts.h"
-#include "cli/listing.h"
 #include "cli/profdata.h"
+#include "cli/ranking.h"
 #include "format/reader.h"
 #include "format/sum.h"
 #include "profile/overlap.h"
@@ -11,7 +11,7 @@
 #include <stdio.h>
 
 struct options {
-    struct pgo_listing listing;
+    struct pgo_ranking ranking;
     char *function, *similarity_cutoff_text, *value_cutoff_text;
     uint64_t similarity_cutoff, value_cutoff;
 };
@@ -27,7 +27,7 @@ static bool has_filter(const struct options *o) {
 static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     const GOptionArg word = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
-        PGO_LISTING_OPTIONS(&o->listing),
+        PGO_RANKING_OPTIONS(&o->ranking),
         {"function", 0, 0, word, &o->function, "List the functions whose names contain TEXT", "TEXT"},
         {"similarity-cutoff", 0, 0, word, &o->similarity_cutoff_text,
          "List the shared functions less similar than N millionths", "N"},
@@ -38,7 +38,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     PGO_TRY(pgo_cli_parse_profdata(cli, entries));
     if (cli->operand_count != PGO_SIDES)
         return pgo_cli_misuse(cli, "diff compares two profiles");
-    PGO_TRY(pgo_listing_check(&o->listing, cli, has_filter(o)));
+    PGO_TRY(pgo_ranking_check(&o->ranking, cli, has_filter(o)));
     PGO_TRY(pgo_cli_number(cli, "similarity-cutoff", o->similarity_cutoff_text, 0, UINT32_MAX,
                            &o->similarity_cutoff));
     return pgo_cli_number(cli, "value-cutoff", o->value_cutoff_text, 0, UINT64_MAX, &o->value_cutoff);
@@ -47,7 +47,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
 static bool is_listed(const struct options *o, const struct pgo_function_overlap *entry) {
     /* Equal shares of different totals may differ in their last bit. */
     if (!has_filter(o))
-        return o->listing.all || entry->moved > 1e-15;
+        return o->ranking.all || entry->moved > 1e-15;
     return (o->value_cutoff_text && entry->is_in[PGO_TEST] &&
             entry->max_count[PGO_TEST] >= o->value_cutoff) ||
            (entry->is_in[PGO_BASE] && entry->is_in[PGO_TEST] &&
@@ -80,7 +80,7 @@ static void print_report(const struct pgo_cli *cli, const struct options *o,
         return;
     }
     printf("\n%7s %8s %8s %11s %8s  %s\n", "Moved", "Base", "Test", "Similarity", "Overlap", "Function");
-    for (uint32_t i = 0; i < pgo_listing_len(&o->listing, overlap->by_function.len); i++) {
+    for (uint32_t i = 0; i < pgo_ranking_len(&o->ranking, overlap->by_function.len); i++) {
         const struct pgo_function_overlap *entry = &overlap->by_function.at[i];
         printf("%6.2f%%", 100 * entry->moved);
         for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++) {
@@ -89,11 +89,11 @@ static void print_report(const struct pgo_cli *cli, const struct options *o,
             else
                 printf(" %8s", "-");
         }
-        g_autofree char *label = pgo_function_label(entry->function, o->listing.style);
+        g_autofree char *label = pgo_function_label(entry->function, o->ranking.style);
         printf(" %10.2f%% %7.2f%%  %s\n", 100 * entry->counts.similarity,
                100 * pgo_share(entry->counts.smaller, entry->counts.larger), label);
     }
-    pgo_listing_print_rest(&o->listing, overlap->by_function.len);
+    pgo_ranking_print_rest(&o->ranking, overlap->by_function.len);
 }
 
 static json_t *json_venn(struct pgo_venn venn) {
@@ -131,7 +131,7 @@ static json_t *json_report(const struct pgo_cli *cli, const struct options *o,
     for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++)
         sides[side] = pgo_json_extend(json_pack("{so}", "path", pgo_json_text(cli->operands[side])),
                                       json_side(&overlap->counts, side));
-    for (uint32_t i = 0; i < pgo_listing_len(&o->listing, overlap->by_function.len); i++)
+    for (uint32_t i = 0; i < pgo_ranking_len(&o->ranking, overlap->by_function.len); i++)
         json_array_append_new(moved, json_function(overlap, &overlap->by_function.at[i]));
     return pgo_json_extend(json_counts(&overlap->counts, sides),
                            json_pack("{so so so so}", "functions", json_venn(overlap->functions),

@@ -84,15 +84,15 @@ static void print_overview(const struct pgo_overview_options *o, const struct pg
 
     if (overview->rows.len)
         printf("\n%6s %15s %13s %11s  %s\n", "Share", "Total", "Max count", "Entries", "Function");
-    for (uint32_t i = 0; i < pgo_listing_len(o->listing, overview->rows.len); i++) {
+    for (uint32_t i = 0; i < pgo_ranking_len(o->ranking, overview->rows.len); i++) {
         const struct row *row = &overview->rows.at[i];
         const struct pgo_samples *samples = &row->function->samples;
-        g_autofree char *label = pgo_function_label(row->function, o->listing->style);
+        g_autofree char *label = pgo_function_label(row->function, o->ranking->style);
         printf("%6s %15s %13s %11s  %s\n", pgo_percent(samples->total, overview->total).text,
                pgo_grouped(samples->total).text, pgo_grouped(row->body.max_count).text,
                pgo_grouped(samples->head).text, label);
     }
-    pgo_listing_print_rest(o->listing, overview->rows.len);
+    pgo_ranking_print_rest(o->ranking, overview->rows.len);
 }
 
 static json_t *json_overview(const struct pgo_overview_options *o, const struct pgo_contents *contents,
@@ -106,7 +106,7 @@ static json_t *json_overview(const struct pgo_overview_options *o, const struct 
         json_array_append_new(percentiles, json_pack("{si so so}", "cutoff", (int)at->cutoff, "records",
                                                      pgo_json_count(at->records), "min_count",
                                                      pgo_json_count(at->min_count)));
-    for (uint32_t i = 0; i < pgo_listing_len(o->listing, overview->rows.len); i++) {
+    for (uint32_t i = 0; i < pgo_ranking_len(o->ranking, overview->rows.len); i++) {
         const struct row *row = &overview->rows.at[i];
         json_array_append_new(
             hottest,

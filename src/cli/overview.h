@@ -1,11 +1,11 @@
 /* A profile at a glance: its kind, its summary and its hottest functions. */
 #pragma once
 
-#include "cli/listing.h"
+#include "cli/ranking.h"
 #include "format/digest.h"
 
 struct pgo_overview_options {
-    const struct pgo_listing *listing;
+    const struct pgo_ranking *ranking;
     bool hot_only; /* list no function that is not hot */
     bool detailed; /* print the percentiles, which JSON always has */
 };

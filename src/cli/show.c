@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 struct options {
-    struct pgo_listing listing;
+    struct pgo_ranking ranking;
     char *function, *show_format;
     gboolean all_functions, hot_only, detailed, symbols, sections;
 };
@@ -22,7 +22,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         {"function", 0, 0, word, &o->function,
          "Show the inline tree of NAME: a symbol, a demangled name or a part of one", "NAME"},
         {"all-functions", 0, 0, flag, &o->all_functions, "Show the inline tree of every function", NULL},
-        PGO_LISTING_OPTIONS(&o->listing),
+        PGO_RANKING_OPTIONS(&o->ranking),
         {"hot-func-list", 0, 0, flag, &o->hot_only, "List exactly the hot functions", NULL},
         {"detailed-summary", 0, 0, flag, &o->detailed, "Add the distribution of the counts", NULL},
         {"show-prof-sym-list", 0, 0, flag, &o->symbols, "Show the symbol list", NULL},
@@ -40,7 +40,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         return pgo_cli_misuse(
             cli,
             "show prints one thing at a time: the summary, inline trees, the symbol list or the sections");
-    return pgo_listing_check(&o->listing, cli, o->hot_only);
+    return pgo_ranking_check(&o->ranking, cli, o->hot_only);
 }
 
 static struct pgo_error *show_overview(struct pgo_cli *cli, const struct options *o,
@@ -49,7 +49,7 @@ static struct pgo_error *show_overview(struct pgo_cli *cli, const struct options
     PGO_TRY(pgo_digest_init(&digest, reader, &cli->parallel));
     pgo_cli_end_progress(cli);
     pgo_conflicts_print(&digest.profile->conflicts);
-    pgo_overview_report(cli, &(struct pgo_overview_options){&o->listing, o->hot_only, o->detailed},
+    pgo_overview_report(cli, &(struct pgo_overview_options){&o->ranking, o->hot_only, o->detailed},
                         pgo_reader_contents(reader), &digest);
     return NULL;
 }
@@ -108,7 +108,7 @@ static struct pgo_error *show_trees(struct pgo_cli *cli, const struct options *o
         if (cli->json)
             pgo_json_print(pgo_json_tree(functions.at[i], profile->traits.probes));
         else
-            pgo_tree_print(functions.at[i], profile->traits.probes, o->listing.style);
+            pgo_tree_print(functions.at[i], profile->traits.probes, o->ranking.style);
     }
     fputs(cli->json ? "]\n" : "", stdout);
     PGO_FREE(functions);
