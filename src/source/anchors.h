@@ -14,14 +14,21 @@ static inline void pgo_link(struct pgo_statement *old, struct pgo_statement *new
 /* Links two equal subtrees, if their roots are free. Either may be NULL. */
 bool pgo_link_equal(struct pgo_statement *old, struct pgo_statement *new);
 
-/* Links free subtrees, and runs of them, that each side has once; and then their equal neighbours. */
-void pgo_anchor_code(const pgo_unit_list units[PGO_SIDES], unsigned min_weight);
+/* Links free subtrees that each side of one function has once; and then their equal neighbours. */
+void pgo_anchor_unique(const pgo_unit_list units[PGO_SIDES]);
+
+/* The same for runs of siblings too. */
+void pgo_anchor_runs(const pgo_unit_list units[PGO_SIDES], unsigned min_weight);
+
+/* The same for code too slight or too common to count elsewhere, if it occurs once under each of two
+ * partners. */
+void pgo_anchor_in_scopes(const pgo_unit_list units[PGO_SIDES]);
+
+/* The same right under one header, which has just been linked. */
+void pgo_anchor_children(struct pgo_statement *old);
 
 /* Links the headers of the unit's linked statements to similar headers above the partners. */
 void pgo_anchor_parents(struct pgo_unit *old);
 
-/* Links free headers that each side has once, whatever their bodies. */
-void pgo_anchor_headers(const pgo_unit_list units[PGO_SIDES]);
-
-/* Links free subtrees that are too slight to count elsewhere, but occur once under each of two partners. */
-void pgo_anchor_siblings(const pgo_unit_list units[PGO_SIDES]);
+/* Links headers that the unit and its partner each have once, whatever their bodies. */
+void pgo_anchor_headers(struct pgo_unit *old);

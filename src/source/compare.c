@@ -14,13 +14,13 @@ struct comparison {
     pgo_unit_list units[PGO_SIDES]; /* of the changed documents */
 };
 
-static void free_lists(pgo_unit_list (*lists)[PGO_SIDES]) {
-    PGO_FREE((*lists)[PGO_OLD]);
-    PGO_FREE((*lists)[PGO_NEW]);
+static void free_list(pgo_unit_list *list) {
+    PGO_FREE(*list);
 }
 
 static void comparison_deinit(struct comparison *comparison) {
-    free_lists(&comparison->units);
+    free_list(&comparison->units[PGO_OLD]);
+    free_list(&comparison->units[PGO_NEW]);
 }
 
 static struct pgo_error *scan_document(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
@@ -98,22 +98,28 @@ static struct pgo_error *anchor_pair(void *context, size_t index, G_GNUC_UNUSED 
     if (pgo_unit_is_function(old))
         pgo_apply_renames(pair, NULL, NULL);
     pgo_link(old->statements.at, old->partner->statements.at);
-    pgo_anchor_code(pair, PGO_LOCAL_EVIDENCE);
+    pgo_anchor_unique(pair);
     pgo_anchor_parents(old);
-    pgo_anchor_headers(pair);
-    pgo_anchor_siblings(pair);
+    pgo_anchor_headers(old);
+    pgo_anchor_in_scopes(pair);
     return NULL;
 }
 
-/* Appends the functions of `helpers`, which is keyed by their names' words, that the caller calls. */
-static void add_callees(pgo_unit_list *list, const struct pgo_unit *caller, GHashTable *helpers) {
+/* The functions of `helpers`, which is keyed by their names' words, that the caller calls. */
+static pgo_unit_list callees_of(const struct pgo_unit *caller, GHashTable *helpers) {
+    pgo_unit_list callees = {0};
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (const struct pgo_token *token = caller->definition.open; token < caller->definition.close; token++) {
-        struct pgo_unit *callee =
-            token[1].word == '(' ? g_hash_table_lookup(helpers, GUINT_TO_POINTER(token->word)) : NULL;
-        if (callee && g_hash_table_add(seen, callee))
-            PGO_PUSH(*list, callee);
+    PGO_FOREACH (statement, caller->statements) {
+        if (statement->partner)
+            continue;
+        for (const struct pgo_token *token = statement->tokens; token < statement->tokens + statement->len;
+             token++) {
+            struct pgo_unit *callee = g_hash_table_lookup(helpers, GUINT_TO_POINTER(token->word));
+            if (callee && g_hash_table_add(seen, callee))
+                PGO_PUSH(callees, callee);
+        }
     }
+    return callees;
 }
 
 static GHashTable *unpaired_functions(pgo_unit_list units) {
@@ -125,29 +131,48 @@ static GHashTable *unpaired_functions(pgo_unit_list units) {
 }
 
 /* A call makes little evidence enough: that a block went to a new callee, or came from one that is gone. */
-static void anchor_in_helpers(const pgo_unit_list units[PGO_SIDES]) {
-    g_autoptr(GHashTable) removed = unpaired_functions(units[PGO_OLD]);
-    g_autoptr(GHashTable) added = unpaired_functions(units[PGO_NEW]);
-    PGO_FOREACH (unit, units[PGO_OLD]) {
-        if (!is_edited(*unit) || !pgo_unit_is_function(*unit))
+static void anchor_in_helpers(const pgo_unit_list units[PGO_SIDES], enum pgo_side side) {
+    g_autoptr(GHashTable) helpers = unpaired_functions(units[side]);
+    PGO_FOREACH (caller, units[side]) {
+        if (!is_edited(*caller) || !pgo_unit_is_function(*caller))
             continue;
-        PGO_GUARD(free_lists) pgo_unit_list family[PGO_SIDES] = {0};
-        PGO_PUSH(family[PGO_OLD], *unit);
-        PGO_PUSH(family[PGO_NEW], (*unit)->partner);
-        add_callees(&family[PGO_OLD], *unit, removed);
-        add_callees(&family[PGO_NEW], (*unit)->partner, added);
-        if (family[PGO_OLD].len > 1 || family[PGO_NEW].len > 1)
-            pgo_anchor_code(family, PGO_LOCAL_EVIDENCE + 1);
+        pgo_unit_list family[PGO_SIDES];
+        family[side] = callees_of(*caller, helpers);
+        family[!side] = (pgo_unit_list){&(*caller)->partner, 1, 1};
+        if (family[side].len)
+            pgo_anchor_runs(family, PGO_LOCAL_EVIDENCE + 1);
+        PGO_FREE(family[side]);
     }
 }
 
-/* Gaps reach into any unit that code has moved to, so one thread fills them all. */
-static void fill_gaps(const pgo_unit_list units[PGO_SIDES]) {
-    PGO_FOREACH (unit, units[PGO_OLD]) {
-        pgo_anchor_parents(*unit);
-        pgo_fill_gaps(*unit);
+static bool links_only_to_partner(const struct pgo_unit *unit) {
+    pgo_statements other = unit->partner->statements;
+    PGO_FOREACH (statement, unit->statements)
+        if (statement->partner &&
+            (uintptr_t)statement->partner - (uintptr_t)other.at >= other.len * sizeof *other.at)
+            return false;
+    return true;
+}
+
+static struct pgo_error *fill_unit(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+    struct pgo_unit *old = ((pgo_unit_list *)context)->at[index];
+    pgo_anchor_parents(old);
+    pgo_fill_gaps(old);
+    return NULL;
+}
+
+/* Filling reaches into any unit that code has moved to, so pairs that have traded code share one thread. */
+static struct pgo_error *fill_units(pgo_unit_list units, const struct pgo_parallel *parallel) {
+    PGO_GUARD(free_list) pgo_unit_list independent = {0};
+    PGO_GUARD(free_list) pgo_unit_list trading = {0};
+    PGO_FOREACH (old, units) {
+        bool is_independent =
+            (*old)->partner && links_only_to_partner(*old) && links_only_to_partner((*old)->partner);
+        pgo_unit_list *list = is_independent ? &independent : &trading;
+        PGO_PUSH(*list, *old);
     }
-    pgo_anchor_siblings(units);
+    PGO_TRY(pgo_parallel_for(parallel, NULL, independent.len, fill_unit, &independent));
+    return pgo_parallel_for(&(struct pgo_parallel){.threads = 1}, NULL, trading.len, fill_unit, &trading);
 }
 
 struct pgo_error *pgo_compare_documents(struct pgo_documents *documents, const struct pgo_parallel *parallel,
@@ -168,8 +193,8 @@ struct pgo_error *pgo_compare_documents(struct pgo_documents *documents, const s
 
     PGO_TRY(
         pgo_parallel_for(parallel, "Comparing sources", units[PGO_OLD].len, anchor_pair, &units[PGO_OLD]));
-    anchor_in_helpers(units);
-    pgo_anchor_code(units, PGO_GLOBAL_EVIDENCE);
-    fill_gaps(units);
-    return NULL;
+    anchor_in_helpers(units, PGO_NEW);
+    anchor_in_helpers(units, PGO_OLD);
+    pgo_anchor_runs(units, PGO_GLOBAL_EVIDENCE);
+    return fill_units(units[PGO_OLD], parallel);
 }

@@ -4,11 +4,13 @@
 #include "source/similarity.h"
 
 enum {
-    WINDOW = 32,         /* a longer gap is taken piece by piece */
-    CLOSED_PERCENT = 55, /* the similarity needed where both ends of a gap agree, */
-    OPEN_PERCENT = 70,   /* and where only one does */
-    MIN_WEIGHT = 2,      /* a slighter statement needs a linked neighbour */
+    WINDOW = 32,           /* a longer gap is taken piece by piece */
+    CLOSED_PERCENT = 55,   /* the similarity needed where both ends of a gap agree, */
+    OPEN_PERCENT = 70,     /* where only one does, */
+    IN_PLACE_PERCENT = 40, /* and for a plain statement in a small gap that has kept its length */
+    MIN_WEIGHT = 2,        /* a slighter statement needs a linked neighbour */
     SMALL_GAP = 3,
+    WORD_SLACK_PERCENT = 20,
 };
 
 typedef struct pgo_statement *direction(struct pgo_statement *statement);
@@ -37,15 +39,22 @@ static bool is_closed(const struct run *old, const struct run *new) {
     return parent->partner && pgo_body_partner(parent) == pgo_statement_parent(new->at[0]);
 }
 
+/* A quick test that spares most comparisons of tokens. */
+static bool shares_enough_words(const struct pgo_statement *old, const struct pgo_statement *new,
+                                unsigned min_percent) {
+    unsigned shared = __builtin_popcountll(old->words & new->words);
+    unsigned all = __builtin_popcountll(old->words) + __builtin_popcountll(new->words);
+    return shared ? 200 * shared >= (min_percent - WORD_SLACK_PERCENT) * all : old->hash == new->hash;
+}
+
 /* 0 if they may not pair. Bodies decide between headers that are equally alike. */
 static unsigned score(const struct pgo_statement *old, const struct pgo_statement *new, unsigned min_percent,
                       bool is_small_gap) {
     bool are_headers = old->size > 1 && new->size > 1;
-    bool are_cases =
-        pgo_statement_keyword(old) == PGO_WORD_CASE && pgo_statement_keyword(new) == PGO_WORD_CASE;
+    bool are_cases = pgo_statement_is_case(old) && pgo_statement_is_case(new);
     if (!is_small_gap && MIN(old->tree_weight, new->tree_weight) < MIN_WEIGHT)
         return 0;
-    if (!(old->words & new->words) && old->hash != new->hash && !are_cases)
+    if (!are_cases && !shares_enough_words(old, new, min_percent))
         return 0;
     unsigned header = pgo_align_tokens(old, new, NULL),
              body = are_headers ? pgo_body_similarity(old, new) : 0;
@@ -56,15 +65,17 @@ static unsigned score(const struct pgo_statement *old, const struct pgo_statemen
 }
 
 /* The best pairing that keeps the order. */
-static void align(const struct run *old, const struct run *new, bool closed) {
+static void align(const struct run *old, const struct run *new, unsigned min_percent, bool is_small_gap) {
     uint16_t scores[WINDOW][WINDOW], best[WINDOW + 1][WINDOW + 1];
-    bool is_small_gap = closed && MAX(old->len, new->len) <= SMALL_GAP;
+
     memset(best[old->len], 0, sizeof *best);
     for (uint32_t i = old->len; i-- > 0;) {
         best[i][new->len] = 0;
         for (uint32_t j = new->len; j-- > 0;) {
+            bool is_in_place = is_small_gap && old->len == new->len && i == j && old->at[i]->size == 1 &&
+                               new->at[j]->size == 1;
             scores[i][j] =
-                score(old->at[i], new->at[j], closed ? CLOSED_PERCENT : OPEN_PERCENT, is_small_gap);
+                score(old->at[i], new->at[j], is_in_place ? IN_PLACE_PERCENT : min_percent, is_small_gap);
             best[i][j] = MAX(scores[i][j] + best[i + 1][j + 1], MAX(best[i + 1][j], best[i][j + 1]));
         }
     }
@@ -99,13 +110,18 @@ static void fill(struct pgo_statement *first_old, struct pgo_statement *first_ne
     collect(&new, first_new, step);
     bool closed = is_closed(&old, &new);
     /* Nor does it that both end with `return 0;`. */
-    if (closed && !is_first_of_unit)
+    bool is_held = closed && !(is_first_of_unit && !old.end && MAX(old.len, new.len) > 1);
+    if (is_held)
         while (old.len && new.len && pgo_link_equal(old.at[old.len - 1], new.at[new.len - 1])) {
             old.len--;
             new.len--;
         }
-    if (closed || !closed_only)
-        align(&old, &new, closed);
+    if (!closed && closed_only)
+        return;
+    align(&old, &new, closed ? CLOSED_PERCENT : OPEN_PERCENT, is_held && MAX(old.len, new.len) <= SMALL_GAP);
+    for (uint32_t i = 0; i < old.len; i++)
+        if (old.at[i]->partner && old.at[i]->size > 1)
+            pgo_anchor_children(old.at[i]);
 }
 
 /* What a sweep links lies ahead of it, and so is looked around in turn. */

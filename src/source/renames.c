@@ -1,6 +1,6 @@
 #include "source/renames.h"
 
-enum { MIN_VOTES = 2 };
+enum { MIN_VOTES = 2, SUSPECT_WORDS = 1024 };
 
 /* Words are counted in a census. The value of an entry is the word that has replaced it, or that it replaced.
  */
@@ -12,6 +12,7 @@ struct sighting {
 
 struct finder {
     struct pgo_census words;
+    uint64_t suspects[SUSPECT_WORDS];      /* a filter: a bit for each identifier that could win a vote */
     PGO_VECTOR(struct sighting) sightings; /* of statements with identifiers that the other side lacks */
     struct pgo_candidates candidates;      /* their items count the sightings from 1 */
     struct pgo_names *names;
@@ -25,16 +26,40 @@ static void count_identifiers(struct pgo_census *words, enum pgo_side side, cons
                 pgo_census_add(words, statement->tokens[i].word, side);
 }
 
-/* The identifiers of an unchanged function are on both sides. */
-static void count_survivors(struct pgo_census *words, const struct pgo_definition *definition) {
-    for (const struct pgo_token *token = definition->first; token < definition->close; token++) {
-        struct pgo_census_entry *entry =
-            pgo_word_is_identifier(token->word) ? pgo_census_find(words, token->word) : NULL;
-        if (entry && entry->key) {
-            entry->counts[PGO_OLD]++;
-            entry->counts[PGO_NEW]++;
+static bool is_suspect(const struct finder *finder, uint32_t word) {
+    return finder->suspects[word / 64 % SUSPECT_WORDS] >> word % 64 & 1;
+}
+
+/* Returns whether both sides have suspects. */
+static bool list_suspects(struct finder *finder) {
+    const struct pgo_census *words = &finder->words;
+    bool found[PGO_SIDES] = {false};
+
+    for (const struct pgo_census_entry *entry = words->slots; entry < words->slots + words->slot_count;
+         entry++) {
+        enum pgo_side side = entry->counts[PGO_OLD] ? PGO_OLD : PGO_NEW;
+        if (entry->counts[side] >= MIN_VOTES && !entry->counts[!side]) {
+            finder->suspects[entry->key / 64 % SUSPECT_WORDS] |= 1ULL << entry->key % 64;
+            found[side] = true;
         }
     }
+    return found[PGO_OLD] && found[PGO_NEW];
+}
+
+static bool has_suspect(const struct finder *finder, const struct pgo_statement *statement) {
+    bool found = false;
+    for (uint32_t i = 0; i < statement->len; i++)
+        found |= is_suspect(finder, statement->tokens[i].word);
+    return found;
+}
+
+/* The identifiers of an unchanged function are on both sides. */
+static void count_survivors(struct finder *finder, const struct pgo_definition *definition) {
+    for (const struct pgo_token *token = definition->first; token < definition->close; token++)
+        if (is_suspect(finder, token->word) && pgo_word_is_identifier(token->word)) {
+            pgo_census_add(&finder->words, token->word, PGO_OLD);
+            pgo_census_add(&finder->words, token->word, PGO_NEW);
+        }
 }
 
 static bool is_one_sided(const struct pgo_census *words, uint32_t word) {
@@ -45,10 +70,9 @@ static bool is_one_sided(const struct pgo_census *words, uint32_t word) {
 }
 
 /* Keys each statement by its hash with the one-sided identifiers masked. */
-static void offer_statements(struct finder *finder, enum pgo_side side, const struct pgo_unit *unit,
-                             uint64_t suspects) {
+static void offer_statements(struct finder *finder, enum pgo_side side, const struct pgo_unit *unit) {
     PGO_FOREACH (statement, unit->statements) {
-        if (!(statement->words & suspects))
+        if (!has_suspect(finder, statement))
             continue;
         uint64_t hash = 0;
         bool has_masks = false;
@@ -63,16 +87,6 @@ static void offer_statements(struct finder *finder, enum pgo_side side, const st
             pgo_candidates_add(&finder->candidates, side, hash, GUINT_TO_POINTER(finder->sightings.len));
         }
     }
-}
-
-/* The bits that a statement's `words` has for the identifiers of `side` alone. */
-static uint64_t suspects_on(const struct pgo_census *words, enum pgo_side side) {
-    uint64_t suspects = 0;
-    for (const struct pgo_census_entry *entry = words->slots; entry < words->slots + words->slot_count;
-         entry++)
-        if (entry->counts[side] >= MIN_VOTES && !entry->counts[!side])
-            suspects |= 1ULL << entry->key % 64;
-    return suspects;
 }
 
 static const struct pgo_name *name_at(const struct finder *finder, const struct sighting *sighting,
@@ -116,14 +130,14 @@ static bool elect(struct finder *finder) {
     return has_winner;
 }
 
-static void rewrite(const struct pgo_census *words, struct pgo_unit *unit) {
+static void rewrite(const struct finder *finder, struct pgo_unit *unit) {
     struct pgo_token *tokens = unit->document->tokens.at;
     bool has_changed = false;
     PGO_FOREACH (statement, unit->statements) {
         struct pgo_token *first = tokens + (statement->tokens - tokens);
         for (struct pgo_token *token = first; token < first + statement->len; token++) {
             uint32_t word =
-                pgo_word_is_identifier(token->word) ? pgo_census_find(words, token->word)->value : 0;
+                is_suspect(finder, token->word) ? pgo_census_find(&finder->words, token->word)->value : 0;
             token->word = word ?: token->word;
             has_changed |= word != 0;
         }
@@ -138,17 +152,16 @@ void pgo_apply_renames(const pgo_unit_list units[PGO_SIDES], struct pgo_names *n
     for (enum pgo_side side = 0; side < PGO_SIDES; side++)
         PGO_FOREACH (unit, units[side])
             count_identifiers(&finder.words, side, *unit);
+    bool has_suspects = list_suspects(&finder);
     PGO_FOREACH (unit, units[PGO_OLD])
-        if ((*unit)->is_unchanged)
-            count_survivors(&finder.words, &(*unit)->definition);
-
-    uint64_t suspects[] = {suspects_on(&finder.words, PGO_OLD), suspects_on(&finder.words, PGO_NEW)};
-    for (enum pgo_side side = 0; side < PGO_SIDES && suspects[PGO_OLD] && suspects[PGO_NEW]; side++)
+        if ((*unit)->is_unchanged && has_suspects)
+            count_survivors(&finder, &(*unit)->definition);
+    for (enum pgo_side side = 0; side < PGO_SIDES && has_suspects; side++)
         PGO_FOREACH (unit, units[side])
-            offer_statements(&finder, side, *unit, suspects[side]);
+            offer_statements(&finder, side, *unit);
     if (elect(&finder))
         PGO_FOREACH (unit, units[PGO_OLD])
-            rewrite(&finder.words, *unit);
+            rewrite(&finder, *unit);
 
     pgo_candidates_deinit(&finder.candidates);
     PGO_FREE(finder.sightings);

@@ -26,9 +26,10 @@ static unsigned align_middles(const struct pgo_token *old, uint32_t old_len, con
     for (uint32_t i = old_len; i-- > 0;) {
         unsigned weight = weight_of(old[i].word);
         best[i][new_len] = 0;
-        for (uint32_t j = new_len; j-- > 0;)
-            best[i][j] = old[i].word == new[j].word ? best[i + 1][j + 1] + weight
-                                                    : MAX(best[i + 1][j], best[i][j + 1]);
+        for (uint32_t j = new_len; j-- > 0;) {
+            unsigned paired = best[i + 1][j + 1] + (old[i].word == new[j].word) * weight;
+            best[i][j] = MAX(paired, MAX(best[i + 1][j], best[i][j + 1]));
+        }
     }
     for (uint32_t i = 0, j = 0; counterparts && i < old_len && j < new_len;) {
         if (old[i].word == new[j].word)

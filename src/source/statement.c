@@ -70,6 +70,10 @@ static void open_brace(struct parser *parser, const struct pgo_token *brace) {
     parser->pending = brace + 1;
 }
 
+static bool is_label(uint32_t keyword) {
+    return keyword == PGO_WORD_CASE || keyword == PGO_WORD_DEFAULT;
+}
+
 static void close_brace(struct parser *parser, const struct pgo_token *brace) {
     flush(parser, brace);
     while (innermost(parser)->closer != BY_BRACE)
@@ -78,10 +82,15 @@ static void close_brace(struct parser *parser, const struct pgo_token *brace) {
         end_statement(parser, brace + 1);
         return;
     }
-    const struct scope *scope = &parser->scopes.at[--parser->scopes.len];
+    struct scope *scope = innermost(parser);
     parser->tree->at[scope->header].close = brace;
     parser->pending = brace + 1;
     parser->progress = scope->interrupted;
+    /* In `case 1: {...} break;` the label governs the `break` too. */
+    if (is_label(scope->interrupted.keyword))
+        scope->closer = BY_NEXT_LABEL;
+    else
+        parser->scopes.len--;
     if (parser->progress.depth == 0)
         end_statement(parser, brace + 1);
 }
@@ -89,10 +98,6 @@ static void close_brace(struct parser *parser, const struct pgo_token *brace) {
 static bool takes_condition(uint32_t keyword) {
     return keyword == PGO_WORD_IF || keyword == PGO_WORD_FOR || keyword == PGO_WORD_WHILE ||
            keyword == PGO_WORD_SWITCH;
-}
-
-static bool is_label(uint32_t keyword) {
-    return keyword == PGO_WORD_CASE || keyword == PGO_WORD_DEFAULT;
 }
 
 /* Reads a token that is outside all parentheses. */

@@ -40,6 +40,10 @@ static inline uint32_t pgo_statement_keyword(const struct pgo_statement *stateme
                : 0;
 }
 
+static inline bool pgo_statement_is_case(const struct pgo_statement *statement) {
+    return pgo_statement_keyword(statement) == PGO_WORD_CASE;
+}
+
 /* Each of these is NULL if there is none. */
 
 static inline struct pgo_statement *pgo_statement_parent(struct pgo_statement *statement) {
