@@ -28,14 +28,6 @@ const struct pgo_name *pgo_binary_profile_name(const struct pgo_binary *binary, 
     return pgo_names_intern(binary->names, name, pgo_profile_name_len(name, len));
 }
 
-const struct pgo_name *pgo_binary_source_file(const struct pgo_binary *binary, Dwarf_Die *unit,
-                                              size_t index) {
-    Dwarf_Files *files;
-    const char *path =
-        dwarf_getsrcfiles(unit, &files, NULL) == 0 ? dwarf_filesrc(files, index, NULL, NULL) : NULL;
-    return path ? pgo_names_intern_string(binary->names, path) : NULL;
-}
-
 static int by_start_then_entry(const void *left, const void *right) {
     const struct pgo_extent *a = left, *b = right;
     return PGO_COMPARE(a->start, b->start) ?: PGO_COMPARE(a->die.unit, b->die.unit) ?:

@@ -42,6 +42,3 @@ static inline const struct pgo_extent *pgo_binary_extent_at(const struct pgo_bin
 
 /* The name that stands for `name` in a profile. */
 const struct pgo_name *pgo_binary_profile_name(const struct pgo_binary *binary, const char *name, size_t len);
-
-/* The path of a file in the table of `unit`, or NULL. */
-const struct pgo_name *pgo_binary_source_file(const struct pgo_binary *binary, Dwarf_Die *unit, size_t index);

@@ -47,7 +47,7 @@ struct pgo_listing {
 enum pgo_detail {
     PGO_DETAIL_KEYS,  /* what a profile is keyed on: the probes if there are any, or else the lines */
     PGO_DETAIL_LINES, /* the lines in any case */
-    PGO_DETAIL_FILES, /* the files of the declarations, for which libdw reads whole line tables */
+    PGO_DETAIL_FILES, /* the files of the declarations */
 };
 
 struct pgo_code {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/names.h"
 #include "base/parallel.h"
 #include "binary/elf.h"
 
@@ -33,6 +34,10 @@ struct pgo_error *pgo_dwarf_die(struct pgo_dwarf *dwarf, unsigned worker, struct
 /* A cursor at the unit's line table; empty if it has none. */
 struct pgo_error *pgo_dwarf_line_table(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit,
                                        struct pgo_cursor *ret);
+
+/* The path of a file of the unit's line table, or NULL. */
+const struct pgo_name *pgo_dwarf_source_file(struct pgo_dwarf *dwarf, struct pgo_names *names, Dwarf_CU *unit,
+                                             size_t index);
 
 /* The error for libdw's last failure on this thread, at `die` if that is not NULL. */
 struct pgo_error *pgo_dwarf_error(const struct pgo_dwarf *dwarf, Dwarf_Die *die)

@@ -41,15 +41,12 @@ static int gather(Dwarf_Attribute *attribute, void *context) {
     return DWARF_CB_OK;
 }
 
-/* dwarf_decl_file() of elfutils 0.188 takes DWARF 5's file 0 for none. */
 static const struct pgo_name *declaration_file(const struct pgo_binary *binary, Dwarf_Die *function) {
     Dwarf_Attribute attribute;
     Dwarf_Word index;
-    Dwarf_Die unit;
-    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0 ||
-        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0)
         return NULL;
-    return pgo_binary_source_file(binary, &unit, index);
+    return pgo_dwarf_source_file(binary->dwarf, binary->names, attribute.cu, index);
 }
 
 /* A scope with only the function's name, NULL if it has none, and its declaration. */

@@ -1,12 +1,8 @@
 #include "binary/line_program.h"
 
-#include <dwarf.h>
+#include "binary/line_header.h"
 
-struct header {
-    uint8_t instruction_size, line_range, opcode_base;
-    int8_t line_base;
-    const uint8_t *operand_counts; /* of standard opcodes, from 1 up */
-};
+#include <dwarf.h>
 
 struct machine {
     uint64_t address;
@@ -16,26 +12,6 @@ struct machine {
     pgo_line_visitor *visit;
     void *context;
 };
-
-/* Leaves `in` over the program. */
-static struct pgo_error *read_header(struct pgo_cursor *in, struct header *ret) {
-    uint64_t size = pgo_cursor_u32(in);
-    size_t offset_size = size == DWARF3_LENGTH_64_BIT ? 8 : 4;
-    *in = pgo_cursor_slice(in, offset_size == 8 ? pgo_cursor_u64(in) : size);
-    uint16_t version = pgo_cursor_u16(in);
-    if (version >= 5)
-        pgo_cursor_u16(in); /* the sizes of an address and of a segment */
-    struct pgo_cursor fields = pgo_cursor_slice(in, pgo_cursor_uint(in, offset_size));
-    ret->instruction_size = pgo_cursor_u8(&fields);
-    pgo_cursor_take(&fields, version >= 4 ? 2 : 1); /* operations per instruction, and is_stmt */
-    ret->line_base = (int8_t)pgo_cursor_u8(&fields);
-    ret->line_range = pgo_cursor_u8(&fields);
-    ret->opcode_base = pgo_cursor_u8(&fields);
-    ret->operand_counts = pgo_cursor_take(&fields, ret->opcode_base - 1);
-    if (version < 2 || version > 5 || ret->line_range == 0)
-        pgo_cursor_fail(&fields);
-    return pgo_cursor_check(&fields, "the header of a line table");
-}
 
 static inline void add_row(struct machine *machine) {
     struct pgo_line_span *span = &machine->span;
@@ -74,7 +50,7 @@ static void run_extended(struct machine *machine, struct pgo_cursor *in) {
         pgo_cursor_fail(in);
 }
 
-static void run_standard(struct machine *machine, const struct header *header, uint8_t opcode,
+static void run_standard(struct machine *machine, const struct pgo_line_header *header, uint8_t opcode,
                          struct pgo_cursor *in) {
     switch (opcode) {
     case DW_LNS_copy:
@@ -105,8 +81,9 @@ static void run_standard(struct machine *machine, const struct header *header, u
 }
 
 struct pgo_error *pgo_line_program_run(struct pgo_cursor in, pgo_line_visitor *visit, void *context) {
-    struct header header;
-    PGO_TRY(read_header(&in, &header));
+    struct pgo_line_header header;
+    PGO_TRY(pgo_line_header_read(in, &header));
+    in = header.program;
     struct machine machine = {.file = 1, .line = 1, .visit = visit, .context = context};
     while (pgo_cursor_remaining(&in)) {
         uint8_t opcode = pgo_cursor_u8(&in);

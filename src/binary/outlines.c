@@ -25,7 +25,8 @@ struct body {
 static struct pgo_spot spot_at(struct body *body, uint32_t file, uint32_t line, uint32_t column) {
     if (body->code->detail >= PGO_DETAIL_FILES && (!body->last_file.path || file != body->last_file.index)) {
         body->last_file.index = file;
-        body->last_file.path = pgo_binary_source_file(body->code->binary, &body->unit, file);
+        body->last_file.path =
+            pgo_dwarf_source_file(body->code->binary->dwarf, body->outlines->names, body->unit.cu, file);
     }
     return (struct pgo_spot){body->last_file.path, line, line ? column : 0};
 }
