@@ -91,12 +91,16 @@ void pgo_outlines_add_body(struct pgo_outlines *outlines, const struct pgo_cfg *
 
     for (uint32_t i = 0; i < marks.len; i++) {
         const struct pgo_mark *mark = &marks.at[i];
-        struct pgo_note note = {
-            .location = mark->location, .spot = mark->spot, .callee = mark->callee, .kind = mark->kind};
+        struct pgo_note note = {.location = mark->location,
+                                .spot = mark->spot,
+                                .callee = mark->callee,
+                                .kind = mark->kind,
+                                .is_compiled = true};
         if (is_confined[i])
             find_bound(&body, i, &note);
         if (mark->callee)
             pgo_outlines_refer(outlines, mark->callee);
+        mark->function->is_compiled = true;
         PGO_PUSH(mark->function->notes, note);
     }
 }

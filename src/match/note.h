@@ -10,5 +10,5 @@ struct pgo_note {
     const struct pgo_name *callee;
     uint64_t count;
     uint8_t kind; /* an enum pgo_site_kind */
-    bool has_count, has_bound, equals_bound, starts_block;
+    bool is_compiled, has_count, has_bound, equals_bound, starts_block;
 };

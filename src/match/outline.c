@@ -46,6 +46,7 @@ struct pgo_outline *pgo_outlines_define(struct pgo_outlines *outlines, const str
         outline->declaration = declaration;
     if (!outline->checksum)
         outline->checksum = checksum;
+    outline->has_other_versions |= checksum && checksum != outline->checksum;
     return outline;
 }
 
@@ -100,19 +101,21 @@ void pgo_outlines_add_profiled(struct pgo_outlines *outlines, const struct pgo_f
                   i + 1 < function->context.len ? frame[1].caller : function->samples.name);
     }
     add_samples(outlines, &function->samples);
+    pgo_outlines_find(outlines, function->samples.name)->stands_alone = true;
 }
 
 /* Sites */
 
-static int compare_spots(struct pgo_spot a, struct pgo_spot b) {
-    return PGO_COMPARE(a.line, b.line) ?: PGO_COMPARE(a.column, b.column) ?:
-           (a.file && b.file ? pgo_name_compare(a.file, b.file) : PGO_COMPARE(!a.file, !b.file));
+int pgo_spot_compare(const void *left, const void *right) {
+    const struct pgo_spot *a = left, *b = right;
+    return PGO_COMPARE(a->line, b->line) ?: PGO_COMPARE(a->column, b->column) ?:
+           (a->file && b->file ? pgo_name_compare(a->file, b->file) : PGO_COMPARE(!a->file, !b->file));
 }
 
 /* Whatever makes a difference to the site is part of the order. */
 static int by_location(const void *left, const void *right) {
     const struct pgo_note *a = left, *b = right;
-    return pgo_location_compare(a->location, b->location) ?: compare_spots(a->spot, b->spot) ?:
+    return pgo_location_compare(a->location, b->location) ?: pgo_spot_compare(&a->spot, &b->spot) ?:
            pgo_location_compare(a->bound, b->bound) ?: PGO_COMPARE(a->equals_bound, b->equals_bound);
 }
 
@@ -139,6 +142,7 @@ static const struct pgo_note *add_site(struct pgo_arena *arena, struct pgo_outli
          note++) {
         site.kind = MAX(site.kind, (enum pgo_site_kind)note->kind);
         site.starts_block |= note->starts_block;
+        site.is_compiled |= note->is_compiled;
         site.has_count |= note->has_count;
         pgo_accumulate(&site.count, note->count);
         if (note->has_bound) {
@@ -149,8 +153,9 @@ static const struct pgo_note *add_site(struct pgo_arena *arena, struct pgo_outli
             PGO_PUSH(gathering->callees, note->callee);
         if (note->spot.column)
             site.columns |= 1ULL << note->spot.column % 64;
-        if (note->spot.line && (!gathering->spots.len ||
-                                compare_spots(gathering->spots.at[gathering->spots.len - 1], note->spot)))
+        if (note->spot.line &&
+            (!gathering->spots.len ||
+             pgo_spot_compare(&gathering->spots.at[gathering->spots.len - 1], &note->spot)))
             PGO_PUSH(gathering->spots, note->spot);
     }
     pgo_name_list_sort(&gathering->callees);
@@ -194,4 +199,9 @@ uint32_t pgo_outline_site_at(const struct pgo_outline *outline, struct pgo_locat
     uint64_t key = pgo_location_key(location);
     uint32_t i = PGO_PARTITION_POINT(site, outline->sites, pgo_location_key(site->location) < key);
     return i < outline->sites.len && pgo_location_key(outline->sites.at[i].location) == key ? i : PGO_NO_SITE;
+}
+
+bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_landmark landmark) {
+    return landmark.line && outline->declaration.line == landmark.line &&
+           (!landmark.identifier || strstr(outline->name->text, landmark.identifier->text));
 }

@@ -24,6 +24,20 @@ struct pgo_spot {
     uint32_t column;             /* 0 if not known */
 };
 
+/* A function of the new source, which is known by where it is declared rather than by its linkage name. */
+struct pgo_landmark {
+    uint32_t line;                     /* 0 if there is no such function */
+    const struct pgo_name *identifier; /* NULL if it has none, like a lambda */
+};
+
+/* What a diff of the sources says about a site of the old code. */
+enum pgo_site_trail {
+    PGO_TRAIL_UNKNOWN,
+    PGO_TRAIL_FOLLOWED, /* its spots have been changed to those of the new source */
+    PGO_TRAIL_STRAYED,  /* the same, but they are in another function: `host` */
+    PGO_TRAIL_GONE,
+};
+
 /* A location at which a profile can have a count. */
 struct pgo_site {
     struct pgo_location location;
@@ -33,6 +47,7 @@ struct pgo_site {
     uint32_t bound;
     bool equals_bound;
     bool starts_block;
+    bool is_compiled; /* code has marked it, and not only a profile */
     bool has_count;
     uint64_t count;
     uint64_t columns; /* a fingerprint: bit (column % 64) for each spot */
@@ -43,16 +58,26 @@ struct pgo_site {
     struct {
         struct pgo_spot *at;
         uint32_t len;
-    } spots;
+    } spots; /* sorted by line and column */
+    enum pgo_site_trail trail;
+    const struct pgo_landmark *host;
 };
 
 struct pgo_outline {
     const struct pgo_name *name;
-    struct pgo_spot declaration;       /* its line is the one that line offsets count from */
-    uint64_t checksum;                 /* of the CFG, with probes; otherwise 0 */
-    bool is_defined;                   /* false if the program only refers to the function */
-    bool stands_alone;                 /* it has a body of its own, and not only inlined copies */
-    bool is_profiled;                  /* a profile has records of it, or calls from it */
+    struct pgo_spot declaration; /* its line is the one that line offsets count from */
+    uint64_t checksum;           /* of the CFG, with probes; otherwise 0 */
+    bool is_defined;             /* false if the program only refers to the function */
+    bool stands_alone;           /* it has a body of its own, and not only inlined copies */
+    bool is_profiled;            /* a profile has records of it, or calls from it */
+    bool is_compiled;            /* code has marked it */
+    bool has_other_versions;     /* it was also defined with another checksum */
+    /* What a diff of the sources says about an old function. */
+    struct {
+        struct pgo_landmark successor;
+        const struct pgo_name *likely_name; /* its name with renamed identifiers replaced, if that differs */
+        bool is_deleted;
+    } trail;
     PGO_VECTOR(struct pgo_site) sites; /* by location; filled by pgo_outlines_finish() */
     PGO_VECTOR(struct pgo_note) notes; /* private */
 };
@@ -114,6 +139,10 @@ static inline struct pgo_location pgo_site_location(const struct pgo_outlines *o
 
 /* Makes the sites. Nothing may be added afterwards. */
 void pgo_outlines_finish(struct pgo_outlines *outlines);
+
+int pgo_spot_compare(const void *left, const void *right);
+
+bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_landmark landmark);
 
 /* The index of the site at `location`, or PGO_NO_SITE. */
 uint32_t pgo_outline_site_at(const struct pgo_outline *outline, struct pgo_location location);

@@ -1,0 +1,182 @@
+#include "match/affinity.h"
+
+#include <math.h>
+
+/* Probes are numbered densely, so that one exists says little; but their kinds and counts are exact.
+ * Lines have telling gaps between them; but optimisation blurs their counts, and makes and removes calls. */
+static const struct weights {
+    float exists, exists_with_discriminator, both_at_end;
+    float same_kind, other_kind, unsampled_call;
+    float equal_counts, impossible_counts;
+    float column, no_column;
+} line_weights =
+    {
+        .exists = 0.7F,
+        .exists_with_discriminator = 1.5F,
+        .both_at_end = 1.5F,
+        .same_kind = 0.7F,
+        .other_kind = -0.7F,
+        .unsampled_call = -2,
+        .equal_counts = 0.5F,
+        .impossible_counts = -0.7F,
+        .column = 1.2F,
+        .no_column = -2.5F,
+},
+  probe_weights = {
+      .exists = 0.3F,
+      .exists_with_discriminator = 0.3F,
+      .both_at_end = 1,
+      .same_kind = 0.7F,
+      .other_kind = -4,
+      .unsampled_call = -3,
+      .equal_counts = 1,
+      .impossible_counts = -2.5F,
+      .column = 0.7F,
+      .no_column = -0.4F,
+};
+
+static const float RENAMED_CALL = 2.5F, INDIRECT_CALL = 2.5F, OTHER_CALL = -3, NO_CALL = -4,
+                   UNEXPLAINED_CALL = 2.5F;
+
+/* By enum pgo_spot_overlap. A block probe's spots are only those of the code that follows it. */
+static const float exact_trail[] = {-7, 5, 7}, vague_trail[] = {-0.4F, 1.5F, 2.5F};
+
+enum { SIGNIFICANT_COUNT = 8, MAX_TELLING_COLUMNS = 3 };
+
+static const struct weights *weights_of(const struct pgo_couple *couple) {
+    return couple->glossary->new->probes ? &probe_weights : &line_weights;
+}
+
+bool pgo_site_calls(const struct pgo_site *site, const struct pgo_name *callee) {
+    uint32_t i = PGO_PARTITION_POINT(name, site->callees,
+                                     site->callees.len > 1 && pgo_name_compare(*name, callee) < 0);
+    return i < site->callees.len && site->callees.at[i] == callee;
+}
+
+enum pgo_call_relation pgo_relate_calls(const struct pgo_glossary *glossary, const struct pgo_site *old,
+                                        const struct pgo_site *new) {
+    if (old->callees.len == 0)
+        return PGO_CALLS_UNKNOWN;
+    if (new->kind < PGO_SITE_CALL)
+        return PGO_CALLS_DIFFER;
+    bool has_orphan = false;
+    PGO_FOREACH (callee, old->callees) {
+        const struct pgo_name *successor = glossary->successors[(*callee)->id];
+        if (successor && pgo_site_calls(new, successor))
+            return PGO_CALLS_SHARED;
+        has_orphan |= !successor;
+    }
+    PGO_FOREACH (callee, new->callees)
+        if (has_orphan && glossary->is_newcomer[(*callee)->id])
+            return PGO_CALLS_RENAMED;
+    /* Machine code does not name the callee behind a PLT entry. */
+    return new->kind == PGO_SITE_INDIRECT_CALL || new->callees.len == 0 ? PGO_CALLS_INDIRECT
+                                                                        : PGO_CALLS_DIFFER;
+}
+
+enum pgo_spot_overlap pgo_overlap_spots(const struct pgo_site *old, const struct pgo_site *new) {
+    enum pgo_spot_overlap overlap = PGO_SPOTS_APART;
+    for (uint32_t i = 0, j = 0; i < old->spots.len && j < new->spots.len;) {
+        struct pgo_spot a = old->spots.at[i], b = new->spots.at[j];
+        if (a.line == b.line && a.column == b.column)
+            return PGO_SPOTS_SHARE_TOKEN;
+        if (a.line == b.line)
+            overlap = PGO_SPOTS_SHARE_LINE;
+        if (a.line < b.line || (a.line == b.line && a.column < b.column))
+            i++;
+        else
+            j++;
+    }
+    return overlap;
+}
+
+/* Had this call run, the profile would name its callee, unless that lies outside the program. */
+static bool calls_profiled_code(const struct pgo_couple *couple, const struct pgo_site *new) {
+    const struct pgo_outline *callee =
+        new->callees.len ? pgo_outlines_find(couple->glossary->new, new->callees.at[0]) : NULL;
+    return callee && callee->is_defined;
+}
+
+static float score_calls(const struct pgo_couple *couple, const struct pgo_site *old,
+                         const struct pgo_site *new, float call_weight) {
+    const struct weights *weights = weights_of(couple);
+    bool is_call = new->kind >= PGO_SITE_CALL;
+    switch (pgo_relate_calls(couple->glossary, old, new)) {
+    case PGO_CALLS_SHARED:
+        return call_weight;
+    case PGO_CALLS_RENAMED:
+        return RENAMED_CALL;
+    case PGO_CALLS_INDIRECT:
+        return INDIRECT_CALL;
+    case PGO_CALLS_DIFFER:
+        return is_call ? OTHER_CALL : NO_CALL;
+    case PGO_CALLS_UNKNOWN:
+        break;
+    }
+    if (old->kind == PGO_SITE_UNKNOWN)
+        return is_call && old->count >= SIGNIFICANT_COUNT && calls_profiled_code(couple, new)
+                   ? weights->unsampled_call
+                   : 0;
+    if (is_call != (old->kind >= PGO_SITE_CALL))
+        return weights->other_kind;
+    return is_call ? weights->same_kind : 0;
+}
+
+/* The new CFG ties this site's count to another's. Do the old counts, moved alike, obey that? */
+static float score_counts(const struct pgo_couple *couple, const struct pgo_site *old,
+                          const struct pgo_site *new) {
+    if (new->bound == PGO_NO_SITE || !old->has_count)
+        return 0;
+    struct pgo_location location = couple->new->sites.at[new->bound].location;
+    location.line_offset += old->location.line_offset - new->location.line_offset;
+    uint32_t index = pgo_outline_site_at(couple->old, location);
+    if (index == PGO_NO_SITE || !couple->old->sites.at[index].has_count ||
+        &couple->old->sites.at[index] == old)
+        return 0;
+    float count = (float)old->count, bound = (float)couple->old->sites.at[index].count,
+          larger = fmaxf(count, bound);
+    float noise = 0.1F * larger + 2 * sqrtf(larger) + 2;
+    if (count > bound + noise || (new->equals_bound && count < bound - noise))
+        return weights_of(couple)->impossible_counts;
+    return new->equals_bound && larger >= SIGNIFICANT_COUNT ? weights_of(couple)->equal_counts : 0;
+}
+
+static float score_source(const struct pgo_couple *couple, const struct pgo_site *old,
+                          const struct pgo_site *new) {
+    const struct weights *weights = weights_of(couple);
+    if (old->trail != PGO_TRAIL_UNKNOWN) {
+        bool is_vague = couple->glossary->new->probes && old->kind < PGO_SITE_CALL;
+        return (is_vague ? vague_trail : exact_trail)[pgo_overlap_spots(old, new)];
+    }
+    if (!old->columns || !new->columns)
+        return 0;
+    int shared = __builtin_popcountll(old->columns & new->columns),
+        others = __builtin_popcountll(old->columns) - shared;
+    return shared > others ? weights->column * (float)MIN(shared - others, MAX_TELLING_COLUMNS)
+                           : weights->no_column / (float)(1 + shared);
+}
+
+static float score_existence(const struct pgo_couple *couple, const struct pgo_site *site) {
+    return site->location.discriminator ? weights_of(couple)->exists_with_discriminator
+                                        : weights_of(couple)->exists;
+}
+
+float pgo_affinity(const struct pgo_couple *couple, uint32_t old_site, uint32_t new_site, float call_weight) {
+    const struct pgo_site *old = &couple->old->sites.at[old_site], *new = &couple->new->sites.at[new_site];
+    float score =
+        old->location.discriminator == new->location.discriminator ? score_existence(couple, old) : 0;
+    if (old_site + 1 == couple->old->sites.len && new_site + 1 == couple->new->sites.len)
+        score += weights_of(couple)->both_at_end;
+    return score + score_calls(couple, old, new, call_weight) + score_counts(couple, old, new) +
+           score_source(couple, old, new);
+}
+
+float pgo_affinity_at_best(const struct pgo_couple *couple, uint32_t old_site, float call_weight) {
+    const struct pgo_site *old = &couple->old->sites.at[old_site];
+    return score_existence(couple, old) + (old->callees.len ? call_weight : 0);
+}
+
+float pgo_affinity_unexplained(const struct pgo_couple *couple, uint32_t new_site) {
+    const struct pgo_site *new = &couple->new->sites.at[new_site];
+    return score_existence(couple, new) / 3 + (new->callees.len ? UNEXPLAINED_CALL : 0);
+}

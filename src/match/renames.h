@@ -1,0 +1,40 @@
+/* Pairs orphans, the old functions whose names are gone, with newcomers, the new ones that have no past.
+ *
+ * It goes in rounds. Each pair that a round settles reveals more: its calls point at other pairs, and its two
+ * names show which identifiers were replaced. */
+#pragma once
+
+#include "base/parallel.h"
+#include "match/affinity.h"
+
+enum { PGO_DEFAULT_RENAME_SIMILARITY = 70, PGO_DEFAULT_RENAME_CALLS = 2, PGO_DEFAULT_RENAME_SITES = 12 };
+
+/* What a pair needs when only the two bodies speak for it. Each other witness lowers the demands. */
+struct pgo_rename_thresholds {
+    double similarity; /* in percent */
+    int calls;         /* in common */
+    int sites;         /* of the old function, in place of the calls */
+};
+
+struct pgo_rename {
+    const struct pgo_outline *old, *new;
+};
+
+typedef PGO_VECTOR(struct pgo_rename) pgo_renames;
+
+struct pgo_rename_finder;
+
+/* Borrows `glossary`, and enters the pairs in it. */
+struct pgo_rename_finder *pgo_rename_finder_create(struct pgo_glossary *glossary,
+                                                   const struct pgo_outlines *old,
+                                                   struct pgo_rename_thresholds thresholds);
+void pgo_rename_finder_destroy(struct pgo_rename_finder *finder);
+PGO_DEFINE_OWNED(pgo_rename_finder)
+
+/* Reports that a call site of a paired function has become `new`, which is NULL if it has no counterpart. */
+void pgo_rename_finder_observe(struct pgo_rename_finder *finder, const struct pgo_site *old,
+                               const struct pgo_site *new);
+
+/* Replaces the contents of `found` by the pairs of the next round; none when no more can be found. */
+void pgo_rename_finder_next(struct pgo_rename_finder *finder, const struct pgo_parallel *parallel,
+                            pgo_renames *found);
