@@ -1,0 +1,7 @@
+/* Outlines of new code that has not been built, from the old code and the trails of its source. */
+#pragma once
+
+#include "match/outline.h"
+
+/* Both are of lines, and `new` is empty. It is finished on return. */
+void pgo_predict_outlines(const struct pgo_outlines *old, struct pgo_outlines *new);
