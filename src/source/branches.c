@@ -23,10 +23,10 @@ static void disarm_unopened(struct pgo_token *token, const struct pgo_token *sto
     }
 }
 
-static void disarm_unbalanced(struct pgo_token *first, struct pgo_token *last, uint32_t open,
-                              uint32_t close) {
-    disarm_unopened(first, last, open, close);
-    disarm_unopened(last, first, close, open);
+static void disarm_unbalanced(struct pgo_token *first, struct pgo_token *last, uint32_t left,
+                              uint32_t right) {
+    disarm_unopened(first, last, left, right);
+    disarm_unopened(last, first, right, left);
 }
 
 static void end_branch(struct conditional *conditional, struct pgo_token *end, struct depth *depth) {

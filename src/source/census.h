@@ -23,9 +23,9 @@ struct pgo_census {
 void pgo_census_deinit(struct pgo_census *census);
 void pgo_census_reserve(struct pgo_census *census, size_t len);
 
-/* The entry for `key`, or one that is all zeros. The census must have had room reserved, or an entry added.
- */
+/* The entry for `key`, or one that is all zeros. */
 static inline struct pgo_census_entry *pgo_census_find(const struct pgo_census *census, uint64_t key) {
+    g_assert(census->slots); /* room has been reserved, or an entry added */
     for (size_t i = key ^ key >> 32;; i++) {
         struct pgo_census_entry *entry = &census->slots[i & (census->slot_count - 1)];
         if (entry->key == key || !(entry->counts[PGO_OLD] | entry->counts[PGO_NEW]))

@@ -9,8 +9,9 @@ struct declaration {
     const struct pgo_token *name;      /* the best candidate for the name of a function */
     const struct pgo_token *type_name; /* the same for a scope */
     bool is_type;                      /* it has `class`, `namespace` or the like */
-    bool has_value;                    /* it has `=`, so braces are an initialiser */
-    bool has_initialisers;             /* it has the `:` of a constructor */
+    bool is_namespace;
+    bool has_value;        /* it has `=`, so braces are an initialiser */
+    bool has_initialisers; /* it has the `:` of a constructor */
     bool names_are_over;
 };
 
@@ -117,7 +118,7 @@ static const struct pgo_token *read_braces(struct finder *finder, const struct p
         return closer_of(finder, open, '}');
     bool is_attributed_type =
         seen->is_type && seen->name && previous != ')' && looks_like_macro(finder, seen->name);
-    if (seen->name && !is_attributed_type)
+    if (seen->name && !seen->is_namespace && !is_attributed_type)
         open = read_body(finder, open);
     else
         PGO_PUSH(finder->scopes, seen->type_name);
@@ -186,7 +187,8 @@ static const struct pgo_token *read_c(struct finder *finder, const struct pgo_to
     case PGO_WORD_STRUCT:
     case PGO_WORD_UNION:
         if (!seen->names_are_over)
-            *seen = (struct declaration){.first = seen->first, .is_type = true};
+            *seen = (struct declaration){
+                .first = seen->first, .is_type = true, .is_namespace = token->word == PGO_WORD_NAMESPACE};
         break;
     default:
         if (seen->is_type && pgo_word_is_identifier(token->word) &&

@@ -26,18 +26,20 @@ enum pgo_source_fate {
 
 /* Where the token at `old` went; with column 0, or no token there, where most of its line went. A token that
  * was itself replaced goes where its neighbours did, if enough of its statement survives.
- * `ret->file` is the path within the new tree. */
+ * `ret->file` is the path within the new tree. `*ret` is set only for INTACT and EDITED.
+ * Lines are physical ones: #line is not obeyed. */
 enum pgo_source_fate pgo_source_follow(const struct pgo_source_diff *diff, struct pgo_spot old,
                                        struct pgo_spot *ret);
 
 /* A function definition that is not nested in another, in C, C++ or Rust. */
 struct pgo_source_function {
-    const struct pgo_name *name; /* the bare identifier */
+    const struct pgo_name *name; /* the bare identifier: `A` for `A::~A`, `operator` for any operator */
     struct pgo_spot declaration; /* the line that Clang's, GCC's or rustc's debug information gives */
     uint32_t last_line;
 };
 
-/* The function around a spot of the old tree, or of the new tree; NULL if there is none. */
+/* The function around a spot of the old tree, or of the new tree; NULL if there is none.
+ * Old files are spelt as in `files`, and new ones as pgo_source_follow() gives them. */
 const struct pgo_source_function *pgo_source_old_function_at(const struct pgo_source_diff *diff,
                                                              struct pgo_spot old);
 const struct pgo_source_function *pgo_source_new_function_at(const struct pgo_source_diff *diff,
@@ -47,7 +49,8 @@ const struct pgo_source_function *pgo_source_new_function_at(const struct pgo_so
 const struct pgo_source_function *pgo_source_successor(const struct pgo_source_diff *diff,
                                                        const struct pgo_source_function *old);
 
-/* The identifier that has replaced `old` throughout, as when a type is renamed; or NULL. */
+/* The identifier that has replaced `old` throughout, as when a type is renamed; or NULL.
+ * It takes two uses in changed files. For a function, ask pgo_source_successor() first. */
 const struct pgo_name *pgo_source_renamed(const struct pgo_source_diff *diff, const struct pgo_name *old);
 
 /* Whether this line of the old tree holds `identifier`: a way to check that the tree is the binary's. */

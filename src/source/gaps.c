@@ -47,13 +47,28 @@ static bool shares_enough_words(const struct pgo_statement *old, const struct pg
     return shared ? 200 * shared >= (min_percent - WORD_SLACK_PERCENT) * all : old->hash == new->hash;
 }
 
+static bool are_equal(const struct pgo_statement *old, const struct pgo_statement *new) {
+    return old && new && pgo_statement_tree_hash(old) == pgo_statement_tree_hash(new);
+}
+
+/* Whether being alike would prove nothing, as with `i++;` unless the next statements agree too. */
+static bool are_slight(struct pgo_statement *old, struct pgo_statement *new) {
+    if (MIN(old->tree_weight, new->tree_weight) >= MIN_WEIGHT)
+        return false;
+    const struct pgo_statement *next = pgo_statement_next(old);
+    return !are_equal(old, new) || !are_equal(next, pgo_statement_next(new)) ||
+           old->tree_weight + next->tree_weight < MIN_WEIGHT;
+}
+
 /* 0 if they may not pair. Bodies decide between headers that are equally alike. */
-static unsigned score(const struct pgo_statement *old, const struct pgo_statement *new, unsigned min_percent,
+static unsigned score(struct pgo_statement *old, struct pgo_statement *new, unsigned min_percent,
                       bool is_small_gap) {
     bool are_headers = old->size > 1 && new->size > 1;
     bool are_cases = pgo_statement_is_case(old) && pgo_statement_is_case(new);
-    if (!is_small_gap && MIN(old->tree_weight, new->tree_weight) < MIN_WEIGHT)
+    if (!is_small_gap && are_slight(old, new))
         return 0;
+    if (!is_small_gap && MIN(old->len, new->len) >= PGO_LONG_STATEMENT && old->hash != new->hash)
+        return 0; /* pieces of a table are all alike, and slow to compare */
     if (!are_cases && !shares_enough_words(old, new, min_percent))
         return 0;
     unsigned header = pgo_align_tokens(old, new, NULL),

@@ -24,6 +24,7 @@ static struct pgo_error *failure_in(const char *folder, const char *subcommand, 
     return pgo_error_create("%s: `git %s` says \"%s\"", folder, subcommand, g_strchomp(line));
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Stream): the analyzer does not see the scope guard. */
 struct pgo_error *pgo_git_run(const char *folder, const char *const *arguments, const char *input,
                               GBytes **output) {
     PGO_GUARD(close_streams) struct streams streams = {tmpfile(), tmpfile(), tmpfile()};
@@ -55,3 +56,4 @@ struct pgo_error *pgo_git_run(const char *folder, const char *const *arguments, 
     *output = g_mapped_file_get_bytes(mapping);
     return NULL;
 }
+/* NOLINTEND(clang-analyzer-unix.Stream) */

@@ -1,7 +1,6 @@
 #include "source/statement.h"
 
-/* Tables and huge expressions are cut into pieces, at a comma if there is one. */
-enum { LONG_STATEMENT = 64, MAX_STATEMENT = 192, CALL_WEIGHT = 2 };
+enum { MAX_STATEMENT = 3 * PGO_LONG_STATEMENT, CALL_WEIGHT = 2 };
 
 enum closer { BY_BRACE, BY_ONE_STATEMENT, BY_NEXT_LABEL };
 
@@ -145,13 +144,14 @@ static void read_outer(struct parser *parser, const struct pgo_token *token) {
 static void read_code(struct parser *parser, const struct pgo_token *token) {
     struct progress *progress = &parser->progress;
     progress->keyword = progress->keyword ?: token->word;
+    progress->depth -= progress->depth && (token->word == ')' || token->word == ']');
     if (token->word == '{')
         open_brace(parser, token);
     else if (token->word == '}')
         close_brace(parser, token);
     else if (token->word == '(' || token->word == '[')
         progress->depth++;
-    else if (progress->depth == 0 || ((token->word == ')' || token->word == ']') && --progress->depth == 0))
+    else if (progress->depth == 0)
         read_outer(parser, token);
 }
 
@@ -168,7 +168,7 @@ void pgo_statements_parse(pgo_statements *tree, const struct pgo_token *first, c
         if (!token->in_directive)
             read_code(&parser, token);
         if ((token->in_directive && !token[1].in_directive) ||
-            token - parser.pending >= (token->word == ',' ? LONG_STATEMENT : MAX_STATEMENT))
+            token - parser.pending >= (token->word == ',' ? PGO_LONG_STATEMENT : MAX_STATEMENT))
             flush(&parser, token + 1);
     }
     flush(&parser, end);

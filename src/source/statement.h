@@ -7,6 +7,10 @@
 
 #include "source/token.h"
 
+/* Tables and huge expressions are cut into pieces of at least this many tokens, at a comma if there is one.
+ */
+enum { PGO_LONG_STATEMENT = 64 };
+
 struct pgo_statement {
     const struct pgo_token *tokens;
     const struct pgo_token *open, *close; /* the braces around its children, or NULL */

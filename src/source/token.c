@@ -7,7 +7,7 @@
 
 enum { C = 1, RUST = 2, KEYWORD_SLOTS = 1024, MAX_RAW_DELIMITER = 16 };
 
-/* In the order of enum pgo_word. Those without a word of their own are too common to tell code apart, or
+/* In the order of enum pgo_keyword. The rest are too common to tell code apart, or
  * precede a parenthesis without naming a function. */
 static const struct {
     const char *text;
@@ -282,7 +282,9 @@ static void read_tokens(struct lexer *lexer) {
             }
             start_line(lexer, ++at);
         } else if ((uint8_t)*at <= ' ' || *at == '\\') {
-            at++;
+            do
+                at++;
+            while (peek(lexer, at) == ' ');
         } else if (*at == '/' && peek(lexer, at + 1) == '/') {
             at = skip_line_comment(lexer, at);
         } else if (*at == '/' && peek(lexer, at + 1) == '*') {

@@ -4,13 +4,17 @@
 #include "base/text.h"
 #include "base/vector.h"
 
-/* A token's word stands for its text: the characters of punctuation, one of these, or a hash. */
-enum pgo_word {
+/* A token's word stands for its text: the characters of punctuation, a keyword's number, or a hash. */
+enum {
     PGO_WORD_ARROW = '-' << 8 | '>',
     PGO_WORD_FAT_ARROW = '=' << 8 | '>',
     PGO_WORD_SCOPE = ':' << 8 | ':',
-    PGO_WORD_SPARE_BRACKET = 1 << 16, /* one that only a second branch of an #if would leave unbalanced */
-    PGO_WORD_CASE,
+    PGO_WORD_SPARE_BRACKET = '(' << 8 | ')', /* one that a second branch of an #if would leave unbalanced */
+    PGO_WORD_LITERALS = 1 << 30,             /* with 30 bits of hash; identifiers have the top bit and 31 */
+};
+
+enum pgo_keyword {
+    PGO_WORD_CASE = 1 << 16,
     PGO_WORD_CATCH,
     PGO_WORD_CLASS,
     PGO_WORD_DEFAULT,
@@ -29,8 +33,6 @@ enum pgo_word {
     PGO_WORD_UNION,
     PGO_WORD_WHERE,
     PGO_WORD_WHILE,
-    PGO_WORD_OTHER_KEYWORDS,
-    PGO_WORD_LITERALS = 1 << 30, /* with 30 bits of hash; identifiers have the top bit and 31 */
 };
 
 static inline bool pgo_word_is_identifier(uint32_t word) {

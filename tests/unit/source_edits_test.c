@@ -68,6 +68,22 @@ static const struct edit {
             "    return 0;\n"
             "}\n",
      .lines = "=1 - - - - - =7"},
+    {.name = "only-slight-statements",
+     .file = "a.c",
+     .old = "void f(void) {\n"
+            "    a++;\n"
+            "    b++;\n"
+            "    c++;\n"
+            "    d++;\n"
+            "}\n",
+     .new = "void f(void) {\n"
+            "    a++;\n"
+            "    b++;\n"
+            "    g();\n"
+            "    c++;\n"
+            "    d++;\n"
+            "}\n",
+     .lines = "=1 =2 =3 =5 =6 =7"},
     {.name = "wrapped",
      .file = "a.c",
      .old = "void f(void) {\n"

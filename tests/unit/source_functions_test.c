@@ -37,7 +37,7 @@ static const struct sample {
      .functions = "f:1-3 g:4-4"},
     {.name = "c++",
      .file = "a.cpp",
-     .text = "namespace n { extern \"C\" {\n"
+     .text = "namespace n VISIBILITY(default) { extern \"C\" {\n"
              "template <class T, int N = 1> class ALIGN(8) A : public B<T> {\n"
              "  public:\n"
              "    A(int x) : a(x), b{x} {\n"
