@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(pgokit VERSION 0.1.0 LANGUAGES C)
 
 option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -22,16 +22,31 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
-# Everything but the command line, which the unit tests link too.
+# Everything but the two programs' own code, which the unit tests link too.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM core_sources ${cli_sources})
+file(GLOB ir_helper_sources CONFIGURE_DEPENDS src/ir/helper/*.c)
+list(REMOVE_ITEM core_sources ${cli_sources} ${ir_helper_sources})
 add_library(pgokit_core STATIC ${core_sources})
 target_include_directories(pgokit_core PUBLIC src)
 target_link_libraries(pgokit_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} m)
 
 add_executable(pgokit ${cli_sources})
 target_link_libraries(pgokit PRIVATE pgokit_core)
+
+# Only the helper links libLLVM, so all else builds and runs without it.
+set(PGOKIT_LLVM_ROOT /usr/lib/llvm-22 CACHE PATH "Where LLVM 22's include/ and lib/ are")
+find_path(LLVM_INCLUDE_DIR llvm-c/Core.h PATHS ${PGOKIT_LLVM_ROOT}/include NO_DEFAULT_PATH NO_CACHE)
+find_library(LLVM_LIBRARY LLVM-22 PATHS ${PGOKIT_LLVM_ROOT} PATH_SUFFIXES lib lib64 NO_DEFAULT_PATH NO_CACHE)
+if(LLVM_INCLUDE_DIR AND LLVM_LIBRARY)
+  add_executable(pgokit-ir ${ir_helper_sources})
+  target_include_directories(pgokit-ir SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
+  target_link_libraries(pgokit-ir PRIVATE pgokit_core ${LLVM_LIBRARY})
+  add_dependencies(pgokit pgokit-ir)
+else()
+  message(WARNING "pgokit will not read LLVM IR: LLVM 22's development files are not in ${PGOKIT_LLVM_ROOT}. "
+                  "Install llvm-22-dev, or set PGOKIT_LLVM_ROOT.")
+endif()
 
 include(CTest)
 if(BUILD_TESTING)

@@ -9,6 +9,12 @@ foreach(source IN LISTS unit_tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# It lies beside pgokit-ir, which it runs.
+add_executable(print-outlines EXCLUDE_FROM_ALL unit/print_outlines.c)
+target_link_libraries(print-outlines PRIVATE pgokit_core)
+set_target_properties(print-outlines PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(tests print-outlines)
+
 set(PGOKIT_LLVM_BIN /usr/lib/llvm-22/bin CACHE PATH "The LLVM 22 tools that the tests use as oracles")
 add_test(NAME commands
          COMMAND ${PGOKIT_LLVM_BIN}/lit --succinct --verbose --no-progress-bar ${CMAKE_CURRENT_SOURCE_DIR}/cli

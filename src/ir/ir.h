@@ -5,6 +5,8 @@
 #include "base/parallel.h"
 #include "match/outline.h"
 
+bool pgo_is_bitcode(const struct pgo_file *file);
+
 /* Whether the file is bitcode, or text that could be IR. */
 bool pgo_is_ir(const struct pgo_file *file);
 

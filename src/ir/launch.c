@@ -1,0 +1,84 @@
+#include "ir/launch.h"
+
+#include "ir/protocol.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+/* The status with which the dynamic linker gives up. */
+enum { LIBRARY_MISSING = 127 };
+
+static struct pgo_error *find_helper(const char *path, char **ret) {
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    if (!program)
+        return pgo_error_advise(pgo_error_from_errno(path, "find pgokit-ir, which reads LLVM IR"),
+                                "mount /proc");
+    g_autofree char *folder = g_path_get_dirname(program);
+    static const char *const places[] = {"pgokit-ir", "../libexec/pgokit/pgokit-ir"};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        *ret = g_build_filename(folder, places[i], NULL);
+        if (g_file_test(*ret, G_FILE_TEST_EXISTS))
+            return NULL;
+        g_clear_pointer(ret, g_free);
+    }
+    return pgo_error_advise(
+        pgo_error_create("%s: reading LLVM IR takes pgokit-ir, which is neither in %s nor in "
+                         "%s/../libexec/pgokit",
+                         path, folder, folder),
+        "install LLVM %d's development files (on Debian, llvm-%d-dev) and build pgokit again",
+        PGO_IR_LLVM_VERSION, PGO_IR_LLVM_VERSION);
+}
+
+static struct pgo_error *refusal(const char *path, const char *answer) {
+    struct pgo_origin origin = {(const uint8_t *)answer, path, PGO_IR_REINSTALL};
+    struct pgo_cursor in = pgo_cursor_over(&origin, strlen(answer));
+    uint32_t message_len, remedy_len;
+    const char *message = pgo_ir_receive_string(&in, &message_len);
+    const char *remedy = pgo_ir_receive_string(&in, &remedy_len);
+    if (in.failed)
+        return pgo_error_advise(pgo_error_create("%s: pgokit-ir did not understand the request", path),
+                                PGO_IR_REINSTALL);
+    struct pgo_error *error = pgo_error_create("%.*s", (int)message_len, message);
+    return remedy_len ? pgo_error_advise(error, "%.*s", (int)remedy_len, remedy) : error;
+}
+
+/* The helper had no say: `complaint` comes from LLVM or the dynamic linker, and may be empty. */
+static struct pgo_error *breakdown(const char *path, int status, char *complaint) {
+    complaint[strcspn(g_strchug(complaint), "\n")] = '\0';
+    if (WIFEXITED(status) && WEXITSTATUS(status) == LIBRARY_MISSING)
+        return pgo_error_advise(pgo_error_create("%s: cannot read LLVM IR: %s", path, complaint),
+                                "install LLVM %d's shared library (on Debian, libllvm%d)",
+                                PGO_IR_LLVM_VERSION, PGO_IR_LLVM_VERSION);
+
+    g_autofree char *ending = WIFSIGNALED(status) ? g_strdup(g_strsignal(WTERMSIG(status)))
+                                                  : g_strdup_printf("exit status %d", WEXITSTATUS(status));
+    struct pgo_error *error = pgo_error_create("%s: pgokit-ir crashed while reading it (%s)%s%s", path,
+                                               ending, *complaint ? ": " : "", complaint);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+        return pgo_error_advise(error, "memory may have run out: read fewer modules at once, with -j");
+    return pgo_error_advise(error, "the module is probably damaged: check it with `opt -passes=verify "
+                                   "-disable-output`, and emit it again");
+}
+
+struct pgo_error *pgo_ir_ask_helper(const char *keys, const char *path, char **ret) {
+    g_autofree char *helper = NULL;
+    PGO_TRY(find_helper(path, &helper));
+
+    const char *arguments[] = {helper, PGO_IR_DESCRIBE, keys, path, NULL};
+    /* The module may be "-" or /dev/fd/N. Leaving descriptors open also lets GLib use posix_spawn(). */
+    GSpawnFlags flags = G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
+    g_autofree char *answer = NULL;
+    g_autofree char *complaint = NULL;
+    g_autoptr(GError) failure = NULL;
+    int status;
+    if (!g_spawn_sync(NULL, (char **)arguments, NULL, flags, NULL, NULL, &answer, &complaint, &status,
+                      &failure))
+        return pgo_error_advise(pgo_error_create("%s: cannot read LLVM IR: %s", path, failure->message),
+                                PGO_IR_REINSTALL);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == PGO_IR_REFUSED)
+        return refusal(path, answer);
+    if (status != 0)
+        return breakdown(path, status, complaint);
+    *ret = g_steal_pointer(&answer);
+    return NULL;
+}
