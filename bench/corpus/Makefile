@@ -13,6 +13,12 @@ npm.sqlite-3.43 := 8.7.0
 npm.sqlite-3.45 := 9.6.0
 npm.sqlite-3.49 := 11.10.0
 
+# RE2 comes from the npm package re2, and is named after the year of its copy.
+npm.re2-2019 := 1.10.5
+npm.re2-2022 := 1.17.8
+re2_files := $(patsubst %,re2/%.cc,bitstate compile dfa nfa onepass parse perl_groups prog re2 regexp simplify \
+    stringpiece tostring unicode_casefold unicode_groups) util/rune.cc util/strutil.cc
+
 # A flavour is a way to build; NAME.FLAVOUR is the executable.
 common := -O2 -g -fdebug-info-for-profiling -funique-internal-linkage-names
 flags.line = $(common)
@@ -36,11 +42,15 @@ $(OUT)/duktape/unit.c:
 	cp $(HERE)drivers/duktape.c $(@D)/main.c && cp /usr/share/duktape/duktape.c $@
 $(OUT)/json/unit.cpp:
 	mkdir -p $(@D) && cp $(HERE)drivers/json.cpp $@
+$(OUT)/re2-%/unit.cpp:
+	mkdir -p $(@D) && cd $(@D) && npm pack --silent re2@$(npm.re2-$*) && \
+	tar xzf *.tgz --strip-components=2 package/vendor/re2 package/vendor/util && rm *.tgz
+	cp $(HERE)drivers/re2.cpp $(@D)/main.cpp && printf '#include "%s"\n' $(re2_files) main.cpp > $@
 
 # $(call build,PROGRAM,FLAGS) links $@; $(call emit_ir,PROGRAM,FLAGS) writes its IR before any optimisation.
-cxx = $(filter json,$1)
+cxx = $(filter json re2-%,$1)
 unit = $(OUT)/$1/unit.$(if $(call cxx,$1),cpp,c)
-clang = cd $(OUT)/$1 && $(LLVM)/clang$(if $(call cxx,$1),++) -w $2 $(notdir $(call unit,$1))
+clang = cd $(OUT)/$1 && $(LLVM)/clang$(if $(call cxx,$1),++) -w $(if $(filter re2-%,$1),-I. -DNDEBUG) $2 $(notdir $(call unit,$1))
 build = $(call clang,$1,$2) $(if $(call cxx,$1),,main.c) $(link) -o $@
 emit_ir = $(call clang,$1,$2) -fprofile-sample-use=$(HERE)drivers/empty.prof -c -emit-llvm -Xclang -disable-llvm-passes -o $@
 

@@ -19,8 +19,19 @@ static struct pgo_error *write_error(const struct pgo_output *output) {
                             "check that its folder exists, is writable and has free space");
 }
 
+/* Unlike realpath(), it follows a link to a file that does not exist yet. */
+static char *follow_links(const char *path) {
+    enum { MAX_LINKS = 40 };
+    char *current = g_strdup(path), *next;
+    for (int i = 0; i < MAX_LINKS && (next = g_file_read_link(current, NULL)); i++) {
+        g_autofree char *link = current, *folder = g_path_get_dirname(link), *target = next;
+        current = g_path_is_absolute(target) ? g_strdup(target) : g_build_filename(folder, target, NULL);
+    }
+    return current;
+}
+
 static int open_temporary(struct pgo_output *output, const struct stat *existing) {
-    output->target = realpath(output->path, NULL) ?: strdup(output->path);
+    output->target = follow_links(output->path);
     g_autofree char *folder = g_path_get_dirname(output->target);
     g_autofree char *temporary = g_build_filename(folder, ".pgokit-XXXXXX", NULL);
     int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, existing ? 0600 : 0666);
@@ -58,7 +69,7 @@ void pgo_output_destroy(struct pgo_output *output) {
     if (output->temporary)
         unlink(output->temporary);
     g_free(output->path);
-    free(output->target);
+    g_free(output->target);
     g_free(output->temporary);
     g_free(output);
 }

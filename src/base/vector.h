@@ -48,9 +48,10 @@ void *pgo_vector_grow(struct pgo_arena *arena, void *items, size_t item_size, si
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` and `item` are variables being declared. */
 
-/* Declares a heap vector that is freed at scope exit. */
-#define PGO_LOCAL_VECTOR(type, name) \
-    __attribute__((cleanup(g_autoptr_cleanup_generic_gfree))) PGO_VECTOR(type) name = {0}
+/* Each declares a heap vector that is freed at scope exit: of a named vector type, or of items of `type`. */
+#define PGO_LOCAL(vector_type, name) \
+    __attribute__((cleanup(g_autoptr_cleanup_generic_gfree))) vector_type name = {0}
+#define PGO_LOCAL_VECTOR(type, name) PGO_LOCAL(PGO_VECTOR(type), name)
 
 /* Points `item` at each item in turn. The vector must not grow meanwhile. */
 #define PGO_FOREACH(item, vector) \

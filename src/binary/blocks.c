@@ -58,7 +58,7 @@ void pgo_machine_cfg_init(struct pgo_machine_cfg *graph, const struct pgo_binary
     const uint32_t *block_of = graph->block_of = number_blocks(listing, targets);
     const uint32_t dispatch = block_of[count - 1] + 1;
 
-    PGO_GUARD(g_autoptr_cleanup_generic_gfree) pgo_edges edges = {0};
+    PGO_LOCAL(pgo_edges, edges);
     for (uint32_t i = 0; i < count; i++) {
         const struct pgo_instruction *instruction = &listing->instructions.at[i];
         if (targets[i] != NO_TARGET)

@@ -94,7 +94,8 @@ static char *resolve(const char *folder, const char *path) {
 
 void pgo_line_header_list_files(const struct pgo_line_header *header, const struct pgo_path_sources *sources,
                                 struct pgo_names *names, pgo_paths *files) {
-    PGO_GUARD(g_autoptr_cleanup_generic_gfree) entries folders = {0}, listed = {0};
+    PGO_LOCAL(entries, folders);
+    PGO_LOCAL(entries, listed);
     struct pgo_cursor in = header->files;
     if (header->version >= 5) {
         read_entries(&in, header, sources, &folders);

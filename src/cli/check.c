@@ -1,8 +1,7 @@
 /* Each check has a part in the text, members in the JSON object, and perhaps a gate. */
 #include "check/sparse.h"
 #include "cli/conflicts.h"
-#include "cli/profdata.h"
-#include "cli/ranking.h"
+#include "cli/matching.h"
 #include "format/reader.h"
 
 #include <math.h>
@@ -10,12 +9,18 @@
 
 struct options {
     struct pgo_ranking ranking;
-    double min_density, threshold;
+    struct pgo_matching matching;
+    double min_density, threshold, max_stale;
     int cutoff;
 };
 
+static void options_deinit(struct options *o) {
+    pgo_matching_deinit(&o->matching);
+}
+
 static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
-    *o = (struct options){.cutoff = PGO_DEFAULT_DENSITY_CUTOFF};
+    *o = (struct options){
+        .matching = PGO_MATCHING_DEFAULTS, .max_stale = NAN, .cutoff = PGO_DEFAULT_DENSITY_CUTOFF};
     const GOptionEntry entries[] = {
         {"min-density", 0, 0, G_OPTION_ARG_DOUBLE, &o->min_density,
          "Exit with 1 if the profile's density is below N", "N"},
@@ -23,16 +28,25 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
          "Call a density below N low (default: --min-density, or 50)", "N"},
         {"density-cutoff", 0, 0, G_OPTION_ARG_INT, &o->cutoff,
          "Judge by the densest N millionths of the samples (default: 990000)", "N"},
+        {"against", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &o->matching.targets,
+         "Say how well the profile fits this binary or LLVM IR; may be repeated", "TARGET"},
+        {"max-stale", 0, 0, G_OPTION_ARG_DOUBLE, &o->max_stale,
+         "Exit with 1 if more of the samples than this do not fit", "PERCENT"},
+        PGO_MATCHING_OPTIONS(&o->matching),
         PGO_RANKING_OPTIONS(&o->ranking),
         {0},
     };
-    PGO_TRY(pgo_cli_parse_profdata(cli, entries));
+    PGO_TRY(pgo_cli_parse(cli, entries));
     if (cli->operand_count != 1)
         return pgo_cli_misuse(cli, "check takes one profile");
     if (o->min_density < 0 || o->threshold < 0 || !isfinite(o->min_density + o->threshold))
         return pgo_cli_misuse(cli, "a density is a number from 0");
     if (o->cutoff < 1 || o->cutoff > PGO_MAX_CUTOFF)
         return pgo_cli_misuse(cli, "--density-cutoff takes 1 to %d", PGO_MAX_CUTOFF);
+    if (o->max_stale < 0 || o->max_stale > 100)
+        return pgo_cli_misuse(cli, "--max-stale takes 0 to 100");
+    if ((!isnan(o->max_stale) || o->matching.llvm_staleness) && !pgo_matching_is_wanted(&o->matching))
+        return pgo_cli_misuse(cli, "staleness needs --against, which names the new code");
     if (o->threshold == 0)
         o->threshold = o->min_density > 0 ? o->min_density : PGO_DEFAULT_DENSITY_THRESHOLD;
     return pgo_ranking_check(&o->ranking, cli, cli->json);
@@ -130,17 +144,41 @@ static bool check_density(const struct pgo_cli *cli, const struct options *o,
     return false;
 }
 
+/* Staleness */
+
+static bool check_staleness(const struct options *o, const struct pgo_refreshed *refreshed, json_t *report) {
+    double stale = pgo_account_stale_percent(&refreshed->account);
+    if (report) {
+        pgo_json_extend(report, pgo_matching_json(&o->matching, &o->ranking, refreshed));
+    } else {
+        printf("\nStale: %.1f%%%s\n", stale,
+               stale >= 0.05 ? "; `pgokit refresh` repairs all but what is lost" : "");
+        pgo_matching_print(&o->matching, &o->ranking, refreshed, stdout);
+    }
+    if (!(stale > o->max_stale))
+        return true;
+    fflush(stdout);
+    fprintf(stderr, "pgokit: check failed: %.3g%% of the samples are stale, above --max-stale %g\n", stale,
+            o->max_stale);
+    return false;
+}
+
 static struct pgo_error *run(struct pgo_cli *cli) {
-    struct options options;
+    PGO_GUARD(options_deinit) struct options options;
     PGO_TRY(parse_options(cli, &options));
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     PGO_OWNED(pgo_profile) *profile = NULL;
     PGO_TRY(pgo_profile_read(names, cli->operands[0], &cli->parallel, NULL, &profile));
+    PGO_GUARD(pgo_refreshed_deinit) struct pgo_refreshed refreshed = {0};
+    if (pgo_matching_is_wanted(&options.matching))
+        PGO_TRY(pgo_matching_run(&options.matching, cli, profile, &refreshed));
     pgo_cli_end_progress(cli);
     pgo_conflicts_print(&profile->conflicts);
 
     json_t *report = cli->json ? json_pack("{so}", "profile", pgo_json_text(cli->operands[0])) : NULL;
     cli->check_failed |= !check_density(cli, &options, profile, report);
+    if (refreshed.profile)
+        cli->check_failed |= !check_staleness(&options, &refreshed, report);
     if (report)
         pgo_json_print(pgo_json_extend(report, json_pack("{sb}", "passed", !cli->check_failed)));
     return NULL;
@@ -148,10 +186,10 @@ static struct pgo_error *run(struct pgo_cli *cli) {
 
 const struct pgo_command pgo_check_command = {
     .name = "check",
-    .usage = "PROFILE [--min-density N]",
-    .summary = "Say whether a profile has enough samples, and where it has too few",
+    .usage = "PROFILE [--against TARGET]... [--min-density N] [--max-stale PERCENT]",
+    .summary = "Say whether a profile has enough samples, and whether it still fits the code",
     .examples = "Examples:\n"
                 "  pgokit check app.prof\n"
-                "  pgokit check app.prof --min-density 50    # a gate for CI\n",
+                "  pgokit check app.prof --min-density 50 --against app --max-stale 10    # gates for CI\n",
     .run = run,
 };

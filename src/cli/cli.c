@@ -1,7 +1,10 @@
 #include "cli/cli.h"
 
+#include "base/file.h"
+#include "cli/arguments.h"
 #include "cli/meter.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 enum { MAX_THREADS = 1024 };
@@ -27,7 +30,7 @@ struct pgo_error *pgo_cli_parse(struct pgo_cli *cli, const GOptionEntry *options
     g_option_context_add_main_entries(parser, options, NULL);
     g_option_context_add_main_entries(parser, common, NULL);
 
-    g_auto(GStrv) arguments = g_strdupv(cli->arguments);
+    g_auto(GStrv) arguments = pgo_arguments_respell(cli->arguments, options);
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse_strv(parser, &arguments, &failure))
         return pgo_cli_misuse(cli, "%s", failure->message);
@@ -43,6 +46,16 @@ struct pgo_error *pgo_cli_parse(struct pgo_cli *cli, const GOptionEntry *options
     return NULL;
 }
 
+struct pgo_error *pgo_cli_number(const struct pgo_cli *cli, const char *option, const char *text,
+                                 uint64_t min, uint64_t max, uint64_t *ret) {
+    if (!text || g_ascii_string_to_unsigned(text, 10, min, max, ret, NULL))
+        return NULL;
+    if (max == UINT64_MAX)
+        return pgo_cli_misuse(cli, "--%s takes a whole number from %" PRIu64 ", not `%s`", option, min, text);
+    return pgo_cli_misuse(cli, "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not `%s`", option,
+                          min, max, text);
+}
+
 struct pgo_error *pgo_cli_misuse(const struct pgo_cli *cli, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -50,6 +63,17 @@ struct pgo_error *pgo_cli_misuse(const struct pgo_cli *cli, const char *format, 
     va_end(arguments);
     return pgo_error_advise(pgo_error_create("%s", cause), "run `pgokit %s %s`; --help lists the options",
                             cli->command->name, cli->command->usage);
+}
+
+struct pgo_error *pgo_cli_check_output(const struct pgo_cli *cli, const char *output, char *const *inputs) {
+    if (!output)
+        return pgo_cli_misuse(cli, "no output given: -o names the profile to write");
+    if (cli->json && strcmp(output, "-") == 0)
+        return pgo_cli_misuse(cli, "--json and `-o -` cannot both have standard output");
+    for (; inputs && *inputs; inputs++)
+        if (pgo_same_file(*inputs, output))
+            return pgo_cli_misuse(cli, "%s: the profile would replace this input", output);
+    return NULL;
 }
 
 void pgo_cli_end_progress(struct pgo_cli *cli) {

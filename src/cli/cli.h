@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct pgo_cli;
 
@@ -22,6 +23,7 @@ extern const struct pgo_command pgo_merge_command;
 extern const struct pgo_command pgo_show_command;
 extern const struct pgo_command pgo_diff_command;
 extern const struct pgo_command pgo_check_command;
+extern const struct pgo_command pgo_refresh_command;
 
 /* One run of a command. */
 struct pgo_cli {
@@ -42,9 +44,25 @@ void pgo_cli_deinit(struct pgo_cli *cli);
 /* Parses the command's own `options`, and -j, --json and --help. The last prints and exits. */
 struct pgo_error *pgo_cli_parse(struct pgo_cli *cli, const GOptionEntry *options);
 
+/* Parses the value of a numeric option, unless `text` is NULL. GLib's would take 010 for 8. */
+struct pgo_error *pgo_cli_number(const struct pgo_cli *cli, const char *option, const char *text,
+                                 uint64_t min, uint64_t max, uint64_t *ret);
+
+/* The values of the string options, which die together. */
+#define PGO_FREE_STRINGS(...)                                  \
+    do {                                                       \
+        char *strings_[] = {__VA_ARGS__};                      \
+        for (size_t i_ = 0; i_ < G_N_ELEMENTS(strings_); i_++) \
+            g_free(strings_[i_]);                              \
+    } while (0)
+
 /* An error in the command line, with the command's usage as its remedy. */
 struct pgo_error *pgo_cli_misuse(const struct pgo_cli *cli, const char *format, ...) G_GNUC_PRINTF(2, 3)
     __attribute__((returns_nonnull));
+
+/* Fails if there is no `output`, if it is one of `inputs` (which may be NULL), or if --json wants its place.
+ */
+struct pgo_error *pgo_cli_check_output(const struct pgo_cli *cli, const char *output, char *const *inputs);
 
 /* Takes the progress line off the terminal. Call it before printing. */
 void pgo_cli_end_progress(struct pgo_cli *cli);

@@ -1,5 +1,4 @@
 #include "cli/conflicts.h"
-#include "cli/profdata.h"
 #include "cli/ranking.h"
 #include "format/reader.h"
 #include "format/sum.h"
@@ -35,7 +34,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
          "List the functions with a count of at least N in TEST", "N"},
         {0},
     };
-    PGO_TRY(pgo_cli_parse_profdata(cli, entries));
+    PGO_TRY(pgo_cli_parse(cli, entries));
     if (cli->operand_count != PGO_SIDES)
         return pgo_cli_misuse(cli, "diff compares two profiles");
     PGO_TRY(pgo_ranking_check(&o->ranking, cli, has_filter(o)));

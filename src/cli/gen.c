@@ -1,5 +1,4 @@
 #include "gen/gen.h"
-#include "base/file.h"
 #include "cli/cli.h"
 #include "cli/print.h"
 #include "format/format.h"
@@ -45,13 +44,6 @@ static void request_deinit(struct request *request) {
     g_free(request->format);
 }
 
-static struct pgo_error *check_not_output(const struct pgo_cli *cli, char **inputs, const char *output) {
-    for (; *inputs; inputs++)
-        if (pgo_same_file(*inputs, output))
-            return pgo_cli_misuse(cli, "%s: the profile would replace this input", output);
-    return NULL;
-}
-
 static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
     const GOptionEntry options[] = {
         {"binary", 'b', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->binaries,
@@ -76,16 +68,12 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
         return pgo_cli_misuse(cli, "no recording given");
     if (!request->binaries)
         return pgo_cli_misuse(cli, "no binary given: -b names the program that was recorded");
-    if (!request->output)
-        return pgo_cli_misuse(cli, "no output given: -o names the profile to write");
-    if (cli->json && strcmp(request->output, "-") == 0)
-        return pgo_cli_misuse(cli, "--json and `-o -` cannot both have standard output");
     if (!isfinite(request->density_threshold) || request->density_threshold < 0)
         return pgo_cli_misuse(cli, "--density-threshold takes a number from 0 up");
     if (request->density_cutoff < 1 || request->density_cutoff > PGO_MAX_CUTOFF)
         return pgo_cli_misuse(cli, "--density-cutoff takes 1 to %d", PGO_MAX_CUTOFF);
-    PGO_TRY(check_not_output(cli, cli->operands, request->output));
-    return check_not_output(cli, request->binaries, request->output);
+    PGO_TRY(pgo_cli_check_output(cli, request->output, cli->operands));
+    return pgo_cli_check_output(cli, request->output, request->binaries);
 }
 
 /* The first of the fates is to be used. */

@@ -7,7 +7,13 @@
 enum { STATUS_DONE, STATUS_CHECK_FAILED, STATUS_ERROR };
 
 static const struct pgo_command *const commands[] = {
-    &pgo_gen_command, &pgo_merge_command, &pgo_show_command, &pgo_diff_command, &pgo_check_command, NULL,
+    &pgo_gen_command,
+    &pgo_merge_command,
+    &pgo_show_command,
+    &pgo_diff_command,
+    &pgo_check_command,
+    &pgo_refresh_command,
+    NULL,
 };
 
 static void print_help(FILE *stream) {

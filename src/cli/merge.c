@@ -1,6 +1,6 @@
 #include "base/file.h"
+#include "cli/cli.h"
 #include "cli/conflicts.h"
-#include "cli/profdata.h"
 #include "format/sum.h"
 #include "profile/layout.h"
 #include "profile/rename.h"
@@ -73,7 +73,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         {"extbinary-write-vtable-type-prof", 0, G_OPTION_FLAG_HIDDEN, flag, &o->ignored, NULL, NULL},
         {0},
     };
-    return pgo_cli_parse_profdata(cli, entries);
+    return pgo_cli_parse(cli, entries);
 }
 
 /* The command line, checked, and what came of it. */

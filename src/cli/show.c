@@ -1,7 +1,7 @@
 #include "base/demangle.h"
+#include "cli/cli.h"
 #include "cli/conflicts.h"
 #include "cli/overview.h"
-#include "cli/profdata.h"
 #include "cli/tree.h"
 
 #include <stdio.h>
@@ -30,7 +30,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         {"show-format", 0, G_OPTION_FLAG_HIDDEN, word, &o->show_format, NULL, NULL},
         {0},
     };
-    PGO_TRY(pgo_cli_parse_profdata(cli, entries));
+    PGO_TRY(pgo_cli_parse(cli, entries));
     if (cli->operand_count != 1)
         return pgo_cli_misuse(cli, "show takes one profile");
     if (o->show_format && !g_strv_contains((const char *[]){"text", "json", NULL}, o->show_format))

@@ -5,7 +5,7 @@
 
 struct stream {
     struct pgo_digest *digest;
-    struct pgo_census *census;
+    struct pgo_summarizer *summarizer;
     pgo_conflicts *conflicts; /* one list for each worker */
 };
 
@@ -15,7 +15,7 @@ static void measure(void *context, size_t index, struct pgo_samples *samples, st
     struct pgo_digest *digest = stream->digest;
     if (digest->profile->traits.probes)
         pgo_samples_settle(scratch, samples, &stream->conflicts[worker]);
-    pgo_census_add(stream->census, worker, samples);
+    pgo_summarizer_add(stream->summarizer, worker, samples);
     digest->bodies[index] = pgo_samples_body(samples);
     digest->profile->functions.at[index]->samples.total = samples->total;
     digest->profile->functions.at[index]->samples.head = samples->head;
@@ -28,17 +28,17 @@ static struct pgo_error *digest_stream(struct pgo_digest *digest, const struct p
     profile->traits = reader->contents.traits;
     digest->bodies = g_new(struct pgo_body, profile->functions.len);
     unsigned workers = pgo_parallel_workers(parallel);
-    PGO_OWNED(pgo_census) *census = pgo_census_create(workers);
+    PGO_OWNED(pgo_summarizer) *summarizer = pgo_summarizer_create(workers);
     g_autofree pgo_conflicts *conflicts = g_new0(pgo_conflicts, workers);
     g_autofree struct pgo_arena *scratches = g_new0(struct pgo_arena, workers);
     struct pgo_error *error =
-        pgo_reader_visit(reader, parallel, scratches, measure, &(struct stream){digest, census, conflicts});
+        pgo_reader_visit(reader, parallel, scratches, measure, &(struct stream){digest, summarizer, conflicts});
     for (unsigned i = 0; i < workers; i++) {
         pgo_arena_deinit(&scratches[i]);
         pgo_profile_take_conflicts(profile, &conflicts[i]);
     }
     PGO_TRY(error);
-    digest->summary = pgo_census_summary(census);
+    digest->summary = pgo_summarizer_summary(summarizer);
     return pgo_reader_read_symbols(reader, &profile->symbols);
 }
 

@@ -3,7 +3,7 @@
 #include "base/saturate.h"
 #include "profile/discriminator.h"
 
-enum { ENTRY_PROBE = 1, LINE_OFFSET_MASK = 0xffff };
+enum { ENTRY_PROBE = 1 };
 
 /* One listing's part in the profile. */
 struct body {
@@ -24,9 +24,7 @@ static struct pgo_location locate(const struct body *body, const struct pgo_scop
     const struct pgo_profile_traits *traits = &body->profile->traits;
     if (traits->probes)
         return (struct pgo_location){line, discriminator};
-    return (struct pgo_location){(line - scope->first_line) & LINE_OFFSET_MASK,
-                                 traits->flow_sensitive ? discriminator
-                                                        : pgo_discriminator_base(discriminator)};
+    return pgo_line_location(line, scope->first_line, discriminator, traits->flow_sensitive);
 }
 
 static struct pgo_samples *samples_of(const struct body *body, const struct pgo_scope *scope) {

@@ -3,7 +3,7 @@
 #include "match/site_index.h"
 
 /* Each round follows the calls one level down, and weighs all open proposals again. */
-enum { MAX_RENAME_ROUNDS = 100 };
+enum { MAX_RENAME_ROUNDS = 500 };
 
 typedef PGO_VECTOR(struct pgo_counterpart *) counterpart_list;
 
@@ -80,8 +80,8 @@ static void find_renames(struct batch *batch, const struct pgo_match_options *op
     struct pgo_correspondence *correspondence = batch->correspondence;
     PGO_OWNED(pgo_rename_finder) *finder =
         pgo_rename_finder_create(&correspondence->glossary, correspondence->old, options->thresholds);
-    PGO_GUARD(g_autoptr_cleanup_generic_gfree) pgo_renames found = {0};
-    PGO_GUARD(g_autoptr_cleanup_generic_gfree) counterpart_list provisional = {0};
+    PGO_LOCAL(pgo_renames, found);
+    PGO_LOCAL(counterpart_list, provisional);
     for (int round = 0; round < MAX_RENAME_ROUNDS && (round == 0 || found.len); round++) {
         PGO_FOREACH (counterpart, batch->counterparts)
             if (observe_calls(finder, &correspondence->glossary, *counterpart))
@@ -141,7 +141,7 @@ static void judge_callees(const struct pgo_correspondence *correspondence,
 static void judge_orphans(const struct pgo_correspondence *correspondence) {
     const struct pgo_outlines *new = correspondence->glossary.new;
     g_autoptr(GHashTable) suffixes = list_suffixes(new);
-    PGO_GUARD(g_autoptr_cleanup_generic_gfree) counterpart_list pending = {0};
+    PGO_LOCAL(counterpart_list, pending);
     for (uint32_t i = 0; i < correspondence->old->all.len; i++) {
         struct pgo_counterpart *counterpart = &correspondence->counterparts[i];
         const char *suffix = strstr(counterpart->old->name->text, ".__uniq.");

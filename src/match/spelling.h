@@ -15,30 +15,36 @@ struct pgo_spelling {
     struct pgo_words full; /* the demangled name with its parameters, then any ".__uniq.N" suffix */
     struct pgo_words
         path; /* only the identifiers of its scopes and its own: the same in both of Rust's manglings */
+    struct pgo_words instance; /* of a template only: the name with its arguments, but without parameters */
     bool has_suffix;
 };
 
 struct pgo_spelling pgo_spelling_of(const struct pgo_name *name, struct pgo_arena *arena);
 
-uint64_t pgo_word(const char *text, size_t len);
+/* 0 if there are no words. */
+uint64_t pgo_words_key(struct pgo_words words);
 
-/* Words that are known to have replaced others, as when a type is renamed. */
+/* From 0 to 1: the share of neighbouring pairs of words that the two have in common. */
+float pgo_words_likeness(struct pgo_words old, struct pgo_words new);
+
+/* What is known of identifiers that were replaced, as when a type is renamed, and of scopes that came or
+ * went. */
 struct pgo_respellings;
 
 struct pgo_respellings *pgo_respellings_create(void);
 void pgo_respellings_destroy(struct pgo_respellings *respellings);
 PGO_DEFINE_OWNED(pgo_respellings)
 
-/* The first replacement of a word stands. */
-void pgo_respellings_add(struct pgo_respellings *respellings, uint64_t old, uint64_t new);
+/* Every name in question has to be noted before any two are compared. */
+void pgo_respellings_note(struct pgo_respellings *respellings, struct pgo_words name, bool is_new);
 
-/* Learns from two names of one function, if they differ only word for word. */
-void pgo_respellings_learn(struct pgo_respellings *respellings, struct pgo_spelling old,
-                           struct pgo_spelling new);
+/* Whether two names differ in nothing but such changes. */
+bool pgo_is_respelling(const struct pgo_respellings *respellings, struct pgo_words old, struct pgo_words new);
 
-/* A hash of the words; with `respellings`, of what they have become. */
-uint64_t pgo_words_key(struct pgo_words words, const struct pgo_respellings *respellings);
+/* Learns from two such names of one function, and tells whether that was news. A word's first lesson stands.
+ */
+bool pgo_respellings_learn(struct pgo_respellings *respellings, struct pgo_words old, struct pgo_words new);
 
-/* From 0 to 1: the share of neighbouring pairs of words that the two have in common, after respelling. */
-float pgo_words_likeness(struct pgo_words old, struct pgo_words new,
-                         const struct pgo_respellings *respellings);
+/* What old words would be now. */
+struct pgo_words pgo_respell_words(const struct pgo_respellings *respellings, struct pgo_words old,
+                                   struct pgo_arena *arena);

@@ -133,7 +133,7 @@ struct pgo_error *pgo_script_read_samples(const struct pgo_recording *recording,
                                           pgo_sample_visitor *visit, void *context) {
     const struct pgo_script *script = recording->reader;
     const char *bytes = (const char *)recording->file.bytes;
-    PGO_GUARD(g_autoptr_cleanup_generic_gfree) branch_vector branches = {0};
+    PGO_LOCAL(branch_vector, branches);
     const struct pgo_sample blank = {.pid = PGO_ANY_PID, .weight = 1};
     struct pgo_sample sample = blank;
     bool is_open = false; /* `sample` has had its heading */

@@ -87,25 +87,27 @@ static void find_percentiles(struct counts *counts) {
     }
 }
 
-struct pgo_census {
+struct pgo_summarizer {
     unsigned workers;
     struct counts by_worker[];
 };
 
-struct pgo_census *pgo_census_create(unsigned workers) {
-    struct pgo_census *census = g_malloc0(sizeof *census + workers * sizeof *census->by_worker);
-    census->workers = workers;
-    return census;
+struct pgo_summarizer *pgo_summarizer_create(unsigned workers) {
+    struct pgo_summarizer *summarizer =
+        g_malloc0(sizeof *summarizer + workers * sizeof *summarizer->by_worker);
+    summarizer->workers = workers;
+    return summarizer;
 }
 
-void pgo_census_destroy(struct pgo_census *census) {
-    for (unsigned i = 0; census && i < census->workers; i++)
-        PGO_FREE(census->by_worker[i].large);
-    g_free(census);
+void pgo_summarizer_destroy(struct pgo_summarizer *summarizer) {
+    for (unsigned i = 0; summarizer && i < summarizer->workers; i++)
+        PGO_FREE(summarizer->by_worker[i].large);
+    g_free(summarizer);
 }
 
-void pgo_census_add(struct pgo_census *census, unsigned worker, const struct pgo_samples *function) {
-    struct counts *counts = &census->by_worker[worker];
+void pgo_summarizer_add(struct pgo_summarizer *summarizer, unsigned worker,
+                        const struct pgo_samples *function) {
+    struct counts *counts = &summarizer->by_worker[worker];
     counts->summary.functions++;
     counts->summary.max_head = MAX(counts->summary.max_head, function->head);
     count_records(counts, function);
@@ -121,10 +123,10 @@ static void join(struct counts *counts, const struct counts *other) {
         PGO_PUSH(counts->large, *count);
 }
 
-struct pgo_summary pgo_census_summary(struct pgo_census *census) {
-    struct counts *all = census->by_worker;
-    for (unsigned i = 1; i < census->workers; i++)
-        join(all, &census->by_worker[i]);
+struct pgo_summary pgo_summarizer_summary(struct pgo_summarizer *summarizer) {
+    struct counts *all = summarizer->by_worker;
+    for (unsigned i = 1; i < summarizer->workers; i++)
+        join(all, &summarizer->by_worker[i]);
     add_up(all);
     sort_large_counts(all);
     find_percentiles(all);
@@ -133,22 +135,22 @@ struct pgo_summary pgo_census_summary(struct pgo_census *census) {
 
 struct walk {
     pgo_functions functions;
-    struct pgo_census *census;
+    struct pgo_summarizer *summarizer;
 };
 
 static struct pgo_error *count_functions(void *context, struct pgo_span span, unsigned worker) {
     const struct walk *walk = context;
     for (size_t i = span.first; i < span.end; i++)
-        pgo_census_add(walk->census, worker, &walk->functions.at[i]->samples);
+        pgo_summarizer_add(walk->summarizer, worker, &walk->functions.at[i]->samples);
     return NULL;
 }
 
 static struct pgo_summary summarize(pgo_functions functions, const struct pgo_parallel *parallel) {
-    PGO_OWNED(pgo_census) *census =
-        pgo_census_create(MIN(pgo_parallel_workers(parallel), functions.len / PGO_FUNCTIONS_PER_WALK + 1));
+    PGO_OWNED(pgo_summarizer) *summarizer = pgo_summarizer_create(
+        MIN(pgo_parallel_workers(parallel), functions.len / PGO_FUNCTIONS_PER_WALK + 1));
     pgo_parallel_for_spans(parallel, NULL, functions.len, PGO_FUNCTIONS_PER_WALK, count_functions,
-                           &(struct walk){functions, census});
-    return pgo_census_summary(census);
+                           &(struct walk){functions, summarizer});
+    return pgo_summarizer_summary(summarizer);
 }
 
 struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_functions functions,

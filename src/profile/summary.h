@@ -30,16 +30,17 @@ struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_
 
 /* Builds a summary from functions without contexts that are seen one at a time, by up to `workers` threads.
  */
-struct pgo_census;
+struct pgo_summarizer;
 
-struct pgo_census *pgo_census_create(unsigned workers);
-void pgo_census_destroy(struct pgo_census *census);
-PGO_DEFINE_OWNED(pgo_census)
+struct pgo_summarizer *pgo_summarizer_create(unsigned workers);
+void pgo_summarizer_destroy(struct pgo_summarizer *summarizer);
+PGO_DEFINE_OWNED(pgo_summarizer)
 
-void pgo_census_add(struct pgo_census *census, unsigned worker, const struct pgo_samples *function);
+void pgo_summarizer_add(struct pgo_summarizer *summarizer, unsigned worker,
+                        const struct pgo_samples *function);
 
-/* Ends the census. */
-struct pgo_summary pgo_census_summary(struct pgo_census *census);
+/* Uses the summarizer up. */
+struct pgo_summary pgo_summarizer_summary(struct pgo_summarizer *summarizer);
 
 /* The smallest count within the first percentile that reaches `cutoff`. */
 uint64_t pgo_summary_threshold(const struct pgo_summary *summary, uint32_t cutoff);

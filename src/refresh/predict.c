@@ -84,11 +84,11 @@ static void add_marks(const struct pgo_outlines *old, const struct arrival *arri
 }
 
 void pgo_predict_outlines(const struct pgo_outlines *old, struct pgo_outlines *new) {
-    PGO_GUARD(g_autoptr_cleanup_generic_gfree) arrivals list = {0};
+    PGO_LOCAL(arrivals, list);
     list_arrivals(old, new, &list);
     PGO_SORT(list, by_place_then_origin);
 
-    PGO_GUARD(g_autoptr_cleanup_generic_gfree) pgo_marks marks = {0};
+    PGO_LOCAL(pgo_marks, marks);
     uint32_t discriminator = 0;
     for (uint32_t i = 0; i < list.len; i++) {
         const struct arrival *arrival = &list.at[i];

@@ -1,6 +1,6 @@
-#include "cli/profdata.h"
+#include "cli/arguments.h"
 
-#include <inttypes.h>
+#include <stdbool.h>
 
 static const GOptionEntry *find_option(const GOptionEntry *options, const char *word) {
     for (; *word && options->long_name; options++)
@@ -31,32 +31,18 @@ static bool respell(const GOptionEntry *options, const char *argument, GPtrArray
     return false;
 }
 
-struct pgo_error *pgo_cli_parse_profdata(struct pgo_cli *cli, const GOptionEntry *options) {
-    g_autoptr(GPtrArray) respelt = g_ptr_array_new_with_free_func(g_free);
-    char **original = cli->arguments;
+char **pgo_arguments_respell(char *const *arguments, const GOptionEntry *options) {
+    GPtrArray *respelt = g_ptr_array_new();
     bool is_value = true, options_ended = false;
-    for (char **argument = original; *argument; argument++) {
-        options_ended |= !is_value && strcmp(*argument, "--") == 0;
+    for (; *arguments; arguments++) {
+        options_ended |= !is_value && strcmp(*arguments, "--") == 0;
         if (is_value || options_ended) {
-            g_ptr_array_add(respelt, g_strdup(*argument));
+            g_ptr_array_add(respelt, g_strdup(*arguments));
             is_value = false;
         } else {
-            is_value = respell(options, *argument, respelt);
+            is_value = respell(options, *arguments, respelt);
         }
     }
     g_ptr_array_add(respelt, NULL);
-    cli->arguments = (char **)respelt->pdata;
-    struct pgo_error *error = pgo_cli_parse(cli, options);
-    cli->arguments = original;
-    return error;
-}
-
-struct pgo_error *pgo_cli_number(const struct pgo_cli *cli, const char *option, const char *text,
-                                 uint64_t min, uint64_t max, uint64_t *ret) {
-    if (!text || g_ascii_string_to_unsigned(text, 10, min, max, ret, NULL))
-        return NULL;
-    if (max == UINT64_MAX)
-        return pgo_cli_misuse(cli, "--%s takes a whole number from %" PRIu64 ", not `%s`", option, min, text);
-    return pgo_cli_misuse(cli, "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not `%s`", option,
-                          min, max, text);
+    return (char **)g_ptr_array_free(respelt, FALSE);
 }
