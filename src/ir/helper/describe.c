@@ -138,7 +138,7 @@ static void mark_instruction(struct describer *describer, const struct pgo_ir_in
  * probe of a function that was inlined without debug information, since nothing tells where. */
 static struct copy *enter_probe(struct describer *describer, const struct pgo_ir_instruction *probe) {
     struct copy *copy = frame_of(describer, &probe->location).copy;
-    if (probe->probe_guid != pgo_name_guid(copy->function->probe_name))
+    if (probe->probe_guid != copy->function->probe_guid)
         return NULL;
     copy->probe = probe->probe;
     copy->probe_block = describer->block;

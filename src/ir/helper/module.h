@@ -8,12 +8,13 @@
 /* A function that has a symbol in the module, or has been inlined into one that does. */
 struct pgo_ir_function {
     const struct pgo_name *name;       /* as a profile spells it */
-    const struct pgo_name *probe_name; /* the one whose GUID its probes carry */
+    const struct pgo_name *probe_name; /* as its probe descriptor spells it, but for suffixes */
     uint32_t index;                    /* in the module's functions */
     enum pgo_ir_presence presence;
     bool has_debug_info;
     uint32_t line, scope_line; /* of its declaration, and of its opening brace */
     uint64_t checksum;
+    uint64_t probe_guid; /* if the IR has probes */
 };
 
 /* A debug location. */

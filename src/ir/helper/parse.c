@@ -47,20 +47,24 @@ static struct pgo_error *parse_bitcode(const struct pgo_file *file, LLVMContextR
 static struct pgo_error *parse_text(const struct pgo_file *file, struct pgo_text text, LLVMContextRef context,
                                     LLVMModuleRef *ret) {
     /* The lexer needs a NUL at the end, which the copy has. */
-    LLVMMemoryBufferRef copy = LLVMCreateMemoryBufferWithMemoryRangeCopy(text.at, pgo_text_len(text), "");
+    LLVMMemoryBufferRef copy =
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(text.at, pgo_text_len(text), file->path);
     g_autoptr(llvm_message) cause = NULL;
     bool failed = LLVMParseIRInContext2(context, copy, ret, &cause);
     LLVMDisposeMemoryBuffer(copy);
     if (!failed && !LLVMVerifyModule(*ret, LLVMReturnStatusAction, &cause))
         return NULL;
 
-    /* The parser says "LINE:COLUMN: error: WHAT". Both it and the verifier go on to quote the IR. */
+    /* The parser says "PATH:LINE:COLUMN: error: WHAT". Both it and the verifier go on to quote the IR. */
     cause[strcspn(cause, "\n")] = '\0';
     g_autoptr(GString) message = g_string_new(cause);
-    g_string_replace(message, "error: ", "", 1);
-    return pgo_error_advise(
-        pgo_error_create("%s%s%s", file->path, failed ? "" : ": invalid IR: ", message->str),
-        "correct it, or emit it again with a compiler built on LLVM %d or older", PGO_IR_LLVM_VERSION);
+    if (failed)
+        g_string_replace(message, ": error: ", ": ", 1);
+    else
+        g_string_printf(message, "%s: invalid IR: %s", file->path, cause);
+    return pgo_error_advise(pgo_error_create("%s", message->str),
+                            "correct it, or emit it again with a compiler built on LLVM %d or older",
+                            PGO_IR_LLVM_VERSION);
 }
 
 struct pgo_error *pgo_ir_parse(const struct pgo_file *file, LLVMModuleRef *ret) {
@@ -71,7 +75,7 @@ struct pgo_error *pgo_ir_parse(const struct pgo_file *file, LLVMModuleRef *ret) 
             pgo_error_create("%s: %s", file->path, file->size ? "not LLVM IR" : "the file is empty"),
             "name bitcode or text from `clang -emit-llvm` or `rustc --emit=llvm-bc`");
 
-    /* The upgrade verifies the whole module, which is a third of the cost of reading it. */
+    /* The upgrade verifies the whole module, which is a large part of the cost of reading it. */
     const char *options[] = {"pgokit-ir", "-disable-auto-upgrade-debug-info"};
     LLVMParseCommandLineOptions(G_N_ELEMENTS(options), options, NULL);
     LLVMContextRef context = LLVMContextCreate();

@@ -81,8 +81,12 @@ static void add_alias(struct reader *reader, LLVMValueRef alias) {
     g_hash_table_insert(reader->symbols, alias, g_hash_table_lookup(reader->symbols, target));
 }
 
+static LLVMValueRef operand_or_null(LLVMValueRef user, int index) {
+    return index < LLVMGetNumOperands(user) ? LLVMGetOperand(user, index) : NULL;
+}
+
 static uint64_t constant_operand(LLVMValueRef user, int index) {
-    LLVMValueRef operand = index < LLVMGetNumOperands(user) ? LLVMGetOperand(user, index) : NULL;
+    LLVMValueRef operand = operand_or_null(user, index);
     return LLVMIsAConstantInt(operand) ? LLVMConstIntGetZExtValue(operand) : 0;
 }
 
@@ -127,6 +131,7 @@ static void read_instruction(struct reader *reader, LLVMValueRef value, struct p
     }
 
     instruction.location = pgo_ir_debug_info_location(&reader->debug_info, LLVMInstructionGetDebugLoc(value));
+    /* Those of inlined calls prove nothing: rustc sets some itself. */
     uint32_t discriminator = instruction.location.discriminator;
     if (!pgo_discriminator_is_probe(discriminator))
         reader->module->has_discriminators |= discriminator != 0;
@@ -188,22 +193,26 @@ static struct pgo_error *read_body(struct reader *reader, LLVMValueRef value, co
     return NULL;
 }
 
-/* Each descriptor is a function's GUID, its checksum and its name. */
-static void read_checksums(struct pgo_ir_module *module, LLVMModuleRef ir) {
+static void read_probe_descriptors(struct pgo_ir_module *module, LLVMModuleRef ir) {
+    enum { GUID, CHECKSUM, NAME };
     static const char list[] = "llvm.pseudo_probe_desc";
     unsigned count = LLVMGetNamedMetadataNumOperands(ir, list);
     g_autofree LLVMValueRef *descriptors = g_new(LLVMValueRef, count);
     LLVMGetNamedMetadataOperands(ir, list, descriptors);
-    g_autofree uint64_t *guids = g_new(uint64_t, count);
-    g_autoptr(GHashTable) by_guid = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < count; i++) {
-        guids[i] = constant_operand(descriptors[i], 0);
-        g_hash_table_insert(by_guid, &guids[i], descriptors[i]);
+        LLVMValueRef string = operand_or_null(descriptors[i], NAME);
+        unsigned len;
+        const char *name = string ? LLVMGetMDString(string, &len) : NULL;
+        if (name)
+            g_hash_table_insert(by_name, (void *)pgo_ir_profile_name(module, name, len), descriptors[i]);
     }
-    PGO_FOREACH (function, module->functions) {
-        uint64_t guid = pgo_name_guid((*function)->probe_name);
-        LLVMValueRef descriptor = g_hash_table_lookup(by_guid, &guid);
-        (*function)->checksum = descriptor ? constant_operand(descriptor, 1) : 0;
+    PGO_FOREACH (each, module->functions) {
+        struct pgo_ir_function *function = *each;
+        LLVMValueRef descriptor = g_hash_table_lookup(by_name, function->probe_name);
+        function->probe_guid =
+            descriptor ? constant_operand(descriptor, GUID) : pgo_name_guid(function->probe_name);
+        function->checksum = descriptor ? constant_operand(descriptor, CHECKSUM) : 0;
     }
 }
 
@@ -224,6 +233,6 @@ struct pgo_error *pgo_ir_read(struct pgo_ir_module *module, LLVMModuleRef ir, co
     for (LLVMValueRef at = LLVMGetFirstFunction(ir); at; at = LLVMGetNextFunction(at))
         PGO_TRY(read_body(&reader, at, path));
     if (module->has_probes)
-        read_checksums(module, ir);
+        read_probe_descriptors(module, ir);
     return NULL;
 }
