@@ -3,8 +3,6 @@
 #include "base/saturate.h"
 #include "profile/discriminator.h"
 
-enum { ENTRY_PROBE = 1 };
-
 /* One listing's part in the profile. */
 struct body {
     struct pgo_profile *profile;
@@ -104,7 +102,7 @@ static void add_probes(const struct body *body) {
         struct pgo_location location = {probe->index, probe->discriminator};
         pgo_accumulate(&pgo_samples_line(&body->profile->arena, samples, location)->count, count);
         pgo_accumulate(&samples->total, count);
-        if (probe->index == ENTRY_PROBE && !probe->scope->caller)
+        if (probe->index == PGO_ENTRY_PROBE && !probe->scope->caller)
             pgo_accumulate(&samples->head, count);
     }
 }

@@ -19,8 +19,8 @@ static const struct weights {
         .unsampled_call = -2,
         .equal_counts = 0.5F,
         .impossible_counts = -0.7F,
-        .column = 1.2F,
-        .no_column = -2.5F,
+        .column = 2.4F,
+        .no_column = -1.7F,
 },
   probe_weights = {
       .exists = 0.3F,
@@ -153,7 +153,7 @@ static float score_source(const struct pgo_couple *couple, const struct pgo_site
     int shared = __builtin_popcountll(old->columns & new->columns),
         others = __builtin_popcountll(old->columns) - shared;
     return shared > others ? weights->column * (float)MIN(shared - others, MAX_TELLING_COLUMNS)
-                           : weights->no_column / (float)(1 + shared);
+                           : weights->no_column;
 }
 
 static float score_existence(const struct pgo_couple *couple, const struct pgo_site *site) {
@@ -165,8 +165,8 @@ float pgo_affinity(const struct pgo_couple *couple, uint32_t old_site, uint32_t 
     const struct pgo_site *old = &couple->old->sites.at[old_site], *new = &couple->new->sites.at[new_site];
     float score =
         old->location.discriminator == new->location.discriminator ? score_existence(couple, old) : 0;
-    if (old_site + 1 == couple->old->sites.len && new_site + 1 == couple->new->sites.len)
-        score += weights_of(couple)->both_at_end;
+    if (new_site + 1 == couple->new->sites.len)
+        score += weights_of(couple)->both_at_end * (old_site + 1 == couple->old->sites.len ? 1 : -1);
     return score + score_calls(couple, old, new, call_weight) + score_counts(couple, old, new) +
            score_source(couple, old, new);
 }

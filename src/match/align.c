@@ -21,12 +21,13 @@ enum {
 };
 
 static const float SHIFT = 3.2F, SHIFT_PER_DOUBLING = 0.55F, SHIFT_AFTER_SKIP = 2, SHIFT_IN_BLOCK = 0.7F,
-                   SHIFT_BACK = 1.5F, SHIFT_DISCRIMINATOR = 2, SHIFT_ON_TRAIL = 1.2F;
+                   SHIFT_PAST_CONDITION = 1, SHIFT_BACK = 1.5F, SHIFT_DISCRIMINATOR = 2,
+                   SHIFT_ON_TRAIL = 1.2F;
 static const float FIRST_SKIP = 1.8F, NEXT_SKIP = 0.5F;
 static const float UNIQUE_CALL = 7.5F, PER_LOG_OF_REPEATS = 1.2F, COMMON_CALL = 2.5F,
                    PER_LOG_OF_COUNT = 0.05F;
 /* Keeps a path in the beam until it reaches the call that it was started for. */
-static const float PROMISE = 4;
+static const float PROMISE = 4, PHRASE_PROMISE = 16;
 
 struct pair {
     uint32_t old, new;
@@ -62,12 +63,14 @@ struct search {
     const struct pgo_couple *couple;
     const struct pgo_site *old, *new;
     struct pgo_site_index index;
+    uint64_t *phrases;   /* for each old site */
     float *call_weights; /* for each old site */
     uint32_t *next_call; /* the first old site, from this one on, whose callee the new function calls */
     uint32_t *move_to;   /* for each new site: an index into `moves`, which may be out of date */
     PGO_VECTOR(struct move) moves;
     PGO_VECTOR(struct step) trail;
     PGO_VECTOR(int64_t) promised; /* shifts that coming calls ask for */
+    int64_t quoted;               /* the shift at which the coming calls recur word for word */
     struct path beam[BEAM];       /* the best first */
     uint32_t beam_len;
 };
@@ -88,6 +91,7 @@ static struct pgo_postings calls_like(const struct search *search, uint32_t old)
 
 static void weigh_calls(struct search *search) {
     uint32_t count = search->couple->old->sites.len;
+    search->phrases = pgo_phrases(search->couple->old, search->couple->glossary->successors);
     search->call_weights = g_new(float, count);
     search->next_call = g_new(uint32_t, count + 1);
     search->next_call[count] = count;
@@ -139,8 +143,11 @@ static float price_of_shift(const struct search *search, const struct path *path
     int64_t distance = llabs(shift_of(search, to) - shift_of(search, path->last));
     if (distance == 0)
         return SHIFT_DISCRIMINATOR;
+    /* Code mostly keeps its `if`, so of two such lines the nearer one is the old one. */
+    bool skips_condition =
+        new->starts_block && !new->equals_bound && new->bound < to.new && !has_passed(path, new->bound);
     return (path->is_skipping ? SHIFT_AFTER_SKIP : SHIFT) + SHIFT_PER_DOUBLING * log2f((float)distance) +
-           (new->starts_block ? 0 : SHIFT_IN_BLOCK) +
+           (new->starts_block ? 0 : SHIFT_IN_BLOCK) + (skips_condition ? SHIFT_PAST_CONDITION : 0) +
            (old->location.discriminator == new->location.discriminator ? 0 : SHIFT_DISCRIMINATOR) +
            (path->last.new != PGO_NO_SITE && to.new < path->last.new ? SHIFT_BACK : 0);
 }
@@ -197,6 +204,21 @@ static void offer_by_calls(struct search *search, uint32_t old) {
     }
 }
 
+/* A long phrase is worth a long jump, so its path is sure of a place in the beam. */
+static void offer_by_phrase(struct search *search, uint32_t old) {
+    uint32_t anchor = search->next_call[old];
+    search->quoted = INT64_MAX;
+    if (anchor == search->couple->old->sites.len)
+        return;
+    struct pgo_postings starts = pgo_sites_starting_phrase(&search->index, search->phrases[anchor]);
+    if (starts.len != 1)
+        return;
+    struct pair pair = {anchor, starts.at[0].site};
+    search->quoted = shift_of(search, pair);
+    if (anchor == old)
+        offer_to_leaders(search, pair);
+}
+
 static void offer_by_spots(struct search *search, uint32_t old) {
     const struct pgo_site *site = &search->old[old];
     for (uint32_t i = 0; site->trail == PGO_TRAIL_FOLLOWED && i < MIN(site->spots.len, (uint32_t)SPOTS_TRIED);
@@ -216,6 +238,7 @@ static void list_moves(struct search *search, uint32_t old) {
             offer_near(search, path, old);
     }
     offer_by_calls(search, old);
+    offer_by_phrase(search, old);
     offer_by_spots(search, old);
     PGO_FOREACH (move, search->moves)
         move->score += pgo_affinity(search->couple, old, move->new, search->call_weights[old]);
@@ -240,6 +263,8 @@ static void rank_moves(struct search *search, uint32_t old) {
         PGO_FOREACH (promised, search->promised)
             if (*promised == shift)
                 move->rank = move->score + PROMISE;
+        if (shift == search->quoted)
+            move->rank = move->score + PHRASE_PROMISE;
     }
 }
 
@@ -327,12 +352,16 @@ static void measure(const struct search *search, const uint32_t *claimants, stru
         bool keeps_shift = old == 0 || alignment->partners[old - 1] == PGO_NO_SITE ||
                            shift_of(search, (struct pair){old - 1, alignment->partners[old - 1]}) ==
                                shift_of(search, (struct pair){old, alignment->partners[old]});
-        found += (relation == PGO_CALLS_DIFFER ? 0 : at_best) - (keeps_shift ? 0 : 1);
+        bool fits = relation != PGO_CALLS_DIFFER &&
+                    pgo_affinity(couple, old, alignment->partners[old], search->call_weights[old]) > 0;
+        found += (fits ? at_best : 0) - (keeps_shift ? 0 : 1);
     }
+    float plain = 0;
     for (uint32_t new = 0; new < couple->new->sites.len; new++)
         if (claimants[new] == PGO_NO_SITE)
-            sought += pgo_affinity_unexplained(couple, new);
-    alignment->similarity = sought > 0 ? fmaxf(found / sought, 0) : 1;
+            *(search->new[new].callees.len ? &sought : &plain) += pgo_affinity_unexplained(couple, new);
+    alignment->coverage = found > 0 ? found / sought : 0;
+    alignment->similarity = found > 0 ? found / (sought + plain) : 0;
 }
 
 void pgo_alignment_init(struct pgo_alignment *alignment, const struct pgo_couple *couple) {
@@ -362,6 +391,7 @@ void pgo_alignment_init(struct pgo_alignment *alignment, const struct pgo_couple
     measure(&search, claimants, alignment);
 
     pgo_site_index_deinit(&search.index);
+    g_free(search.phrases);
     g_free(search.call_weights);
     g_free(search.next_call);
     g_free(search.move_to);

@@ -6,7 +6,9 @@
 struct pgo_alignment {
     /* For each old site, a new one or PGO_NO_SITE. No new site is taken twice, unless a diff joins them. */
     uint32_t *partners;
-    float similarity;      /* from 0 to 1 */
+    float similarity; /* from 0 to 1 */
+    float
+        coverage; /* the same, but for new lines without calls, which optimisation may have removed before */
     uint32_t shared_calls; /* sites whose callees agree */
 };
 

@@ -101,6 +101,9 @@ void pgo_outlines_add_body(struct pgo_outlines *outlines, const struct pgo_cfg *
         if (mark->callee)
             pgo_outlines_refer(outlines, mark->callee);
         mark->function->is_compiled = true;
-        PGO_PUSH(mark->function->notes, note);
+        /* What lands on line 0 differs from build to build. */
+        if (outlines->probes || mark->location.line_offset != pgo_line_zero(mark->function) ||
+            mark->spot.line)
+            PGO_PUSH(mark->function->notes, note);
     }
 }

@@ -5,6 +5,9 @@
 /* Each round follows the calls one level down, and weighs all open proposals again. */
 enum { MAX_RENAME_ROUNDS = 500 };
 
+/* In one function, and in the program. */
+enum { MAX_FLAWS_MOVED = 1, MAX_FLAWS_LOST = 2, SITES_PER_FLAW = 200 };
+
 typedef PGO_VECTOR(struct pgo_counterpart *) counterpart_list;
 
 struct batch {
@@ -158,6 +161,35 @@ static void judge_orphans(const struct pgo_correspondence *correspondence) {
         judge_callees(correspondence, pending.at[i], &pending);
 }
 
+/* Flaws */
+
+static bool is_barely_changed(const struct pgo_counterpart *counterpart) {
+    if (counterpart->standing != PGO_FUNCTION_FOUND)
+        return counterpart->standing != PGO_FUNCTION_DELETED;
+    if (counterpart->new->name != counterpart->old->name ||
+        counterpart->new->checksum != counterpart->old->checksum)
+        return false;
+    PGO_FOREACH (site, counterpart->old->sites)
+        if (site->trail == PGO_TRAIL_GONE || site->trail == PGO_TRAIL_STRAYED)
+            return false;
+    return counterpart->placement.moved <= MAX_FLAWS_MOVED && counterpart->placement.lost <= MAX_FLAWS_LOST;
+}
+
+/* Optimisation misplaces a few records in more ways than can be listed. If a stray site here and there is all
+ * that is amiss in a whole program, then that is what they are. */
+static void overlook_flaws(const struct pgo_correspondence *correspondence) {
+    size_t sites = 0, flaws = 0;
+    for (uint32_t i = 0; i < correspondence->old->all.len; i++) {
+        const struct pgo_counterpart *counterpart = &correspondence->counterparts[i];
+        if (counterpart->old->is_profiled && !is_barely_changed(counterpart))
+            return;
+        sites += needs_placing(counterpart) ? counterpart->old->sites.len : 0;
+        flaws += counterpart->placement.moved + counterpart->placement.lost;
+    }
+    for (uint32_t i = 0; flaws * SITES_PER_FLAW <= sites && i < correspondence->old->all.len; i++)
+        pgo_placement_deinit(&correspondence->counterparts[i].placement);
+}
+
 /* Code that has moved into another function */
 
 /* NULL unless exactly one function is there: the instances of a template are all at one place. */
@@ -238,6 +270,7 @@ void pgo_correspondence_init(struct pgo_correspondence *correspondence, const st
         find_renames(&batch, options);
     PGO_FREE(batch.counterparts);
     judge_orphans(correspondence);
+    overlook_flaws(correspondence);
     place_strays(correspondence);
 }
 

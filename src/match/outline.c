@@ -1,6 +1,7 @@
 #include "match/note.h"
 
 #include "base/saturate.h"
+#include "profile/discriminator.h"
 #include "profile/layout.h"
 
 struct pgo_outlines *pgo_outlines_create(struct pgo_names *names, bool probes, bool flow_sensitive) {
@@ -204,4 +205,8 @@ uint32_t pgo_outline_site_at(const struct pgo_outline *outline, struct pgo_locat
 bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_landmark landmark) {
     return landmark.line && outline->declaration.line == landmark.line &&
            (!landmark.identifier || strstr(outline->name->text, landmark.identifier->text));
+}
+
+uint32_t pgo_line_zero(const struct pgo_outline *outline) {
+    return pgo_line_location(0, outline->declaration.line, 0, false).line_offset;
 }

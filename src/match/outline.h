@@ -142,6 +142,9 @@ void pgo_outlines_finish(struct pgo_outlines *outlines);
 
 int pgo_spot_compare(const void *left, const void *right);
 
+/* Code that was merged from several lines gets line 0. This is the offset of that line. */
+uint32_t pgo_line_zero(const struct pgo_outline *outline);
+
 bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_landmark landmark);
 
 /* The index of the site at `location`, or PGO_NO_SITE. */

@@ -1,76 +1,9 @@
 #include "match/placement.h"
 
+#include "match/unchanged.h"
 #include "profile/discriminator.h"
 
-/* A last record that lies this far beyond the others is taken for the one of line 0. */
-enum { LINE_ZERO_GAP = 500, SITES_SEARCHED = 64 };
-
-/* Code that optimisation has merged gets line 0, whose offset is minus the line of the declaration. */
-static struct pgo_location line_zero(const struct pgo_outline *outline, uint32_t discriminator) {
-    return (struct pgo_location){pgo_line_location(0, outline->declaration.line, 0, false).line_offset,
-                                 discriminator};
-}
-
-static bool is_line_zero(const struct pgo_couple *couple, const struct pgo_site *site) {
-    const struct pgo_outline *old = couple->old;
-    uint32_t offset = site->location.line_offset;
-    if (couple->glossary->new->probes || site->spots.len)
-        return false;
-    if (old->declaration.line)
-        return offset == line_zero(old, 0).line_offset;
-    if (offset == line_zero(couple->new, 0).line_offset)
-        return true;
-    uint32_t before = PGO_PARTITION_POINT(other, old->sites, other->location.line_offset < offset);
-    uint32_t previous = before ? old->sites.at[before - 1].location.line_offset : 0;
-    return offset == old->sites.at[old->sites.len - 1].location.line_offset &&
-           offset - previous > LINE_ZERO_GAP;
-}
-
-/* Whether anything on the old site's own line, or its own probe, could make its calls. */
-static bool calls_stand(const struct pgo_couple *couple, const struct pgo_site *old) {
-    const struct pgo_outline *new = couple->new;
-    uint32_t offset = old->location.line_offset;
-    uint32_t first = PGO_PARTITION_POINT(site, new->sites, site->location.line_offset < offset);
-    uint32_t own = pgo_outline_site_at(new, old->location);
-    if (own != PGO_NO_SITE &&
-        pgo_relate_calls(couple->glossary, old, &new->sites.at[own]) != PGO_CALLS_DIFFER)
-        return true;
-    /* Merged calls lose their discriminators. */
-    for (uint32_t i = first;
-         old->location.discriminator == 0 && i < MIN(first + SITES_SEARCHED, new->sites.len) &&
-         new->sites.at[i].location.line_offset == offset;
-         i++)
-        if (pgo_relate_calls(couple->glossary, old, &new->sites.at[i]) != PGO_CALLS_DIFFER)
-            return true;
-    return false;
-}
-
-static bool stands_in_place(const struct pgo_couple *couple, const struct pgo_site *old) {
-    bool probes = couple->glossary->new->probes;
-    if (is_line_zero(couple, old))
-        return old->location.line_offset == line_zero(couple->new, 0).line_offset;
-    uint32_t index = pgo_outline_site_at(couple->new, old->location);
-    if (index == PGO_NO_SITE)
-        return probes;
-    const struct pgo_site *new = &couple->new->sites.at[index];
-    if (old->callees.len && !calls_stand(couple, old))
-        return false;
-    if (probes && old->kind < PGO_SITE_CALL)
-        return true;
-    if (old->trail != PGO_TRAIL_UNKNOWN)
-        return old->trail == PGO_TRAIL_FOLLOWED && pgo_overlap_spots(old, new) != PGO_SPOTS_APART;
-    return !old->columns || !new->columns || old->columns & new->columns;
-}
-
-/* Counts are no evidence here: a fresh profile has to come out as it went in, however noisy it is. */
-static bool is_unchanged(const struct pgo_couple *couple) {
-    if (couple->old->checksum != couple->new->checksum)
-        return false;
-    PGO_FOREACH (site, couple->old->sites)
-        if (!stands_in_place(couple, site))
-            return false;
-    return true;
-}
+enum { SITES_SEARCHED = 64 };
 
 static struct pgo_place at_site(const struct pgo_outline *function, uint32_t index) {
     return (struct pgo_place){function, function->sites.at[index].location, &function->sites.at[index]};
@@ -100,10 +33,13 @@ static struct pgo_place place_unpaired(const struct pgo_couple *couple, const ui
                                        uint32_t old, uint32_t before, uint32_t after) {
     const struct pgo_site *site = &couple->old->sites.at[old];
     const struct pgo_outlines *program = couple->glossary->new;
-    if (is_line_zero(couple, site))
-        return (struct pgo_place){couple->new, line_zero(couple->new, site->location.discriminator), NULL};
+    if (pgo_is_line_zero(couple->old, site))
+        return (struct pgo_place){
+            couple->new, {pgo_line_zero(couple->new), site->location.discriminator}, NULL};
     if (site->trail == PGO_TRAIL_FOLLOWED && !program->probes)
         return if_vacant(couple->new, along_trail(site, couple->new));
+    if (site->trail == PGO_TRAIL_UNKNOWN && pgo_is_foreign_line(couple, site))
+        return if_vacant(couple->new, site->location);
     if (!program->is_optimised || site->trail == PGO_TRAIL_GONE || site->trail == PGO_TRAIL_STRAYED)
         return (struct pgo_place){0};
     uint32_t shift = before == PGO_NO_SITE ? 0 : shift_at(couple, partners, before);
@@ -116,7 +52,7 @@ static struct pgo_place place_unpaired(const struct pgo_couple *couple, const ui
 void pgo_placement_init(struct pgo_placement *placement, const struct pgo_couple *couple) {
     const struct pgo_outline *old = couple->old;
     *placement = (struct pgo_placement){0};
-    if (is_unchanged(couple))
+    if (pgo_is_unchanged(couple))
         return;
 
     PGO_GUARD(pgo_alignment_deinit) struct pgo_alignment alignment;
@@ -126,13 +62,16 @@ void pgo_placement_init(struct pgo_placement *placement, const struct pgo_couple
     for (uint32_t i = 0, before = PGO_NO_SITE, after = 0; i < old->sites.len; i++) {
         while (after < old->sites.len && (after <= i || partners[after] == PGO_NO_SITE))
             after++;
-        if (partners[i] == PGO_NO_SITE || is_line_zero(couple, &old->sites.at[i])) {
+        if (partners[i] == PGO_NO_SITE || pgo_is_line_zero(old, &old->sites.at[i])) {
             placement->places[i] =
                 place_unpaired(couple, partners, i, before, after < old->sites.len ? after : PGO_NO_SITE);
         } else {
             placement->places[i] = at_site(couple->new, partners[i]);
             before = i;
         }
+        struct pgo_place place = placement->places[i];
+        placement->lost += !place.function;
+        placement->moved += place.function && pgo_location_compare(place.location, old->sites.at[i].location);
     }
 }
 

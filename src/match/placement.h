@@ -11,9 +11,9 @@ struct pgo_place {
 };
 
 struct pgo_placement {
-    /* One for each old site; NULL if nothing shows that the function has changed, and all stays where it is.
-     */
+    /* One for each old site. NULL if the function has not changed, and all stays where it is. */
     struct pgo_place *places;
+    uint32_t moved, lost; /* sites */
 };
 
 void pgo_placement_init(struct pgo_placement *placement, const struct pgo_couple *couple);

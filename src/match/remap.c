@@ -131,6 +131,14 @@ static double total_per_count(const struct pgo_samples *samples) {
     return counts ? (double)own / (double)counts : 0;
 }
 
+/* Whatever was put in front of the old first block, the function is entered as often as before. */
+static void keep_entry_count(const struct carrier *carrier) {
+    const struct pgo_line *first = carrier->old->lines.at;
+    if (carrier->job->out->traits.probes && carrier->new->lines.len && first &&
+        first->location.line_offset == PGO_ENTRY_PROBE)
+        PGO_PUSH_IN(&carrier->job->out->arena, carrier->new->lines, *first);
+}
+
 static void carry_lines(struct carrier *carrier) {
     const struct pgo_counterpart *counterpart = carrier->counterpart;
     struct job *job = carrier->job;
@@ -151,8 +159,10 @@ static void carry_lines(struct carrier *carrier) {
             destination(carrier, place, (uint64_t)MIN(weight * (double)line->count, 0x1p63));
         PGO_PUSH_IN(&job->out->arena, samples->lines, (struct pgo_line){place.location, line->count});
     }
-    if (counterpart->placement.places)
-        join_lines(carrier->new);
+    if (!counterpart->placement.places)
+        return;
+    keep_entry_count(carrier);
+    join_lines(carrier->new);
 }
 
 static void carry_targets(struct carrier *carrier) {

@@ -11,6 +11,7 @@ enum {
     MAX_SITE_CALLEES = 8,
     CALLEES_TRIED = 6,
     MAX_SIZE_RATIO = 6,
+    CROWD = 2000, /* possible pairs */
     PROPOSALS_PER_TASK = 32,
     SHORT_NAME = 12,     /* words */
     SMALL_FUNCTION = 16, /* sites */
@@ -44,7 +45,7 @@ struct proposal {
     struct party *orphan, *newcomer;
     uint32_t calls; /* that went to the orphan and now go to the newcomer */
     bool is_compared, has_bodies;
-    float similarity;
+    float similarity, coverage;
     uint32_t shared_calls;
     /* Of the names, as of the finder's lesson with this number. */
     uint32_t lesson;
@@ -59,6 +60,7 @@ struct pgo_rename_finder {
     struct pgo_rename_thresholds thresholds;
     struct pgo_arena arena, respelt;
     struct pgo_respellings *respellings;
+    bool is_crowded; /* many orphans may just be in other modules, and resemble a newcomer by chance */
     uint32_t lessons, applied_lessons;
     PGO_VECTOR(struct party) orphans, newcomers;
     GHashTable *party_of_name;
@@ -216,6 +218,7 @@ static void compare_bodies(const struct pgo_rename_finder *finder, struct propos
     PGO_GUARD(pgo_alignment_deinit) struct pgo_alignment alignment;
     pgo_alignment_init(&alignment, &couple);
     proposal->similarity = alignment.similarity;
+    proposal->coverage = alignment.coverage;
     proposal->shared_calls = alignment.shared_calls;
 }
 
@@ -249,9 +252,20 @@ static bool is_by_source(const struct proposal *proposal) {
 /* Whether the body has enough to it that no other function would resemble it by chance. */
 static bool is_distinctive(const struct pgo_rename_finder *finder, const struct proposal *proposal) {
     const struct pgo_rename_thresholds *wanted = &finder->thresholds;
-    return (int)proposal->shared_calls >= wanted->calls ||
-           ((int)proposal->orphan->outline->sites.len >= wanted->sites &&
+    int factor = finder->is_crowded ? 2 : 1;
+    /* Probes are numbered without gaps, so without its calls a function has no shape but its checksum. */
+    bool has_shape = !finder->glossary->new->probes || keys_agree(proposal, BY_CHECKSUM);
+    return (int)proposal->shared_calls >= factor * wanted->calls ||
+           (has_shape && (int)proposal->orphan->outline->sites.len >= factor * wanted->sites &&
             100 * proposal->similarity >= (100 + wanted->similarity) / 2);
+}
+
+/* A static function ends with a hash of its module's path. If no newcomer does, that module was not given. */
+static bool may_be_elsewhere(const struct pgo_rename_finder *finder, const struct party *orphan) {
+    struct pgo_words full = orphan->spelling.full;
+    return strcmp(orphan->outline->name->text, "main") == 0 ||
+           (finder->is_crowded && orphan->spelling.has_suffix && full.len &&
+            !pgo_is_new_word(finder->respellings, full.at[full.len - 1]));
 }
 
 static enum grade grade_by_callers(const struct pgo_rename_finder *finder, const struct proposal *proposal) {
@@ -265,7 +279,7 @@ static enum grade grade_by_callers(const struct pgo_rename_finder *finder, const
         MIN(proposal->orphan->spelling.full.len, proposal->newcomer->spelling.full.len) > SHORT_NAME &&
         proposal->likeness < RELATED_NAMES;
     bool fits = proposal->has_bodies
-                    ? 100 * proposal->similarity >= WITH_CALLERS * finder->thresholds.similarity
+                    ? 100 * proposal->coverage >= WITH_CALLERS * finder->thresholds.similarity
                     : proposal->newcomer->outline->is_defined || proposal->is_respelling;
     if (!fits || proposal->orphan->outline->trail.is_deleted ||
         (is_unrelated && !is_distinctive(finder, proposal)))
@@ -285,7 +299,9 @@ static enum grade grade(const struct pgo_rename_finder *finder, const struct pro
         return UNACCEPTABLE;
     if (keys_agree(proposal, BY_PATH))
         return similarity >= WITH_SAME_PATH * wanted ? SAME_PATH : UNACCEPTABLE;
-    bool has_rare_checksum = keys_agree(proposal, BY_CHECKSUM) &&
+    if (may_be_elsewhere(finder, proposal->orphan))
+        return UNACCEPTABLE;
+    bool has_rare_checksum = !finder->is_crowded && keys_agree(proposal, BY_CHECKSUM) &&
                              look_up(finder, proposal->newcomer->keys[BY_CHECKSUM]).len <= MAX_BUCKET;
     bool is_telling = has_rare_checksum || (keys_agree(proposal, BY_BASE) && proposal->is_respelling) ||
                       is_distinctive(finder, proposal);
@@ -409,6 +425,8 @@ struct pgo_rename_finder *pgo_rename_finder_create(struct pgo_glossary *glossary
         enrol(finder, party, false);
     PGO_FOREACH (party, finder->newcomers)
         enrol(finder, party, true);
+    finder->is_crowded =
+        !glossary->new->is_optimised && (size_t)finder->orphans.len * finder->newcomers.len > CROWD;
     index_newcomers(finder);
     return finder;
 }

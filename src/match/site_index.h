@@ -20,11 +20,18 @@ int pgo_posting_compare(const void *left, const void *right);
 struct pgo_postings pgo_postings_between(struct pgo_postings all, uint64_t first_key, uint64_t last_key);
 
 struct pgo_site_index {
-    PGO_VECTOR(struct pgo_posting) by_callee, by_spot;
+    PGO_VECTOR(struct pgo_posting) by_callee, by_phrase, by_spot;
 };
 
 void pgo_site_index_init(struct pgo_site_index *index, const struct pgo_outline *outline, bool with_spots);
 void pgo_site_index_deinit(struct pgo_site_index *index);
+
+/* For each site, a hash of the callees of the next few calls from that one on; 0 where it makes no call.
+ * In generated code no single callee is rare, but such a phrase is. The caller frees the array.
+ * `successors` translates the names of an old outline, and is NULL for a new one. */
+uint64_t *pgo_phrases(const struct pgo_outline *outline, const struct pgo_name *const *successors);
+
+struct pgo_postings pgo_sites_starting_phrase(const struct pgo_site_index *index, uint64_t phrase);
 
 /* NULL stands for all indirect calls. */
 struct pgo_postings pgo_sites_calling(const struct pgo_site_index *index, const struct pgo_name *callee);

@@ -88,6 +88,10 @@ void pgo_respellings_note(struct pgo_respellings *respellings, struct pgo_words 
         g_hash_table_add(is_new ? respellings->new_words : respellings->old_words, GSIZE_TO_POINTER(*word));
 }
 
+bool pgo_is_new_word(const struct pgo_respellings *respellings, uint64_t word) {
+    return g_hash_table_contains(respellings->new_words, GSIZE_TO_POINTER(word));
+}
+
 struct lesson {
     uint64_t from, to; /* `to` is 0 for a scope that is gone */
     bool is_scope;     /* `to` has come before `from`, which stays */
@@ -101,7 +105,7 @@ static bool explain(const struct pgo_respellings *respellings, struct pgo_words 
     uint32_t i = 0, j = 0;
     while (i < old.len && j < new.len && lessons->len < MAX_LESSONS) {
         uint64_t from = old.at[i], to = new.at[j];
-        bool is_gone = from != to && !g_hash_table_contains(respellings->new_words, GSIZE_TO_POINTER(from));
+        bool is_gone = from != to && !pgo_is_new_word(respellings, from);
         bool is_novel = from != to && !g_hash_table_contains(respellings->old_words, GSIZE_TO_POINTER(to));
         if (from != to && !((is_gone || is_novel) && from & to & IS_IDENTIFIER))
             return false;
@@ -137,9 +141,9 @@ struct pgo_words pgo_respell_words(const struct pgo_respellings *respellings, st
                                    struct pgo_arena *arena) {
     PGO_LOCAL(word_vector, words);
     PGO_FOREACH (word, old) {
-        void *key = GSIZE_TO_POINTER(*word), *scope = g_hash_table_lookup(respellings->preceded, key),
-             *new = key;
-        g_hash_table_lookup_extended(respellings->replaced, key, NULL, &new);
+        void *key = GSIZE_TO_POINTER(*word), *scope = g_hash_table_lookup(respellings->preceded, key), *new;
+        if (!g_hash_table_lookup_extended(respellings->replaced, key, NULL, &new))
+            new = key;
         if (scope)
             PGO_PUSH(words, GPOINTER_TO_SIZE(scope));
         if (new)

@@ -38,6 +38,8 @@ PGO_DEFINE_OWNED(pgo_respellings)
 /* Every name in question has to be noted before any two are compared. */
 void pgo_respellings_note(struct pgo_respellings *respellings, struct pgo_words name, bool is_new);
 
+bool pgo_is_new_word(const struct pgo_respellings *respellings, uint64_t word);
+
 /* Whether two names differ in nothing but such changes. */
 bool pgo_is_respelling(const struct pgo_respellings *respellings, struct pgo_words old, struct pgo_words new);
 

@@ -13,6 +13,9 @@
 /* No reader or builder makes a deeper tree, so that walks may recurse. */
 enum { PGO_MAX_INLINE_DEPTH = 1000 };
 
+/* The index of the probe in a function's first block. */
+enum { PGO_ENTRY_PROBE = 1 };
+
 /* A place in a function. In a probe profile, `line_offset` is the probe's index. */
 struct pgo_location {
     uint32_t line_offset; /* from the line of the function's declaration */

@@ -2,6 +2,7 @@
 
 #include "binary/outlines.h"
 #include "ir/ir.h"
+#include "match/unchanged.h"
 #include "profile/rename.h"
 #include "refresh/follow.h"
 #include "refresh/predict.h"
@@ -100,7 +101,7 @@ static struct pgo_error *check_old_binary(const struct job *job) {
     PGO_FOREACH (outline, job->old->all) {
         const struct pgo_outline *function = *outline;
         PGO_FOREACH (site, function->sites)
-            if (function->is_compiled)
+            if (function->is_compiled && !pgo_is_line_zero(function, site))
                 *(site->is_compiled && !function->has_other_versions ? &known : &unknown) +=
                     (double)site->count;
     }
