@@ -2,33 +2,18 @@
 
 #define NO_TARGET UINT32_MAX
 
-bool pgo_instruction_target(const struct pgo_binary *binary, const struct pgo_listing *listing,
-                            const struct pgo_instruction *instruction, uint64_t *ret) {
-    if (instruction->flow == PGO_FLOW_NONE)
-        return false;
-    uint64_t vaddr = listing->extent->start + instruction->offset;
-    const struct pgo_region *code = pgo_elf_code_at(&binary->elf, listing->extent->start);
-    int64_t displacement;
-    if (!pgo_x86_displacement(binary->elf.file.bytes + code->file_offset + (vaddr - code->vaddr),
-                              instruction->size, &displacement))
-        return false;
-    *ret = vaddr + instruction->size + displacement;
-    return true;
-}
-
 static bool falls_through(const struct pgo_instruction *instruction) {
     return instruction->flow != PGO_FLOW_JUMP && instruction->flow != PGO_FLOW_INDIRECT_JUMP &&
            instruction->flow != PGO_FLOW_RETURN;
 }
 
 /* For each instruction, the index of the one in this listing that it jumps to. */
-static uint32_t *find_targets(const struct pgo_binary *binary, const struct pgo_listing *listing) {
+static uint32_t *find_targets(const struct pgo_listing *listing) {
     uint32_t *targets = g_new(uint32_t, listing->instructions.len);
     for (uint32_t i = 0; i < listing->instructions.len; i++) {
         const struct pgo_instruction *instruction = &listing->instructions.at[i];
         uint64_t vaddr;
-        if (instruction->flow == PGO_FLOW_CALL ||
-            !pgo_instruction_target(binary, listing, instruction, &vaddr) ||
+        if (instruction->flow == PGO_FLOW_CALL || !pgo_instruction_target(listing, instruction, &vaddr) ||
             !pgo_listing_find(listing, vaddr, &targets[i]))
             targets[i] = NO_TARGET;
     }
@@ -51,10 +36,9 @@ static uint32_t *number_blocks(const struct pgo_listing *listing, const uint32_t
     return block_of;
 }
 
-void pgo_machine_cfg_init(struct pgo_machine_cfg *graph, const struct pgo_binary *binary,
-                          const struct pgo_listing *listing) {
+void pgo_machine_cfg_init(struct pgo_machine_cfg *graph, const struct pgo_listing *listing) {
     uint32_t count = listing->instructions.len;
-    g_autofree uint32_t *targets = find_targets(binary, listing);
+    g_autofree uint32_t *targets = find_targets(listing);
     const uint32_t *block_of = graph->block_of = number_blocks(listing, targets);
     const uint32_t dispatch = block_of[count - 1] + 1;
 

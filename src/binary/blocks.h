@@ -11,10 +11,5 @@ struct pgo_machine_cfg {
 
 /* The listing has instructions. A call does not end a block. Jump tables are not read: an indirect jump is
  * taken to lead, by way of one more block with no code, to all blocks that nothing else leads to. */
-void pgo_machine_cfg_init(struct pgo_machine_cfg *graph, const struct pgo_binary *binary,
-                          const struct pgo_listing *listing);
+void pgo_machine_cfg_init(struct pgo_machine_cfg *graph, const struct pgo_listing *listing);
 void pgo_machine_cfg_deinit(struct pgo_machine_cfg *graph);
-
-/* Whether the instruction is a direct branch or call; if so, `*ret` is the address of its target. */
-bool pgo_instruction_target(const struct pgo_binary *binary, const struct pgo_listing *listing,
-                            const struct pgo_instruction *instruction, uint64_t *ret);

@@ -36,7 +36,9 @@ static void disassemble(const struct pgo_elf *elf, struct pgo_listing *listing, 
         if (decoded.flow != PGO_FLOW_INVALID)
             PGO_PUSH(worker->scratch, (struct pgo_instruction){.offset = vaddr - extent->start,
                                                                .size = decoded.size,
-                                                               .flow = decoded.flow});
+                                                               .flow = decoded.flow,
+                                                               .is_direct = decoded.is_direct,
+                                                               .displacement = decoded.displacement});
         while (symbol < elf->symbols.len && elf->symbols.at[symbol].vaddr <= vaddr)
             symbol++;
         vaddr =

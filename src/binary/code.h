@@ -21,9 +21,10 @@ struct pgo_instruction {
     const struct pgo_scope *scope; /* the innermost; NULL if not known */
     uint32_t offset;               /* from the start of its extent */
     uint32_t file, line, column, discriminator;
+    int32_t displacement; /* see struct pgo_decoded */
     uint8_t size;
     uint8_t flow; /* an enum pgo_flow */
-    bool has_line;
+    bool is_direct, has_line;
 };
 
 struct pgo_probe {
@@ -81,4 +82,11 @@ static inline bool pgo_listing_find(const struct pgo_listing *listing, uint64_t 
     *ret = pgo_listing_seek(listing, vaddr);
     return *ret < listing->instructions.len &&
            listing->extent->start + listing->instructions.at[*ret].offset == vaddr;
+}
+
+/* Whether the instruction is a direct branch or call; if so, `*ret` is the address of its target. */
+static inline bool pgo_instruction_target(const struct pgo_listing *listing,
+                                          const struct pgo_instruction *instruction, uint64_t *ret) {
+    *ret = listing->extent->start + instruction->offset + instruction->size + instruction->displacement;
+    return instruction->is_direct;
 }

@@ -7,6 +7,8 @@
  */
 enum { SPOTS_PER_PROBE = 12 };
 
+enum { PARTS = 32 };
+
 /* The work on one listing. */
 struct body {
     struct pgo_outlines *outlines;
@@ -87,7 +89,7 @@ static struct pgo_mark classify(const struct body *body, const struct pgo_instru
     const struct pgo_binary *binary = body->code->binary;
     bool is_call = instruction->flow == PGO_FLOW_CALL;
     uint64_t target;
-    if (!pgo_instruction_target(binary, body->listing, instruction, &target)) {
+    if (!pgo_instruction_target(body->listing, instruction, &target)) {
         bool is_tail_call = instruction->flow == PGO_FLOW_INDIRECT_JUMP;
         return (struct pgo_mark){.kind = is_call || is_tail_call ? PGO_SITE_INDIRECT_CALL : PGO_SITE_PLAIN};
     }
@@ -163,15 +165,15 @@ static void mark_probes(struct body *body) {
     }
 }
 
-static struct pgo_error *add_listing(struct body *body, const struct pgo_listing *listing) {
+static struct pgo_error *add_listing(struct body *body, const struct pgo_listing *listing, unsigned worker) {
     body->listing = listing;
     body->marks.len = 0;
     body->last_file.path = NULL;
     for (body->functions.len = 0; body->functions.len < listing->scope_count;)
         PGO_PUSH(body->functions, NULL);
     if (listing->extent->die.unit != PGO_NO_UNIT)
-        PGO_TRY(pgo_dwarf_unit(body->code->binary->dwarf, 0, listing->extent->die.unit, &body->unit));
-    pgo_machine_cfg_init(&body->graph, body->code->binary, listing);
+        PGO_TRY(pgo_dwarf_unit(body->code->binary->dwarf, worker, listing->extent->die.unit, &body->unit));
+    pgo_machine_cfg_init(&body->graph, listing);
     mark_lines(body);
     mark_probes(body);
     pgo_outlines_add_body(body->outlines, &body->graph.cfg, body->marks);
@@ -182,6 +184,36 @@ static struct pgo_error *add_listing(struct body *body, const struct pgo_listing
 static void body_deinit(struct body *body) {
     PGO_FREE(body->functions);
     PGO_FREE(body->marks);
+}
+
+/* The extents are cut into parts whatever the number of threads, so that the result does not depend on it. */
+struct job {
+    const struct pgo_code *code;
+    struct pgo_outlines *parts[PARTS];
+};
+
+static struct pgo_error *add_part(void *context, size_t part, unsigned worker) {
+    const struct job *job = context;
+    size_t count = job->code->binary->extents.len;
+    PGO_GUARD(body_deinit) struct body body = {.outlines = job->parts[part], .code = job->code};
+    for (size_t i = count * part / PARTS; i < count * (part + 1) / PARTS; i++)
+        if (job->code->listings[i].instructions.len)
+            PGO_TRY(add_listing(&body, &job->code->listings[i], worker));
+    return NULL;
+}
+
+static struct pgo_error *add_code(struct pgo_outlines *outlines, const struct pgo_code *code,
+                                  const struct pgo_parallel *parallel) {
+    struct job job = {.code = code};
+    for (size_t i = 0; i < PARTS; i++)
+        job.parts[i] = pgo_outlines_create(outlines->names, outlines->probes, outlines->flow_sensitive);
+    struct pgo_error *error = pgo_parallel_for(parallel, "outlining functions", PARTS, add_part, &job);
+    for (size_t i = 0; i < PARTS; i++) {
+        pgo_outlines_absorb(outlines, job.parts[i]);
+        pgo_outlines_destroy(job.parts[i]);
+    }
+    outlines->is_optimised = true;
+    return error;
 }
 
 static struct pgo_outline *refer(struct pgo_outlines *outlines, const struct pgo_binary *binary,
@@ -212,11 +244,5 @@ struct pgo_error *pgo_binary_add_outlines(struct pgo_outlines *outlines, const c
     PGO_OWNED(pgo_code) *code = NULL;
     PGO_TRY(pgo_code_read(binary, is_chosen, options->with_files ? PGO_DETAIL_FILES : PGO_DETAIL_LINES,
                           &options->parallel, &code));
-
-    outlines->is_optimised = true;
-    PGO_GUARD(body_deinit) struct body body = {.outlines = outlines, .code = code};
-    for (uint32_t i = 0; i < binary->extents.len; i++)
-        if (code->listings[i].instructions.len)
-            PGO_TRY(add_listing(&body, &code->listings[i]));
-    return NULL;
+    return add_code(outlines, code, &options->parallel);
 }

@@ -25,28 +25,17 @@ static enum pgo_flow flow_of(const ZydisDecodedInstruction *instruction) {
     }
 }
 
-static bool decode(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *ret) {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, ret));
-}
-
 struct pgo_decoded pgo_x86_decode(const uint8_t *bytes, size_t size) {
     /* An instruction of its own, as in LLVM: code jumps over the prefix when it has only one thread. */
     if (bytes[0] == LOCK_PREFIX)
-        return (struct pgo_decoded){1, PGO_FLOW_NONE};
+        return (struct pgo_decoded){.size = 1, .flow = PGO_FLOW_NONE};
 
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     ZydisDecodedInstruction instruction;
-    if (!decode(bytes, size, &instruction))
-        return (struct pgo_decoded){1, PGO_FLOW_INVALID};
-    return (struct pgo_decoded){instruction.length, flow_of(&instruction)};
-}
-
-bool pgo_x86_displacement(const uint8_t *bytes, size_t size, int64_t *ret) {
-    ZydisDecodedInstruction instruction;
-    if (!decode(bytes, size, &instruction) || !instruction.raw.imm[0].is_relative)
-        return false;
-    *ret = instruction.raw.imm[0].value.s;
-    return true;
+    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &instruction)))
+        return (struct pgo_decoded){.size = 1, .flow = PGO_FLOW_INVALID};
+    return (struct pgo_decoded){instruction.length, flow_of(&instruction), instruction.raw.imm[0].is_relative,
+                                (int32_t)instruction.raw.imm[0].value.s};
 }

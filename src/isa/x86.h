@@ -19,10 +19,9 @@ enum pgo_flow {
 struct pgo_decoded {
     uint8_t size; /* 1 if invalid */
     enum pgo_flow flow;
+    bool is_direct; /* it branches to, or calls, the address `displacement` bytes from its end */
+    int32_t displacement;
 };
 
 /* Decodes the instruction at the start of `size` bytes, of which there is at least one. */
 struct pgo_decoded pgo_x86_decode(const uint8_t *bytes, size_t size);
-
-/* Whether the instruction is a direct branch or call; if so, `*ret` is how far its target is from its end. */
-bool pgo_x86_displacement(const uint8_t *bytes, size_t size, int64_t *ret);

@@ -129,7 +129,8 @@ static float score_counts(const struct pgo_couple *couple, const struct pgo_site
         return 0;
     struct pgo_location location = couple->new->sites.at[new->bound].location;
     location.line_offset += old->location.line_offset - new->location.line_offset;
-    uint32_t index = pgo_outline_site_at(couple->old, location);
+    uint32_t distance = new - &couple->new->sites.at[new->bound];
+    uint32_t index = pgo_outline_site_near(couple->old, location, old - couple->old->sites.at - distance);
     if (index == PGO_NO_SITE || !couple->old->sites.at[index].has_count ||
         &couple->old->sites.at[index] == old)
         return 0;

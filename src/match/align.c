@@ -23,6 +23,9 @@ enum {
 static const float SHIFT = 3.2F, SHIFT_PER_DOUBLING = 0.55F, SHIFT_AFTER_SKIP = 2, SHIFT_IN_BLOCK = 0.7F,
                    SHIFT_PAST_CONDITION = 1, SHIFT_BACK = 1.5F, SHIFT_DISCRIMINATOR = 2,
                    SHIFT_ON_TRAIL = 1.2F;
+/* How far behind the best a path may fall. */
+static const float HOPELESS = 12;
+static const float CRUISE = 8;
 static const float FIRST_SKIP = 1.8F, NEXT_SKIP = 0.5F;
 static const float UNIQUE_CALL = 7.5F, PER_LOG_OF_REPEATS = 1.2F, COMMON_CALL = 2.5F,
                    PER_LOG_OF_COUNT = 0.05F;
@@ -40,7 +43,9 @@ struct run {
 
 struct path {
     float score;
-    struct pair last; /* PGO_NO_SITE before the first */
+    struct pair last;           /* PGO_NO_SITE before the first */
+    int64_t shift;              /* of that pair */
+    struct pgo_location onward; /* where the current old site lies at that shift */
     bool is_skipping;
     uint32_t step; /* its end in the trail */
     uint32_t run_count;
@@ -132,21 +137,21 @@ static bool has_passed(const struct path *path, uint32_t new) {
 /* Negative if the path cannot go there. */
 static float price_of_shift(const struct search *search, const struct path *path, struct pair to) {
     const struct pgo_site *old = &search->old[to.old], *new = &search->new[to.new];
-    struct pgo_location expected = project(search, path->last, to.old);
     bool on_trail = old->trail == PGO_TRAIL_FOLLOWED && pgo_overlap_spots(old, new) != PGO_SPOTS_APART;
     if (has_passed(path, to.new))
         return on_trail ? SHIFT_ON_TRAIL + SHIFT_BACK : -1;
-    if (pgo_location_compare(expected, new->location) == 0)
+    if (pgo_location_compare(path->onward, new->location) == 0)
         return 0;
     if (on_trail)
         return SHIFT_ON_TRAIL;
-    int64_t distance = llabs(shift_of(search, to) - shift_of(search, path->last));
+    int64_t distance = llabs(shift_of(search, to) - path->shift);
     if (distance == 0)
         return SHIFT_DISCRIMINATOR;
     /* Code mostly keeps its `if`, so of two such lines the nearer one is the old one. */
     bool skips_condition =
         new->starts_block && !new->equals_bound && new->bound < to.new && !has_passed(path, new->bound);
-    return (path->is_skipping ? SHIFT_AFTER_SKIP : SHIFT) + SHIFT_PER_DOUBLING * log2f((float)distance) +
+    return (path->is_skipping ? SHIFT_AFTER_SKIP : SHIFT) +
+           SHIFT_PER_DOUBLING * (float)(g_bit_storage(distance) - 1) +
            (new->starts_block ? 0 : SHIFT_IN_BLOCK) + (skips_condition ? SHIFT_PAST_CONDITION : 0) +
            (old->location.discriminator == new->location.discriminator ? 0 : SHIFT_DISCRIMINATOR) +
            (path->last.new != PGO_NO_SITE && to.new < path->last.new ? SHIFT_BACK : 0);
@@ -185,7 +190,6 @@ static void offer_near(struct search *search, uint32_t path, uint32_t old) {
 /* Tries the shifts at which this site, or a coming one, would meet a call to its callee. */
 static void offer_by_calls(struct search *search, uint32_t old) {
     uint32_t old_count = search->couple->old->sites.len, anchor = search->next_call[old];
-    search->promised.len = 0;
     for (int ahead = 0; ahead < ANCHORS_AHEAD && anchor < old_count;
          ahead++, anchor = search->next_call[anchor + 1]) {
         struct pgo_postings calls = calls_like(search, anchor);
@@ -196,7 +200,8 @@ static void offer_by_calls(struct search *search, uint32_t old) {
             struct pair pair = {anchor, calls.at[i].site};
             uint32_t new = anchor == old
                                ? pair.new
-                               : pgo_outline_site_at(search->couple->new, project(search, pair, old));
+                               : pgo_outline_site_near(search->couple->new, project(search, pair, old),
+                                                       pair.new - (anchor - old));
             offer_to_leaders(search, (struct pair){old, new});
             if (anchor != old)
                 PGO_PUSH(search->promised, shift_of(search, pair));
@@ -207,7 +212,6 @@ static void offer_by_calls(struct search *search, uint32_t old) {
 /* A long phrase is worth a long jump, so its path is sure of a place in the beam. */
 static void offer_by_phrase(struct search *search, uint32_t old) {
     uint32_t anchor = search->next_call[old];
-    search->quoted = INT64_MAX;
     if (anchor == search->couple->old->sites.len)
         return;
     struct pgo_postings starts = pgo_sites_starting_phrase(&search->index, search->phrases[anchor]);
@@ -229,17 +233,44 @@ static void offer_by_spots(struct search *search, uint32_t old) {
     }
 }
 
-static void list_moves(struct search *search, uint32_t old) {
-    search->moves.len = 0;
-    for (uint32_t path = 0; path < search->beam_len; path++) {
-        struct pgo_location onward = project(search, search->beam[path].last, old);
-        offer(search, path, (struct pair){old, pgo_outline_site_at(search->couple->new, onward)});
-        if (path < LEADERS)
-            offer_near(search, path, old);
+/* Whether the leader's shift goes on to gather so much evidence that no other is worth trying yet. */
+static bool is_cruising(const struct search *search, uint32_t old) {
+    const struct path *leader = &search->beam[0];
+    float evidence = 0;
+    for (struct pair pair = leader->last;
+         !leader->is_skipping && evidence < CRUISE && old < search->couple->old->sites.len; old++) {
+        pair = (struct pair){
+            old, pgo_outline_site_near(search->couple->new, project(search, pair, old), pair.new + 1)};
+        float affinity = pair.new == PGO_NO_SITE
+                             ? 0
+                             : pgo_affinity(search->couple, old, pair.new, search->call_weights[old]);
+        if (affinity <= 0)
+            break;
+        evidence += affinity;
     }
+    return evidence >= CRUISE;
+}
+
+static void offer_shifts(struct search *search, uint32_t old) {
+    for (uint32_t path = 0; path < MIN(search->beam_len, (uint32_t)LEADERS); path++)
+        offer_near(search, path, old);
     offer_by_calls(search, old);
     offer_by_phrase(search, old);
     offer_by_spots(search, old);
+}
+
+static void list_moves(struct search *search, uint32_t old) {
+    search->moves.len = search->promised.len = 0;
+    search->quoted = INT64_MAX;
+    for (uint32_t i = 0; i < search->beam_len; i++) {
+        struct path *path = &search->beam[i];
+        path->onward = project(search, path->last, old);
+        offer(
+            search, i,
+            (struct pair){old, pgo_outline_site_near(search->couple->new, path->onward, path->last.new + 1)});
+    }
+    if (!is_cruising(search, old))
+        offer_shifts(search, old);
     PGO_FOREACH (move, search->moves)
         move->score += pgo_affinity(search->couple, old, move->new, search->call_weights[old]);
 
@@ -268,17 +299,27 @@ static void rank_moves(struct search *search, uint32_t old) {
     }
 }
 
-/* Of equals, the earlier move wins. */
+/* Inserts a move into a list of falling rank or score, and drops the last if the list is full. */
+static uint32_t insert_move(const struct move **list, uint32_t count, const struct move *move, bool by_rank) {
+    uint32_t i = count < BEAM ? count++ : BEAM - 1;
+    for (; i > 0 && (by_rank ? list[i - 1]->rank < move->rank : list[i - 1]->score < move->score); i--)
+        list[i] = list[i - 1];
+    list[i] = move;
+    return count;
+}
+
+/* Picks by rank, and orders by score. Of equals, the earlier move wins. */
 static uint32_t pick_moves(const struct search *search, const struct move **best) {
+    float top = -INFINITY;
+    PGO_FOREACH (move, search->moves)
+        top = MAX(top, move->score);
+    const struct move *picked[BEAM];
     uint32_t count = 0;
-    PGO_FOREACH (move, search->moves) {
-        if (count == BEAM && move->rank <= best[BEAM - 1]->rank)
-            continue;
-        uint32_t i = count < BEAM ? count++ : BEAM - 1;
-        for (; i > 0 && best[i - 1]->rank < move->rank; i--)
-            best[i] = best[i - 1];
-        best[i] = move;
-    }
+    PGO_FOREACH (move, search->moves)
+        if (move->rank >= top - HOPELESS && (count < BEAM || move->rank > picked[BEAM - 1]->rank))
+            count = insert_move(picked, count, move, true);
+    for (uint32_t i = 0; i < count; i++)
+        insert_move(best, i, picked[i], false);
     return count;
 }
 
@@ -295,12 +336,8 @@ static struct path extend(struct search *search, const struct move *move, uint32
         path.runs[path.run_count++ % REMEMBERED_RUNS].first = move->new;
     path.runs[(path.run_count - 1) % REMEMBERED_RUNS].last = move->new;
     path.last = (struct pair){old, move->new};
+    path.shift = shift_of(search, path.last);
     return path;
-}
-
-static int by_score(const void *left, const void *right) {
-    const struct path *a = left, *b = right;
-    return PGO_COMPARE(b->score, a->score) ?: PGO_COMPARE(a->step, b->step);
 }
 
 static void advance(struct search *search, uint32_t old) {
@@ -311,7 +348,6 @@ static void advance(struct search *search, uint32_t old) {
     uint32_t count = pick_moves(search, best);
     for (uint32_t i = 0; i < count; i++)
         next[i] = extend(search, best[i], old);
-    qsort(next, count, sizeof *next, by_score);
     memcpy(search->beam, next, count * sizeof *next);
     search->beam_len = count;
 }

@@ -1,6 +1,5 @@
 #include "match/note.h"
 
-#include "base/saturate.h"
 #include "profile/discriminator.h"
 #include "profile/layout.h"
 
@@ -49,6 +48,26 @@ struct pgo_outline *pgo_outlines_define(struct pgo_outlines *outlines, const str
         outline->checksum = checksum;
     outline->has_other_versions |= checksum && checksum != outline->checksum;
     return outline;
+}
+
+void pgo_outlines_absorb(struct pgo_outlines *outlines, struct pgo_outlines *part) {
+    PGO_FOREACH (item, part->all) {
+        struct pgo_outline *from = *item;
+        struct pgo_outline *into =
+            from->is_defined ? pgo_outlines_define(outlines, from->name, from->declaration, from->checksum)
+                             : pgo_outlines_refer(outlines, from->name);
+        into->stands_alone |= from->stands_alone;
+        into->is_profiled |= from->is_profiled;
+        into->is_compiled |= from->is_compiled;
+        into->has_other_versions |= from->has_other_versions;
+        if (into->notes.len < from->notes.len) {
+            __auto_type fewer = into->notes;
+            into->notes = from->notes;
+            from->notes = fewer;
+        }
+        PGO_FOREACH (note, from->notes)
+            PGO_PUSH(into->notes, *note);
+    }
 }
 
 /* Profiles */
@@ -105,95 +124,12 @@ void pgo_outlines_add_profiled(struct pgo_outlines *outlines, const struct pgo_f
     pgo_outlines_find(outlines, function->samples.name)->stands_alone = true;
 }
 
-/* Sites */
+/* Finished outlines */
 
 int pgo_spot_compare(const void *left, const void *right) {
     const struct pgo_spot *a = left, *b = right;
     return PGO_COMPARE(a->line, b->line) ?: PGO_COMPARE(a->column, b->column) ?:
            (a->file && b->file ? pgo_name_compare(a->file, b->file) : PGO_COMPARE(!a->file, !b->file));
-}
-
-/* Whatever makes a difference to the site is part of the order. */
-static int by_location(const void *left, const void *right) {
-    const struct pgo_note *a = left, *b = right;
-    return pgo_location_compare(a->location, b->location) ?: pgo_spot_compare(&a->spot, &b->spot) ?:
-           pgo_location_compare(a->bound, b->bound) ?: PGO_COMPARE(a->equals_bound, b->equals_bound);
-}
-
-static int by_name(const void *left, const void *right) {
-    return pgo_name_compare((*(struct pgo_outline *const *)left)->name,
-                            (*(struct pgo_outline *const *)right)->name);
-}
-
-/* Scratch space for making one site. */
-struct gathering {
-    PGO_VECTOR(struct pgo_spot) spots;
-    pgo_name_list callees;
-    PGO_VECTOR(struct pgo_location) bounds; /* of each site so far */
-};
-
-/* Returns the first note of the next site. */
-static const struct pgo_note *add_site(struct pgo_arena *arena, struct pgo_outline *outline,
-                                       const struct pgo_note *note, struct gathering *gathering) {
-    struct pgo_site site = {.location = note->location};
-    struct pgo_location bound = site.location;
-    gathering->spots.len = gathering->callees.len = 0;
-    for (; note < outline->notes.at + outline->notes.len &&
-           !pgo_location_compare(note->location, site.location);
-         note++) {
-        site.kind = MAX(site.kind, (enum pgo_site_kind)note->kind);
-        site.starts_block |= note->starts_block;
-        site.is_compiled |= note->is_compiled;
-        site.has_count |= note->has_count;
-        pgo_accumulate(&site.count, note->count);
-        if (note->has_bound) {
-            bound = note->bound;
-            site.equals_bound = note->equals_bound;
-        }
-        if (note->callee)
-            PGO_PUSH(gathering->callees, note->callee);
-        if (note->spot.column)
-            site.columns |= 1ULL << note->spot.column % 64;
-        if (note->spot.line &&
-            (!gathering->spots.len ||
-             pgo_spot_compare(&gathering->spots.at[gathering->spots.len - 1], &note->spot)))
-            PGO_PUSH(gathering->spots, note->spot);
-    }
-    pgo_name_list_sort(&gathering->callees);
-    site.callees.len = gathering->callees.len;
-    site.callees.at =
-        pgo_arena_copy(arena, gathering->callees.at, site.callees.len * sizeof *site.callees.at);
-    site.spots.len = gathering->spots.len;
-    site.spots.at = pgo_arena_copy(arena, gathering->spots.at, site.spots.len * sizeof *site.spots.at);
-    PGO_PUSH_IN(arena, outline->sites, site);
-    PGO_PUSH(gathering->bounds, bound);
-    return note;
-}
-
-static void make_sites(struct pgo_arena *arena, struct pgo_outline *outline, struct gathering *gathering) {
-    PGO_SORT(outline->notes, by_location);
-    size_t count = 0;
-    PGO_FOREACH (note, outline->notes)
-        count += note == outline->notes.at || pgo_location_compare(note[-1].location, note->location);
-    PGO_RESERVE_IN(arena, outline->sites, count);
-    gathering->bounds.len = 0;
-    for (const struct pgo_note *note = outline->notes.at; outline->sites.len < count;)
-        note = add_site(arena, outline, note, gathering);
-    for (uint32_t i = 0; i < gathering->bounds.len; i++) {
-        uint32_t bound = pgo_outline_site_at(outline, gathering->bounds.at[i]);
-        outline->sites.at[i].bound = bound == i ? PGO_NO_SITE : bound;
-    }
-    PGO_FREE(outline->notes);
-}
-
-void pgo_outlines_finish(struct pgo_outlines *outlines) {
-    struct gathering gathering = {0};
-    PGO_FOREACH (outline, outlines->all)
-        make_sites(&outlines->arena, *outline, &gathering);
-    PGO_FREE(gathering.spots);
-    PGO_FREE(gathering.callees);
-    PGO_FREE(gathering.bounds);
-    PGO_SORT(outlines->all, by_name);
 }
 
 uint32_t pgo_outline_site_at(const struct pgo_outline *outline, struct pgo_location location) {
@@ -209,4 +145,19 @@ bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_landmark la
 
 uint32_t pgo_line_zero(const struct pgo_outline *outline) {
     return pgo_line_location(0, outline->declaration.line, 0, false).line_offset;
+}
+
+uint32_t pgo_outline_site_near(const struct pgo_outline *outline, struct pgo_location location,
+                               uint32_t guess) {
+    enum { STEPS = 4 };
+    uint64_t key = pgo_location_key(location);
+    for (int step = 0, direction = 0; step < STEPS && guess < outline->sites.len; step++) {
+        int order = PGO_COMPARE(key, pgo_location_key(outline->sites.at[guess].location));
+        if (order == 0)
+            return guess;
+        if (order == -direction)
+            return PGO_NO_SITE;
+        guess += direction = order;
+    }
+    return pgo_outline_site_at(outline, location);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/guard.h"
+#include "base/parallel.h"
 #include "cfg/cfg.h"
 #include "profile/profile.h"
 
@@ -137,8 +138,11 @@ static inline struct pgo_location pgo_site_location(const struct pgo_outlines *o
     return location;
 }
 
+/* Adds all that has been added to `part`, which may then only be destroyed. So threads can share the work. */
+void pgo_outlines_absorb(struct pgo_outlines *outlines, struct pgo_outlines *part);
+
 /* Makes the sites. Nothing may be added afterwards. */
-void pgo_outlines_finish(struct pgo_outlines *outlines);
+void pgo_outlines_finish(struct pgo_outlines *outlines, const struct pgo_parallel *parallel);
 
 int pgo_spot_compare(const void *left, const void *right);
 
@@ -149,3 +153,7 @@ bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_landmark la
 
 /* The index of the site at `location`, or PGO_NO_SITE. */
 uint32_t pgo_outline_site_at(const struct pgo_outline *outline, struct pgo_location location);
+
+/* The same, and quicker if the site is close to the index `guess`, which may be out of range. */
+uint32_t pgo_outline_site_near(const struct pgo_outline *outline, struct pgo_location location,
+                               uint32_t guess);

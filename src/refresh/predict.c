@@ -83,7 +83,8 @@ static void add_marks(const struct pgo_outlines *old, const struct arrival *arri
     }
 }
 
-void pgo_predict_outlines(const struct pgo_outlines *old, struct pgo_outlines *new) {
+void pgo_predict_outlines(const struct pgo_outlines *old, struct pgo_outlines *new,
+                          const struct pgo_parallel *parallel) {
     PGO_LOCAL(arrivals, list);
     list_arrivals(old, new, &list);
     PGO_SORT(list, by_place_then_origin);
@@ -109,5 +110,5 @@ void pgo_predict_outlines(const struct pgo_outlines *old, struct pgo_outlines *n
     pgo_cfg_init(&cfg, list.len + 1, (pgo_edges){0});
     pgo_outlines_add_body(new, &cfg, marks);
     new->is_optimised = true;
-    pgo_outlines_finish(new);
+    pgo_outlines_finish(new, parallel);
 }

@@ -4,4 +4,5 @@
 #include "match/outline.h"
 
 /* Both are of lines, and `new` is empty. It is finished on return. */
-void pgo_predict_outlines(const struct pgo_outlines *old, struct pgo_outlines *new);
+void pgo_predict_outlines(const struct pgo_outlines *old, struct pgo_outlines *new,
+                          const struct pgo_parallel *parallel);

@@ -56,7 +56,7 @@ static struct pgo_error *read_targets(struct job *job) {
     PGO_PUSH(modules, NULL);
     if (modules.len > 1)
         PGO_TRY(pgo_ir_add_outlines(job->new, modules.at, job->parallel));
-    pgo_outlines_finish(job->new);
+    pgo_outlines_finish(job->new, job->parallel);
     return NULL;
 }
 
@@ -124,7 +124,7 @@ static struct pgo_error *read_old_code(struct job *job) {
         add_profile(job);
         PGO_TRY(add_old_binary(job, job->old));
     }
-    pgo_outlines_finish(job->old);
+    pgo_outlines_finish(job->old, job->parallel);
     PGO_TRY(check_old_binary(job));
     if (job->evidence->old_source)
         PGO_TRY(pgo_follow_sources(job->old, job->evidence->old_source, job->evidence->new_source,
@@ -166,7 +166,7 @@ struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refr
     const struct pgo_parallel in_turn = {.threads = 1};
     PGO_TRY(pgo_parallel_for(ret->had_hashed_names ? &in_turn : job.parallel, NULL, 2, read_side, &job));
     if (!job.evidence->targets)
-        pgo_predict_outlines(job.old, job.new);
+        pgo_predict_outlines(job.old, job.new, job.parallel);
 
     pgo_correspondence_init(&job.correspondence, job.old, job.new, &options->match);
     g_autofree struct pgo_account *accounts = g_new0(struct pgo_account, job.old->all.len);

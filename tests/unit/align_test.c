@@ -55,7 +55,7 @@ static const struct pgo_outline *add_function(struct pgo_outlines *outlines, sta
     PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg cfg;
     pgo_cfg_init(&cfg, body.len, (pgo_edges){0});
     pgo_outlines_add_body(outlines, &cfg, marks);
-    pgo_outlines_finish(outlines);
+    pgo_outlines_finish(outlines, &(struct pgo_parallel){0});
     return function;
 }
 

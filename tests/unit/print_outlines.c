@@ -69,7 +69,7 @@ int main(int argc, char **argv) {
         pgo_error_destroy(error);
         return 2;
     }
-    pgo_outlines_finish(outlines);
+    pgo_outlines_finish(outlines, &(struct pgo_parallel){0});
     for (uint32_t i = 0; i < outlines->all.len && !quiet; i++)
         print_outline(outlines->all.at[i], with_spots);
     return 0;

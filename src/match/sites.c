@@ -1,0 +1,105 @@
+/* Finishes outlines: gathers the notes on each location into a site. */
+#include "base/saturate.h"
+#include "match/note.h"
+
+/* Whatever makes a difference to the site is part of the order. */
+static int by_location(const void *left, const void *right) {
+    const struct pgo_note *a = left, *b = right;
+    return pgo_location_compare(a->location, b->location) ?: pgo_spot_compare(&a->spot, &b->spot) ?:
+           pgo_location_compare(a->bound, b->bound) ?: PGO_COMPARE(a->equals_bound, b->equals_bound);
+}
+
+static int by_name(const void *left, const void *right) {
+    return pgo_name_compare((*(struct pgo_outline *const *)left)->name,
+                            (*(struct pgo_outline *const *)right)->name);
+}
+
+/* One worker's arena, and its scratch space. */
+struct gathering {
+    struct pgo_arena arena;
+    PGO_VECTOR(struct pgo_spot) spots;
+    pgo_name_list callees;
+    PGO_VECTOR(struct pgo_location) bounds; /* of each site so far */
+};
+
+/* Returns the first note of the next site. */
+static const struct pgo_note *add_site(struct pgo_outline *outline, const struct pgo_note *note,
+                                       struct gathering *gathering) {
+    struct pgo_site site = {.location = note->location};
+    struct pgo_location bound = site.location;
+    gathering->spots.len = gathering->callees.len = 0;
+    for (; note < outline->notes.at + outline->notes.len &&
+           !pgo_location_compare(note->location, site.location);
+         note++) {
+        site.kind = MAX(site.kind, (enum pgo_site_kind)note->kind);
+        site.starts_block |= note->starts_block;
+        site.is_compiled |= note->is_compiled;
+        site.has_count |= note->has_count;
+        pgo_accumulate(&site.count, note->count);
+        if (note->has_bound) {
+            bound = note->bound;
+            site.equals_bound = note->equals_bound;
+        }
+        if (note->callee)
+            PGO_PUSH(gathering->callees, note->callee);
+        if (note->spot.column)
+            site.columns |= 1ULL << note->spot.column % 64;
+        if (note->spot.line &&
+            (!gathering->spots.len ||
+             pgo_spot_compare(&gathering->spots.at[gathering->spots.len - 1], &note->spot)))
+            PGO_PUSH(gathering->spots, note->spot);
+    }
+    pgo_name_list_sort(&gathering->callees);
+    site.callees.len = gathering->callees.len;
+    site.callees.at =
+        pgo_arena_copy(&gathering->arena, gathering->callees.at, site.callees.len * sizeof *site.callees.at);
+    site.spots.len = gathering->spots.len;
+    site.spots.at =
+        pgo_arena_copy(&gathering->arena, gathering->spots.at, site.spots.len * sizeof *site.spots.at);
+    PGO_PUSH_IN(&gathering->arena, outline->sites, site);
+    PGO_PUSH(gathering->bounds, bound);
+    return note;
+}
+
+static void make_sites(struct pgo_outline *outline, struct gathering *gathering) {
+    PGO_SORT(outline->notes, by_location);
+    size_t count = 0;
+    PGO_FOREACH (note, outline->notes)
+        count += note == outline->notes.at || pgo_location_compare(note[-1].location, note->location);
+    PGO_RESERVE_IN(&gathering->arena, outline->sites, count);
+    gathering->bounds.len = 0;
+    for (const struct pgo_note *note = outline->notes.at; outline->sites.len < count;)
+        note = add_site(outline, note, gathering);
+    for (uint32_t i = 0; i < gathering->bounds.len; i++) {
+        uint32_t bound = pgo_outline_site_near(outline, gathering->bounds.at[i], i);
+        outline->sites.at[i].bound = bound == i ? PGO_NO_SITE : bound;
+    }
+    PGO_FREE(outline->notes);
+}
+
+struct job {
+    struct pgo_outlines *outlines;
+    struct gathering *gatherings; /* one for each worker */
+};
+
+static struct pgo_error *finish_some(void *context, struct pgo_span span, unsigned worker) {
+    const struct job *job = context;
+    for (size_t i = span.first; i < span.end; i++)
+        make_sites(job->outlines->all.at[i], &job->gatherings[worker]);
+    return NULL;
+}
+
+void pgo_outlines_finish(struct pgo_outlines *outlines, const struct pgo_parallel *parallel) {
+    enum { OUTLINES_PER_TASK = 64 };
+    unsigned workers = pgo_parallel_workers(parallel);
+    g_autofree struct gathering *gatherings = g_new0(struct gathering, workers);
+    pgo_parallel_for_spans(parallel, NULL, outlines->all.len, OUTLINES_PER_TASK, finish_some,
+                           &(struct job){outlines, gatherings});
+    for (struct gathering *gathering = gatherings; gathering < gatherings + workers; gathering++) {
+        pgo_arena_adopt(&outlines->arena, &gathering->arena);
+        PGO_FREE(gathering->spots);
+        PGO_FREE(gathering->callees);
+        PGO_FREE(gathering->bounds);
+    }
+    PGO_SORT(outlines->all, by_name);
+}
