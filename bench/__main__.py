@@ -4,20 +4,18 @@ import argparse
 import importlib
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator
+from types import ModuleType
 
 import bench
-from bench.harness import TABLE_HEADER, Row
-
-Subject = Callable[[int], Iterator[Row]]
+from bench.harness import TABLE_HEADER
 
 
-def find_subjects() -> dict[str, Subject]:
+def find_subjects() -> dict[str, ModuleType]:
     names = (
         module.name for module in pkgutil.iter_modules(bench.__path__) if not module.name.startswith("_")
     )
     modules = {name: importlib.import_module(f"bench.{name}") for name in names}
-    return {name: module.rows for name, module in modules.items() if hasattr(module, "rows")}
+    return {name: module for name, module in modules.items() if hasattr(module, "rows")}
 
 
 def main() -> int:
@@ -34,9 +32,12 @@ def main() -> int:
     all_correct = True
     for name in args.only or subjects:
         print(f"\n## {name}\n\n{TABLE_HEADER}", flush=True)
-        for row in subjects[name](args.runs):
+        for row in subjects[name].rows(args.runs):
             print(row.markdown(), flush=True)
             all_correct &= row.correct
+        if hasattr(subjects[name], "appendix"):
+            for line in subjects[name].appendix():
+                print(line, flush=True)
     return 0 if all_correct else 1
 
 

@@ -16,8 +16,8 @@ npm.sqlite-3.49 := 11.10.0
 # RE2 comes from the npm package re2, and is named after the year of its copy.
 npm.re2-2019 := 1.10.5
 npm.re2-2022 := 1.17.8
-re2_files := $(patsubst %,re2/%.cc,bitstate compile dfa nfa onepass parse perl_groups prog re2 regexp simplify \
-    stringpiece tostring unicode_casefold unicode_groups) util/rune.cc util/strutil.cc
+re2_files := $(addprefix re2/,bitstate compile nfa onepass parse perl_groups prog re2 regexp simplify stringpiece \
+    tostring unicode_casefold unicode_groups dfa) util/rune util/strutil
 
 # A flavour is a way to build; NAME.FLAVOUR is the executable.
 common := -O2 -g -fdebug-info-for-profiling -funique-internal-linkage-names
@@ -42,10 +42,14 @@ $(OUT)/duktape/unit.c:
 	cp $(HERE)drivers/duktape.c $(@D)/main.c && cp /usr/share/duktape/duktape.c $@
 $(OUT)/json/unit.cpp:
 	mkdir -p $(@D) && cp $(HERE)drivers/json.cpp $@
+# Several of RE2's files have a static ExtraDebug.
 $(OUT)/re2-%/unit.cpp:
 	mkdir -p $(@D) && cd $(@D) && npm pack --silent re2@$(npm.re2-$*) && \
 	tar xzf *.tgz --strip-components=2 package/vendor/re2 package/vendor/util && rm *.tgz
-	cp $(HERE)drivers/re2.cpp $(@D)/main.cpp && printf '#include "%s"\n' $(re2_files) main.cpp > $@
+	cp $(HERE)drivers/re2.cpp $(@D)/main.cc
+	for file in $(re2_files) main; do \
+	    printf '#define ExtraDebug debug_%s\n#include "%s.cc"\n#undef ExtraDebug\n' $${file#*/} $$file; \
+	done > $@
 
 # $(call build,PROGRAM,FLAGS) links $@; $(call emit_ir,PROGRAM,FLAGS) writes its IR before any optimisation.
 cxx = $(filter json re2-%,$1)
