@@ -9,8 +9,8 @@
 
 struct pgo_output {
     char *path;      /* as the user gave it */
-    char *target;    /* with symbolic links followed */
-    char *temporary; /* NULL when writing directly, and after the commit */
+    char *target;    /* with symbolic links followed; NULL when writing directly */
+    char *temporary; /* the file's name until it replaces the target, if it has one */
     int fd;
 };
 
@@ -30,17 +30,49 @@ static char *follow_links(const char *path) {
     return current;
 }
 
+static char *descriptor_path(int fd) {
+    return g_strdup_printf("/proc/self/fd/%d", fd);
+}
+
+/* A file without a name vanishes when its writer is killed. Naming it later takes /proc: see open(2). */
+static int open_nameless(const char *folder, mode_t mode) {
+    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    g_autofree char *path = descriptor_path(fd);
+    if (fd < 0 || access(path, F_OK) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static char *temporary_beside(const char *target) {
+    g_autofree char *folder = g_path_get_dirname(target);
+    return g_strdup_printf("%s/.pgokit-%08x%08x", folder, g_random_int(), g_random_int());
+}
+
 static int open_temporary(struct pgo_output *output, const struct stat *existing) {
     output->target = follow_links(output->path);
     g_autofree char *folder = g_path_get_dirname(output->target);
-    g_autofree char *temporary = g_build_filename(folder, ".pgokit-XXXXXX", NULL);
-    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, existing ? 0600 : 0666);
-    if (fd < 0)
-        return fd;
-    output->temporary = g_steal_pointer(&temporary);
+    mode_t mode = existing ? 0600 : 0666;
+    int fd = open_nameless(folder, mode);
+    if (fd < 0) {
+        g_autofree char *temporary = temporary_beside(output->target);
+        fd = open(temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+        if (fd < 0)
+            return fd;
+        output->temporary = g_steal_pointer(&temporary);
+    }
     if (existing)
         fchmod(fd, existing->st_mode & ACCESSPERMS);
     return fd;
+}
+
+/* A link cannot replace a file, so a nameless one goes by way of a temporary name too. */
+static struct pgo_error *give_name(struct pgo_output *output) {
+    g_autofree char *path = descriptor_path(output->fd), *temporary = temporary_beside(output->target);
+    if (linkat(AT_FDCWD, path, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) != 0)
+        return write_error(output);
+    output->temporary = g_steal_pointer(&temporary);
+    return NULL;
 }
 
 struct pgo_error *pgo_output_create(const char *path, struct pgo_output **ret) {
@@ -85,6 +117,8 @@ struct pgo_error *pgo_output_write(struct pgo_output *output, const void *bytes,
 }
 
 struct pgo_error *pgo_output_commit(struct pgo_output *output) {
+    if (output->target && !output->temporary)
+        PGO_TRY(give_name(output));
     int fd = output->fd;
     output->fd = -1;
     if (close(fd) != 0 || (output->temporary && rename(output->temporary, output->target) != 0))
