@@ -9,6 +9,10 @@ static const GOptionEntry *find_option(const GOptionEntry *options, const char *
     return NULL;
 }
 
+static bool is_either(const char *value, const char *word, const char *digit) {
+    return g_ascii_strcasecmp(value, word) == 0 || strcmp(value, digit) == 0;
+}
+
 /* Appends `argument` as GLib wants it, and tells whether the next one is its value. */
 static bool respell(const GOptionEntry *options, const char *argument, GPtrArray *out) {
     static const GOptionEntry jobs[] = {{.long_name = "jobs", .short_name = 'j', .arg = G_OPTION_ARG_INT},
@@ -26,8 +30,13 @@ static bool respell(const GOptionEntry *options, const char *argument, GPtrArray
         g_ptr_array_add(out, g_strconcat("--", option->long_name, value ? "=" : NULL, value, NULL));
         return !value;
     }
-    if (!option || !value || !g_strv_contains((const char *[]){"false", "0", NULL}, value))
-        g_ptr_array_add(out, option ? g_strconcat("--", option->long_name, NULL) : g_strdup(argument));
+    if (!option)
+        g_ptr_array_add(out, g_strdup(argument));
+    else if (!value || is_either(value, "true", "1"))
+        g_ptr_array_add(out, g_strconcat("--", option->long_name, NULL));
+    else if (!is_either(value, "false", "0"))
+        /* GLib would take `=no` for yes. Spelt like this, it reports an unknown option. */
+        g_ptr_array_add(out, g_strdup_printf("--%s with the value `%s`", option->long_name, value));
     return false;
 }
 

@@ -15,7 +15,8 @@ struct options {
     char *size_limit, *cold_frames, *cold_count, *cold_cutoff;
     char **weighted, **lists;
     gboolean text, binary, extbinary, in_place, lossy, dump_inputs, ignored;
-    gboolean md5, compress, split, partial, drop_symbols, merge_cold, trim_cold, duplicate_into_base;
+    gboolean md5, compress, split, partial, flow_sensitive, drop_symbols, merge_cold, trim_cold,
+        duplicate_into_base;
 };
 
 static void options_deinit(struct options *o) {
@@ -23,6 +24,15 @@ static void options_deinit(struct options *o) {
                      o->symbol_list, o->layout, o->size_limit, o->cold_frames, o->cold_count, o->cold_cutoff);
     g_strfreev(o->weighted);
     g_strfreev(o->lists);
+}
+
+/* To llvm-profdata, -f is short for --input-files. */
+static bool names_a_list(const char *word) {
+    const struct pgo_format *format;
+    struct pgo_error *error = pgo_format_named(word, &format);
+    bool is_list = error && g_file_test(word, G_FILE_TEST_EXISTS) && !g_file_test(word, G_FILE_TEST_IS_DIR);
+    pgo_error_destroy(error);
+    return is_list;
 }
 
 static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
@@ -35,8 +45,9 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         {"extbinary", 0, 0, flag, &o->extbinary, "The same as -f llvm", NULL},
         {"text", 0, 0, flag, &o->text, "The same as -f llvm-text", NULL},
         {"binary", 0, 0, flag, &o->binary, "The same as -f llvm-binary", NULL},
-        {"in-place", 0, 0, flag, &o->in_place, "Let OUT be one of the inputs", NULL},
-        {"lossy", 0, 0, flag, &o->lossy, "Leave out the flags and lists that the format cannot hold", NULL},
+        {"in-place", 0, 0, flag, &o->in_place, "Expect OUT among the inputs, even in a folder of them", NULL},
+        {"lossy", 0, 0, flag, &o->lossy, "Leave out what the format cannot hold even if OUT is an input",
+         NULL},
         {"weighted-input", 0, 0, words, &o->weighted, "Add PROFILE with its counts times N", "N,PROFILE"},
         {"input-files", 0, 0, words, &o->lists, "Add each [N,]PROFILE in FILE, one per line", "FILE"},
         {"dump-input-file-list", 0, 0, flag, &o->dump_inputs, "Only print the inputs and their weights",
@@ -64,6 +75,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
          NULL},
         {"gen-partial-profile", 0, 0, flag, &o->partial,
          "Mark functions without samples as unknown, not cold", NULL},
+        {"profile-isfs", 0, 0, flag, &o->flow_sensitive, "Mark the discriminators as flow-sensitive", NULL},
         {"use-md5", 0, 0, flag, &o->md5, "Store hashes in place of names", NULL},
         {"compress-all-sections", 0, 0, flag, &o->compress, "Compress with zlib", NULL},
         {"split-layout", 0, 0, flag, &o->split, "Store the functions without inlinees apart", NULL},
@@ -71,9 +83,18 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
          "BYTES"},
         /* Vtable counts are always written. */
         {"extbinary-write-vtable-type-prof", 0, G_OPTION_FLAG_HIDDEN, flag, &o->ignored, NULL, NULL},
+        /* In llvm-profdata too, it does nothing to a sample profile. */
+        {"sparse", 0, G_OPTION_FLAG_HIDDEN, flag, &o->ignored, NULL, NULL},
         {0},
     };
-    return pgo_cli_parse(cli, entries);
+    PGO_TRY(pgo_cli_parse(cli, entries));
+    if (o->format && names_a_list(o->format)) {
+        unsigned count = o->lists ? g_strv_length(o->lists) : 0;
+        o->lists = g_renew(char *, o->lists, count + 2);
+        o->lists[count] = g_steal_pointer(&o->format);
+        o->lists[count + 1] = NULL;
+    }
+    return NULL;
 }
 
 /* The command line, checked, and what came of it. */
@@ -81,7 +102,7 @@ struct merge {
     pgo_inputs inputs;
     const char *output;
     const struct pgo_format *format; /* NULL for that of the inputs */
-    bool skip_bad;
+    bool skip_bad, replaces_input;
     GHashTable *new_names;
     pgo_name_list symbols;
     uint64_t cold_frames, cold_cutoff, cold_count;
@@ -118,12 +139,11 @@ static struct pgo_error *choose_format(const struct pgo_cli *cli, const struct o
         name = "llvm-text";
     else if (o->binary)
         name = "llvm-binary";
-    else if (o->extbinary || (!name && (o->md5 || o->compress || o->partial || o->symbol_list)))
+    else if (o->extbinary ||
+             (!name && (o->md5 || o->compress || o->partial || o->flow_sensitive || o->symbol_list)))
         name = "llvm";
-    struct pgo_error *error = name ? pgo_format_named(name, &merge->format) : NULL;
-    if (error && g_file_test(name, G_FILE_TEST_IS_REGULAR))
-        pgo_error_advise(error, "-f names the format; for a list of inputs, use --input-files=%s", name);
-    PGO_TRY(error);
+    if (name)
+        PGO_TRY(pgo_format_named(name, &merge->format));
 
     merge->output = o->output ?: "-";
     if (!o->output && g_strcmp0(name, "llvm-text") != 0)
@@ -133,12 +153,19 @@ static struct pgo_error *choose_format(const struct pgo_cli *cli, const struct o
     return NULL;
 }
 
-/* Run twice, `merge *.prof -o all.prof` would count everything twice. */
-static struct pgo_error *protect_inputs(const struct options *o, const struct merge *merge) {
-    PGO_FOREACH (input, merge->inputs)
-        if (!o->in_place && pgo_same_file(merge->output, input->path))
-            return pgo_error_advise(pgo_error_create("%s: the output is also an input", merge->output),
-                                    "write elsewhere, or pass --in-place to replace it by the result");
+/* An input that is named may be a running total. But run twice, `merge hosts -o hosts/all` would count
+ * everything twice. */
+static struct pgo_error *protect_inputs(const struct options *o, struct merge *merge) {
+    PGO_FOREACH (input, merge->inputs) {
+        if (!pgo_same_file(merge->output, input->path))
+            continue;
+        if (input->is_from_folder && !o->in_place)
+            return pgo_error_advise(
+                pgo_error_create("%s: the output lies in a folder of inputs, and would be added to itself",
+                                 merge->output),
+                "write elsewhere, or pass --in-place if it is a running total");
+        merge->replaces_input = input->is_required = true;
+    }
     bool is_list = (o->remapping && pgo_same_file(merge->output, o->remapping)) ||
                    (o->symbol_list && pgo_same_file(merge->output, o->symbol_list));
     for (char **list = o->lists; list && *list; list++)
@@ -164,7 +191,7 @@ static struct pgo_error *plan(const struct pgo_cli *cli, const struct options *o
                                               .md5 = o->md5,
                                               .compress = o->compress,
                                               .split = o->split,
-                                              .lossy = o->lossy,
+                                              .lossy = o->lossy || !merge->replaces_input,
                                               .report = &merge->written};
     merge->cold_frames = 1;
     merge->cold_cutoff = PGO_COLD_CUTOFF;
@@ -205,6 +232,7 @@ static struct pgo_error *transform(const struct options *o, struct merge *merge)
         PGO_TRY(pgo_profile_grep(profile, o->no_function, true, &merge->filtered));
 
     profile->traits.partial |= o->partial;
+    profile->traits.flow_sensitive |= o->flow_sensitive;
     if (o->drop_symbols)
         profile->symbols.len = 0;
     PGO_FOREACH (symbol, merge->symbols)
@@ -225,7 +253,9 @@ static void print_tally(struct pgo_tally tally, const char *noun, const char *re
                 pgo_grouped(tally.functions).text, noun, pgo_plural(tally.functions), reason);
 }
 
-static void print_report(struct merge *merge) {
+static void print_report(const struct options *o, struct merge *merge) {
+    if (merge->replaces_input && merge->inputs.len > 1 && !o->in_place)
+        fprintf(stderr, "pgokit: %s was also an input: the sum includes its earlier counts\n", merge->output);
     PGO_FOREACH (error, merge->sum.skipped)
         fprintf(stderr, "pgokit: skipped %s\n", (*error)->message);
     pgo_conflicts_print(&merge->sum.profile->conflicts);
@@ -297,7 +327,7 @@ static struct pgo_error *run(struct pgo_cli *cli) {
     if (cli->json)
         pgo_json_print(json_report(&merge));
     else
-        print_report(&merge);
+        print_report(&options, &merge);
     return NULL;
 }
 

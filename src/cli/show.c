@@ -9,7 +9,8 @@
 struct options {
     struct pgo_ranking ranking;
     char *function, *show_format;
-    gboolean all_functions, hot_only, detailed, symbols, sections;
+    gboolean all_functions, hot_only, detailed, symbols, sections, ignored;
+    bool trees, overview; /* the views that those ask for */
 };
 
 static void options_deinit(struct options *o) {
@@ -28,6 +29,8 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         {"show-prof-sym-list", 0, 0, flag, &o->symbols, "Show the symbol list", NULL},
         {"show-sec-info-only", 0, 0, flag, &o->sections, "Show the sections of an extbinary file", NULL},
         {"show-format", 0, G_OPTION_FLAG_HIDDEN, word, &o->show_format, NULL, NULL},
+        /* Counts are always shown. */
+        {"counts", 0, G_OPTION_FLAG_HIDDEN, flag, &o->ignored, NULL, NULL},
         {0},
     };
     PGO_TRY(pgo_cli_parse(cli, entries));
@@ -36,10 +39,13 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     if (o->show_format && !g_strv_contains((const char *[]){"text", "json", NULL}, o->show_format))
         return pgo_cli_misuse(cli, "--show-format takes text or json");
     cli->json |= g_strcmp0(o->show_format, "json") == 0;
-    if ((o->function || o->all_functions) + (o->hot_only || o->detailed) + o->symbols + o->sections > 1)
+    if (o->all_functions)
+        g_clear_pointer(&o->function, g_free);
+    o->trees = o->function || o->all_functions;
+    o->overview = o->hot_only || o->detailed || !(o->trees || o->symbols || o->sections);
+    if (cli->json && o->sections + o->trees + o->symbols + o->overview > 1)
         return pgo_cli_misuse(
-            cli,
-            "show prints one thing at a time: the summary, inline trees, the symbol list or the sections");
+            cli, "JSON holds one view at a time: the summary, inline trees, the symbol list or the sections");
     return pgo_ranking_check(&o->ranking, cli, o->hot_only);
 }
 
@@ -156,19 +162,28 @@ static struct pgo_error *show_sections(const struct pgo_cli *cli, const struct p
     return NULL;
 }
 
+/* Puts a blank line between the views that are wanted. */
+static bool starts_view(bool is_wanted, bool *is_first) {
+    if (is_wanted && !*is_first)
+        putchar('\n');
+    *is_first &= !is_wanted;
+    return is_wanted;
+}
+
 static struct pgo_error *run(struct pgo_cli *cli) {
     PGO_GUARD(options_deinit) struct options options = {0};
     PGO_TRY(parse_options(cli, &options));
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     PGO_OWNED(pgo_reader) *reader = NULL;
     PGO_TRY(pgo_reader_create(names, cli->operands[0], &cli->parallel, &reader));
-    if (options.sections)
-        return show_sections(cli, pgo_reader_contents(reader));
-    if (options.symbols)
-        return show_symbols(cli, reader);
-    if (options.function || options.all_functions)
-        return show_trees(cli, &options, names, reader);
-    return show_overview(cli, &options, reader);
+    bool is_first = true;
+    if (starts_view(options.sections, &is_first))
+        PGO_TRY(show_sections(cli, pgo_reader_contents(reader)));
+    if (starts_view(options.trees, &is_first))
+        PGO_TRY(show_trees(cli, &options, names, reader));
+    if (starts_view(options.symbols, &is_first))
+        PGO_TRY(show_symbols(cli, reader));
+    return starts_view(options.overview, &is_first) ? show_overview(cli, &options, reader) : NULL;
 }
 
 const struct pgo_command pgo_show_command = {

@@ -37,9 +37,10 @@ static int is_worth_listing(const struct dirent *entry) {
            !g_str_has_prefix(entry->d_name, ".pgokit-");
 }
 
-struct pgo_error *pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight) {
+static struct pgo_error *add_path(pgo_inputs *inputs, const char *path, uint64_t weight,
+                                  bool is_from_folder) {
     if (strcmp(path, "-") == 0 || !g_file_test(path, G_FILE_TEST_IS_DIR)) {
-        PGO_PUSH(*inputs, (struct pgo_input){g_strdup(path), weight});
+        PGO_PUSH(*inputs, (struct pgo_input){g_strdup(path), weight, .is_from_folder = is_from_folder});
         return NULL;
     }
     struct dirent **entries;
@@ -55,10 +56,14 @@ struct pgo_error *pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t 
             error = pgo_error_advise(
                 pgo_error_create("%s: a link to a folder lies within a folder of inputs", child),
                 "move the link away, and name it as an input of its own if it is one");
-        error = error ?: pgo_inputs_add(inputs, child, weight);
+        error = error ?: add_path(inputs, child, weight, true);
     }
     free(entries);
     return error;
+}
+
+struct pgo_error *pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight) {
+    return add_path(inputs, path, weight, false);
 }
 
 /* Steps over "WEIGHT," if a path follows. */

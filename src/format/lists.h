@@ -8,6 +8,8 @@
 struct pgo_input {
     char *path;
     uint64_t weight;
+    bool is_from_folder; /* found there, and not named itself */
+    bool is_required;    /* a sum never skips it */
 };
 
 /* On the heap; it owns the paths. */

@@ -89,7 +89,7 @@ static struct pgo_error *add_input(struct job *job, size_t index, unsigned first
 static struct pgo_error *try_input(void *context, size_t index, unsigned worker) {
     struct job *job = context;
     struct pgo_error *error = add_input(job, index, worker * job->within_input.threads);
-    if (!job->skip_bad)
+    if (!job->skip_bad || job->inputs.at[index].is_required)
         return error;
     job->outcomes[index].error = error;
     return NULL;
@@ -180,10 +180,11 @@ struct pgo_error *pgo_sum_init(struct pgo_sum *sum, struct pgo_names *names, pgo
     sum->profile = pgo_profile_create(names);
     g_autofree struct outcome *outcomes = g_new0(struct outcome, inputs.len);
     struct job job = {.profile = sum->profile, .inputs = inputs, .skip_bad = skip_bad, .outcomes = outcomes};
-    PGO_TRY(add_inputs(&job, parallel));
+    struct pgo_error *error = add_inputs(&job, parallel);
     for (size_t i = 0; i < inputs.len; i++)
         if (outcomes[i].error)
             PGO_PUSH(sum->skipped, outcomes[i].error);
+    PGO_TRY(error);
     if (sum->skipped.len == inputs.len)
         return g_steal_pointer(&sum->skipped.at[0]);
     PGO_TRY(unite_traits(sum, &job));
