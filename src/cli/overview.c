@@ -12,7 +12,8 @@ struct overview {
     double density;
     uint64_t hot_functions;
     uint64_t total; /* of the functions' totals, which in a line profile also weigh the size of the code */
-    PGO_VECTOR(struct row) rows;
+    PGO_VECTOR(struct row) rows; /* those to print */
+    uint32_t candidates;         /* for a row */
     GPtrArray *traits;
 };
 
@@ -21,7 +22,24 @@ static int hottest_first(const void *left, const void *right) {
     return pgo_function_compare_heat(a->function, b->function);
 }
 
-static void overview_init(struct overview *overview, const struct pgo_digest *digest, bool hot_only) {
+static void keep_hottest(struct overview *overview, const struct pgo_ranking *ranking) {
+    PGO_SORT(overview->rows, hottest_first);
+    overview->rows.len = pgo_ranking_len(ranking, overview->rows.len);
+}
+
+/* Sorting every function for the sake of ten would take a third of the time. */
+static void offer_row(struct overview *overview, const struct pgo_ranking *ranking, struct row row) {
+    uint32_t top = ranking->top;
+    bool has_been_cut = overview->candidates++ > overview->rows.len;
+    if (has_been_cut && hottest_first(&row, &overview->rows.at[top - 1]) > 0)
+        return;
+    PGO_PUSH(overview->rows, row);
+    if (overview->rows.len / 2 >= top)
+        keep_hottest(overview, ranking);
+}
+
+static void overview_init(struct overview *overview, const struct pgo_digest *digest,
+                          const struct pgo_overview_options *o) {
     const struct pgo_profile *profile = digest->profile;
     *overview = (struct overview){.summary = digest->summary, .traits = g_ptr_array_new()};
     pgo_functions functions = profile->functions;
@@ -31,10 +49,10 @@ static void overview_init(struct overview *overview, const struct pgo_digest *di
         bool is_hot = pgo_body_is_hot(bodies[i], hot_count);
         overview->hot_functions += is_hot;
         pgo_accumulate(&overview->total, functions.at[i]->samples.total);
-        if (is_hot || !hot_only)
-            PGO_PUSH(overview->rows, (struct row){functions.at[i], bodies[i]});
+        if (is_hot || !o->hot_only)
+            offer_row(overview, o->ranking, (struct row){functions.at[i], bodies[i]});
     }
-    PGO_SORT(overview->rows, hottest_first);
+    keep_hottest(overview, o->ranking);
     overview->density = pgo_bodies_density(bodies, functions.len, PGO_DEFAULT_DENSITY_CUTOFF);
 
     struct pgo_profile_traits traits = profile->traits;
@@ -84,19 +102,18 @@ static void print_overview(const struct pgo_overview_options *o, const struct pg
 
     if (overview->rows.len)
         printf("\n%6s %15s %13s %11s  %s\n", "Share", "Total", "Max count", "Entries", "Function");
-    for (uint32_t i = 0; i < pgo_ranking_len(o->ranking, overview->rows.len); i++) {
-        const struct row *row = &overview->rows.at[i];
+    PGO_FOREACH (row, overview->rows) {
         const struct pgo_samples *samples = &row->function->samples;
         g_autofree char *label = pgo_function_label(row->function, o->ranking->style);
         printf("%6s %15s %13s %11s  %s\n", pgo_percent(samples->total, overview->total).text,
                pgo_grouped(samples->total).text, pgo_grouped(row->body.max_count).text,
                pgo_grouped(samples->head).text, label);
     }
-    pgo_ranking_print_rest(o->ranking, overview->rows.len);
+    pgo_ranking_print_rest(o->ranking, overview->candidates);
 }
 
-static json_t *json_overview(const struct pgo_overview_options *o, const struct pgo_contents *contents,
-                             const struct pgo_profile *profile, const struct overview *overview) {
+static json_t *json_overview(const struct pgo_contents *contents, const struct pgo_profile *profile,
+                             const struct overview *overview) {
     const struct pgo_summary *summary = &overview->summary;
     json_t *traits = json_array(), *percentiles = json_array(), *hottest = json_array();
     for (unsigned i = 0; i < overview->traits->len; i++)
@@ -106,8 +123,7 @@ static json_t *json_overview(const struct pgo_overview_options *o, const struct 
         json_array_append_new(percentiles, json_pack("{si so so}", "cutoff", (int)at->cutoff, "records",
                                                      pgo_json_count(at->records), "min_count",
                                                      pgo_json_count(at->min_count)));
-    for (uint32_t i = 0; i < pgo_ranking_len(o->ranking, overview->rows.len); i++) {
-        const struct row *row = &overview->rows.at[i];
+    PGO_FOREACH (row, overview->rows) {
         json_array_append_new(
             hottest,
             pgo_json_extend(pgo_json_function(row->function),
@@ -143,9 +159,9 @@ static json_t *json_overview(const struct pgo_overview_options *o, const struct 
 void pgo_overview_report(const struct pgo_cli *cli, const struct pgo_overview_options *options,
                          const struct pgo_contents *contents, const struct pgo_digest *digest) {
     PGO_GUARD(overview_deinit) struct overview overview;
-    overview_init(&overview, digest, options->hot_only);
+    overview_init(&overview, digest, options);
     if (cli->json)
-        pgo_json_print(json_overview(options, contents, digest->profile, &overview));
+        pgo_json_print(json_overview(contents, digest->profile, &overview));
     else
         print_overview(options, contents, digest->profile, &overview);
 }

@@ -5,12 +5,12 @@
 #include "profile/density.h"
 
 struct pgo_digest {
-    struct pgo_profile *profile; /* whole, but that its functions may have only their totals and heads */
+    struct pgo_profile *profile; /* whole, but that its functions have only their totals and heads */
     struct pgo_body *bodies;     /* one for each of those */
     struct pgo_summary summary;
 };
 
-/* `digest` starts zeroed, and needs pgo_digest_deinit() even after a failure. */
+/* `digest` starts zeroed, must not outlive the reader, and needs pgo_digest_deinit() even after a failure. */
 struct pgo_error *pgo_digest_init(struct pgo_digest *digest, const struct pgo_reader *reader,
                                   const struct pgo_parallel *parallel);
 void pgo_digest_deinit(struct pgo_digest *digest);

@@ -53,7 +53,7 @@ struct pgo_error *pgo_reader_read_symbols(const struct pgo_reader *reader, pgo_n
 
 struct stream {
     const struct pgo_reader *reader;
-    pgo_entry_visitor *visit;
+    pgo_samples_visitor *visit;
     void *context;
     struct pgo_arena *scratches; /* one for each worker */
 };
@@ -68,14 +68,14 @@ static struct pgo_error *visit_entries(void *context, struct pgo_span span, unsi
         pgo_arena_reset(&scratch);
         error = pgo_reader_read(stream->reader, &stream->reader->contents.entries.at[i], &scratch, &samples);
         if (!error && stream->visit)
-            stream->visit(stream->context, i, &samples, &scratch, worker);
+            stream->visit(stream->context, i, &samples, worker);
     }
     stream->scratches[worker] = scratch;
     return error;
 }
 
 struct pgo_error *pgo_reader_visit(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
-                                   struct pgo_arena *scratches, pgo_entry_visitor *visit, void *context) {
+                                   struct pgo_arena *scratches, pgo_samples_visitor *visit, void *context) {
     return pgo_parallel_for_spans(parallel, "reading", reader->contents.entries.len, ENTRIES_PER_TASK,
                                   visit_entries, &(struct stream){reader, visit, context, scratches});
 }
@@ -83,60 +83,125 @@ struct pgo_error *pgo_reader_visit(const struct pgo_reader *reader, const struct
 /* What a thread reads functions into. */
 struct store {
     struct pgo_arena arena;
+    struct pgo_arena scratch; /* for one of several entries of a function */
     pgo_conflicts conflicts;
 };
 
-static struct pgo_error *load_function(const struct pgo_reader *reader, const struct pgo_entry *entry,
-                                       struct store *store, struct pgo_function *ret) {
-    struct pgo_context context = entry->context;
-    ret->context = (struct pgo_context){
-        pgo_arena_copy(&store->arena, context.at, context.len * sizeof *context.at), context.len};
-    PGO_TRY(pgo_reader_read(reader, entry, &store->arena, &ret->samples));
-    /* Now, while it is in the cache. */
-    if (reader->contents.traits.probes)
-        pgo_samples_settle(&store->arena, &ret->samples, &store->conflicts);
-    return NULL;
-}
-
 static void hand_over(struct store *store, struct pgo_profile *profile) {
     pgo_arena_adopt(&profile->arena, &store->arena);
+    pgo_arena_deinit(&store->scratch);
     pgo_profile_take_conflicts(profile, &store->conflicts);
 }
 
+static struct pgo_error *read_settled(const struct pgo_reader *reader, const struct pgo_entry *entry,
+                                      struct pgo_arena *arena, pgo_conflicts *conflicts,
+                                      struct pgo_samples *ret) {
+    PGO_TRY(pgo_reader_read(reader, entry, arena, ret));
+    /* Now, while it is in the cache. */
+    if (reader->contents.traits.probes)
+        pgo_samples_settle(arena, ret, conflicts);
+    return NULL;
+}
+
+static void keep_context(struct pgo_arena *arena, struct pgo_context *context) {
+    context->at = pgo_arena_copy(arena, context->at, context->len * sizeof *context->at);
+}
+
+/* Reading every function */
+
 struct load {
     const struct pgo_reader *reader;
-    struct pgo_function *functions; /* one for each entry */
-    struct store *stores;           /* one for each worker */
+    struct pgo_profile *profile;
+    struct pgo_function *functions; /* by the number of its first entry */
+    uint32_t *repeats;    /* by an entry's number: that of another of the same function, or 0 at the last */
+    struct store *stores; /* one for each worker */
+    pgo_samples_visitor *visit;
+    void *context;
 };
 
-static struct pgo_error *load_entries(void *context, struct pgo_span span, unsigned worker) {
+/* Gives the profile a blank function for each that the entries name, and chains those that repeat one. */
+static void enrol(struct load *load) {
+    pgo_entries entries = load->reader->contents.entries;
+    for (uint32_t i = 0; i < entries.len; i++) {
+        load->functions[i] = (struct pgo_function){entries.at[i].context, {.name = entries.at[i].name}};
+        size_t first = pgo_profile_insert(load->profile, &load->functions[i]) - load->functions;
+        if (first != i) {
+            load->repeats[i] = load->repeats[first];
+            load->repeats[first] = i;
+        }
+    }
+}
+
+static struct pgo_error *sum_entries(const struct load *load, size_t first, struct store *store,
+                                     struct pgo_samples *ret) {
+    const struct pgo_entry *entries = load->reader->contents.entries.at;
+    if (!load->repeats[first])
+        return read_settled(load->reader, &entries[first], &store->arena, &store->conflicts, ret);
+    *ret = (struct pgo_samples){.name = entries[first].name};
+    size_t next = first;
+    do {
+        struct pgo_samples term;
+        pgo_arena_reset(&store->scratch);
+        PGO_TRY(read_settled(load->reader, &entries[next], &store->scratch, &store->conflicts, &term));
+        pgo_samples_add_ranked(&store->arena, ret, &term, (struct pgo_term){.weight = 1, .precedence = 1});
+        next = load->repeats[next];
+    } while (next);
+    pgo_samples_settle(&store->arena, ret, &store->conflicts);
+    return NULL;
+}
+
+static struct pgo_error *load_function(const struct load *load, size_t index, struct store *store,
+                                       unsigned worker) {
+    struct pgo_function *function = load->profile->functions.at[index];
+    struct pgo_samples samples;
+    PGO_TRY(sum_entries(load, function - load->functions, store, &samples));
+    if (load->visit) {
+        load->visit(load->context, index, &samples, worker);
+        function->samples.total = samples.total;
+        function->samples.head = samples.head;
+        pgo_arena_reset(&store->arena);
+    } else {
+        function->samples = samples;
+        keep_context(&store->arena, &function->context);
+    }
+    return NULL;
+}
+
+static struct pgo_error *load_functions(void *context, struct pgo_span span, unsigned worker) {
     const struct load *load = context;
     struct store store = load->stores[worker];
     struct pgo_error *error = NULL;
     for (size_t i = span.first; !error && i < span.end; i++)
-        error =
-            load_function(load->reader, &load->reader->contents.entries.at[i], &store, &load->functions[i]);
+        error = load_function(load, i, &store, worker);
     load->stores[worker] = store;
     return error;
 }
 
-struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
-                                      struct pgo_profile **ret) {
+struct pgo_error *pgo_reader_load(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
+                                  pgo_samples_visitor *visit, void *context, struct pgo_profile **ret) {
     PGO_OWNED(pgo_profile) *profile = pgo_profile_create(reader->names);
     profile->traits = reader->contents.traits;
     uint32_t count = reader->contents.entries.len;
     unsigned workers = pgo_parallel_workers(parallel);
     g_autofree struct store *stores = g_new0(struct store, workers);
-    struct load load = {reader, pgo_arena_alloc(&profile->arena, count * sizeof *load.functions), stores};
-    struct pgo_error *error =
-        pgo_parallel_for_spans(parallel, "reading", count, ENTRIES_PER_TASK, load_entries, &load);
+    g_autofree uint32_t *repeats = g_new0(uint32_t, count);
+    struct load load = {reader,  profile, pgo_arena_alloc(&profile->arena, count * sizeof *load.functions),
+                        repeats, stores,  visit,
+                        context};
+    enrol(&load);
+    struct pgo_error *error = pgo_parallel_for_spans(parallel, "reading", profile->functions.len,
+                                                     ENTRIES_PER_TASK, load_functions, &load);
     for (unsigned i = 0; i < workers; i++)
         hand_over(&stores[i], profile);
     PGO_TRY(error);
     PGO_TRY(pgo_reader_read_symbols(reader, &profile->symbols));
-    pgo_profile_take_in(profile, load.functions, count);
     *ret = g_steal_pointer(&profile);
     return NULL;
+}
+
+struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
+                                      struct pgo_profile **ret) {
+    return pgo_reader_load(reader, parallel, NULL, NULL, ret);
 }
 
 struct pgo_error *pgo_profile_read(struct pgo_names *names, const char *path,
@@ -148,6 +213,8 @@ struct pgo_error *pgo_profile_read(struct pgo_names *names, const char *path,
         *format = reader->contents.format;
     return pgo_reader_read_all(reader, parallel, ret);
 }
+
+/* Reading single functions */
 
 static struct pgo_fetch_index *index_entries(struct pgo_reader *reader) {
     pgo_entries entries = reader->contents.entries;
@@ -174,8 +241,10 @@ struct pgo_error *pgo_reader_fetch(struct pgo_reader *reader, const struct pgo_n
     PGO_VECTOR(struct pgo_function) functions = {0};
     struct pgo_error *error = NULL;
     for (; entry && !error; entry = index->next[entry - reader->contents.entries.at]) {
-        PGO_PUSH_IN(&store.arena, functions, (struct pgo_function){0});
-        error = load_function(reader, entry, &store, &functions.at[functions.len - 1]);
+        struct pgo_function function = {.context = entry->context};
+        keep_context(&store.arena, &function.context);
+        error = read_settled(reader, entry, &store.arena, &store.conflicts, &function.samples);
+        PGO_PUSH_IN(&store.arena, functions, function);
     }
     hand_over(&store, profile);
     if (!error)

@@ -52,14 +52,14 @@ const struct pgo_contents *pgo_reader_contents(const struct pgo_reader *reader);
 struct pgo_error *pgo_reader_read(const struct pgo_reader *reader, const struct pgo_entry *entry,
                                   struct pgo_arena *arena, struct pgo_samples *ret);
 
-/* `samples` are those of entry `index`, and are gone after the call, as is whatever it puts in `scratch`. */
-typedef void pgo_entry_visitor(void *context, size_t index, struct pgo_samples *samples,
-                               struct pgo_arena *scratch, unsigned worker);
+/* `samples` are those of entry or function `index`, and are gone after the call. */
+typedef void pgo_samples_visitor(void *context, size_t index, const struct pgo_samples *samples,
+                                 unsigned worker);
 
 /* Streams every entry through `visit`, on all cores. With NULL it only looks for damage.
  * `scratches` has an arena for each worker; keeping them from file to file saves page faults. */
 struct pgo_error *pgo_reader_visit(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
-                                   struct pgo_arena *scratches, pgo_entry_visitor *visit, void *context);
+                                   struct pgo_arena *scratches, pgo_samples_visitor *visit, void *context);
 
 /* Appends the file's symbol list to a vector on the heap. */
 struct pgo_error *pgo_reader_read_symbols(const struct pgo_reader *reader, pgo_name_list *symbols);
@@ -67,6 +67,11 @@ struct pgo_error *pgo_reader_read_symbols(const struct pgo_reader *reader, pgo_n
 /* Like pgo_profile_read(). The profile outlives the reader. */
 struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
                                       struct pgo_profile **ret);
+
+/* The same if `visit` is NULL. Otherwise it streams each function through that, on all cores, with its
+ * entries summed. The profile then has only their totals and heads, and must not outlive the reader. */
+struct pgo_error *pgo_reader_load(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
+                                  pgo_samples_visitor *visit, void *context, struct pgo_profile **ret);
 
 /* Adds the function `name` to `profile`, in each of its contexts, and gives the profile the file's traits.
  * In a file of MD5 names the function is found by its hash, and keeps that as its name.

@@ -40,8 +40,7 @@ struct pass {
     struct pgo_function **sums; /* one for each entry */
 };
 
-static void add_entry(void *context, size_t index, struct pgo_samples *term,
-                      G_GNUC_UNUSED struct pgo_arena *scratch, unsigned worker) {
+static void add_entry(void *context, size_t index, const struct pgo_samples *term, unsigned worker) {
     const struct pass *pass = context;
     GMutex *lock = &pass->job->function_locks[term->name->hash % FUNCTION_LOCKS];
     g_mutex_lock(lock);

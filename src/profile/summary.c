@@ -87,30 +87,64 @@ static void find_percentiles(struct counts *counts) {
     }
 }
 
+enum { SHARD_COUNT = 64 };
+
+/* The sums of the contexts of some functions. The name picks the shard, so that threads rarely wait. */
+struct shard {
+    GMutex lock;
+    struct pgo_profile *sums;
+};
+
 struct pgo_summarizer {
+    PGO_VECTOR(struct shard) shards; /* none without contexts */
     unsigned workers;
     struct counts by_worker[];
 };
 
-struct pgo_summarizer *pgo_summarizer_create(unsigned workers) {
+struct pgo_summarizer *pgo_summarizer_create(struct pgo_names *names, bool contexts, unsigned workers) {
     struct pgo_summarizer *summarizer =
         g_malloc0(sizeof *summarizer + workers * sizeof *summarizer->by_worker);
     summarizer->workers = workers;
+    for (unsigned i = 0; contexts && i < SHARD_COUNT; i++)
+        PGO_PUSH(summarizer->shards, (struct shard){.sums = pgo_profile_create(names)});
+    PGO_FOREACH (shard, summarizer->shards)
+        g_mutex_init(&shard->lock);
     return summarizer;
 }
 
 void pgo_summarizer_destroy(struct pgo_summarizer *summarizer) {
-    for (unsigned i = 0; summarizer && i < summarizer->workers; i++)
+    if (!summarizer)
+        return;
+    PGO_FOREACH (shard, summarizer->shards) {
+        g_mutex_clear(&shard->lock);
+        pgo_profile_destroy(shard->sums);
+    }
+    PGO_FREE(summarizer->shards);
+    for (unsigned i = 0; i < summarizer->workers; i++)
         PGO_FREE(summarizer->by_worker[i].large);
     g_free(summarizer);
 }
 
-void pgo_summarizer_add(struct pgo_summarizer *summarizer, unsigned worker,
-                        const struct pgo_samples *function) {
-    struct counts *counts = &summarizer->by_worker[worker];
+static void count_function(struct counts *counts, const struct pgo_samples *function) {
     counts->summary.functions++;
     counts->summary.max_head = MAX(counts->summary.max_head, function->head);
     count_records(counts, function);
+}
+
+static void add_context(struct shard *shard, const struct pgo_samples *term) {
+    g_mutex_lock(&shard->lock);
+    struct pgo_function *sum = pgo_profile_function(shard->sums, (struct pgo_context){0}, term->name);
+    pgo_samples_add_ranked(&shard->sums->arena, &sum->samples, term,
+                           (struct pgo_term){.weight = 1, .precedence = 1});
+    g_mutex_unlock(&shard->lock);
+}
+
+void pgo_summarizer_add(struct pgo_summarizer *summarizer, unsigned worker,
+                        const struct pgo_samples *function) {
+    if (summarizer->shards.len)
+        add_context(&summarizer->shards.at[function->name->hash % SHARD_COUNT], function);
+    else
+        count_function(&summarizer->by_worker[worker], function);
 }
 
 static void join(struct counts *counts, const struct counts *other) {
@@ -125,6 +159,11 @@ static void join(struct counts *counts, const struct counts *other) {
 
 struct pgo_summary pgo_summarizer_summary(struct pgo_summarizer *summarizer) {
     struct counts *all = summarizer->by_worker;
+    PGO_FOREACH (shard, summarizer->shards) {
+        pgo_profile_settle(shard->sums);
+        PGO_FOREACH (sum, shard->sums->functions)
+            count_function(all, &(*sum)->samples);
+    }
     for (unsigned i = 1; i < summarizer->workers; i++)
         join(all, &summarizer->by_worker[i]);
     add_up(all);
@@ -145,27 +184,14 @@ static struct pgo_error *count_functions(void *context, struct pgo_span span, un
     return NULL;
 }
 
-static struct pgo_summary summarize(pgo_functions functions, const struct pgo_parallel *parallel) {
-    PGO_OWNED(pgo_summarizer) *summarizer = pgo_summarizer_create(
-        MIN(pgo_parallel_workers(parallel), functions.len / PGO_FUNCTIONS_PER_WALK + 1));
+struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_functions functions,
+                                         const struct pgo_parallel *parallel) {
+    unsigned workers = MIN(pgo_parallel_workers(parallel), functions.len / PGO_FUNCTIONS_PER_WALK + 1);
+    PGO_OWNED(pgo_summarizer) *summarizer =
+        pgo_summarizer_create(profile->names, profile->traits.contexts, workers);
     pgo_parallel_for_spans(parallel, NULL, functions.len, PGO_FUNCTIONS_PER_WALK, count_functions,
                            &(struct walk){functions, summarizer});
     return pgo_summarizer_summary(summarizer);
-}
-
-struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_functions functions,
-                                         const struct pgo_parallel *parallel) {
-    if (!profile->traits.contexts)
-        return summarize(functions, parallel);
-    PGO_OWNED(pgo_profile) *sums = pgo_profile_create(profile->names);
-    PGO_FOREACH (function, functions) {
-        const struct pgo_samples *term = &(*function)->samples;
-        pgo_samples_add_ranked(&sums->arena,
-                               &pgo_profile_function(sums, (struct pgo_context){0}, term->name)->samples,
-                               term, (struct pgo_term){.weight = 1, .precedence = 1});
-    }
-    pgo_profile_settle(sums);
-    return summarize(sums->functions, parallel);
 }
 
 struct pgo_summary pgo_profile_summary(const struct pgo_profile *profile,

@@ -28,11 +28,10 @@ struct pgo_summary pgo_profile_summary(const struct pgo_profile *profile,
 struct pgo_summary pgo_functions_summary(const struct pgo_profile *profile, pgo_functions functions,
                                          const struct pgo_parallel *parallel);
 
-/* Builds a summary from functions without contexts that are seen one at a time, by up to `workers` threads.
- */
+/* Builds a summary from functions, or `contexts`, that are seen one at a time, by up to `workers` threads. */
 struct pgo_summarizer;
 
-struct pgo_summarizer *pgo_summarizer_create(unsigned workers);
+struct pgo_summarizer *pgo_summarizer_create(struct pgo_names *names, bool contexts, unsigned workers);
 void pgo_summarizer_destroy(struct pgo_summarizer *summarizer);
 PGO_DEFINE_OWNED(pgo_summarizer)
 
