@@ -13,9 +13,11 @@ struct options {
     struct pgo_ranking ranking;
     char *function, *similarity_cutoff_text, *value_cutoff_text;
     uint64_t similarity_cutoff, value_cutoff;
+    struct pgo_search search; /* for `function` */
 };
 
 static void options_deinit(struct options *o) {
+    pgo_search_deinit(&o->search);
     PGO_FREE_STRINGS(o->function, o->similarity_cutoff_text, o->value_cutoff_text);
 }
 
@@ -37,13 +39,15 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     PGO_TRY(pgo_cli_parse(cli, entries));
     if (cli->operand_count != PGO_SIDES)
         return pgo_cli_misuse(cli, "diff compares two profiles");
+    if (o->function)
+        pgo_search_init(&o->search, o->function);
     PGO_TRY(pgo_ranking_check(&o->ranking, cli, has_filter(o)));
     PGO_TRY(pgo_cli_number(cli, "similarity-cutoff", o->similarity_cutoff_text, 0, UINT32_MAX,
                            &o->similarity_cutoff));
     return pgo_cli_number(cli, "value-cutoff", o->value_cutoff_text, 0, UINT64_MAX, &o->value_cutoff);
 }
 
-static bool is_listed(const struct options *o, const struct pgo_function_overlap *entry) {
+static bool is_listed(struct options *o, const struct pgo_function_overlap *entry) {
     /* Equal shares of different totals may differ in their last bit. */
     if (!has_filter(o))
         return o->ranking.all || entry->moved > 1e-15;
@@ -51,7 +55,7 @@ static bool is_listed(const struct options *o, const struct pgo_function_overlap
             entry->max_count[PGO_TEST] >= o->value_cutoff) ||
            (entry->is_in[PGO_BASE] && entry->is_in[PGO_TEST] &&
             entry->counts.similarity < (double)o->similarity_cutoff / PGO_MAX_CUTOFF) ||
-           (o->function && pgo_function_mentions(entry->function, o->function));
+           (o->function && pgo_search_mentions(&o->search, entry->function));
 }
 
 static void print_venn(const char *label, struct pgo_venn venn) {

@@ -30,6 +30,19 @@ json_t *pgo_json_extend(json_t *object, json_t *more);
 
 struct pgo_numeral pgo_location_numeral(struct pgo_location location);
 
-/* Whether the symbol or the demangled name of the function or of one of its callers contains `part`,
- * or is the hash of it. */
-bool pgo_function_mentions(const struct pgo_function *function, const char *part);
+/* A look for some text among the names of many functions. */
+struct pgo_search {
+    const char *text;   /* borrowed */
+    uint64_t guid;      /* of the text */
+    GHashTable *labels; /* by name */
+    struct pgo_buffer spelling;
+};
+
+void pgo_search_init(struct pgo_search *search, const char *text);
+void pgo_search_deinit(struct pgo_search *search);
+
+/* The function's symbol with its context, until the search is next used. */
+const char *pgo_search_spell(struct pgo_search *search, const struct pgo_function *function);
+
+/* Whether the text is a part of that, mangled or not, or is the name that the function's hash stands for. */
+bool pgo_search_mentions(struct pgo_search *search, const struct pgo_function *function);

@@ -62,37 +62,58 @@ static struct pgo_error *show_overview(struct pgo_cli *cli, const struct options
 
 /* Inline trees */
 
-typedef bool name_test(struct pgo_function *function, void *wanted);
+struct query {
+    struct pgo_search search;
+    GHashTable *other_names; /* those known to demangle to something else */
+};
 
-static bool has_symbol(struct pgo_function *function, void *wanted) {
-    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer spelling = {0};
-    pgo_function_spell(function, &spelling);
-    pgo_buffer_bytes(&spelling, "", 1);
-    return strcmp(function->samples.name->text, wanted) == 0 || strcmp(spelling.at, wanted) == 0;
+typedef bool name_test(struct pgo_function *function, void *query);
+
+static bool has_symbol(struct pgo_function *function, void *query) {
+    struct pgo_search *search = &((struct query *)query)->search;
+    return strcmp(function->samples.name->text, search->text) == 0 ||
+           strcmp(pgo_search_spell(search, function), search->text) == 0;
 }
 
-static bool has_demangled_name(struct pgo_function *function, void *wanted) {
-    g_autofree char *name = pgo_demangle(function->samples.name->text,
-                                         strchr(wanted, '(') ? PGO_DEMANGLE_FULL : PGO_DEMANGLE_NAME_ONLY);
-    return strcmp(name, wanted) == 0;
+static bool has_demangled_name(struct pgo_function *function, void *context) {
+    const struct query *query = context;
+    const struct pgo_name *symbol = function->samples.name;
+    if (g_hash_table_contains(query->other_names, symbol))
+        return false;
+    g_autofree char *name = pgo_demangle(
+        symbol->text, strchr(query->search.text, '(') ? PGO_DEMANGLE_FULL : PGO_DEMANGLE_NAME_ONLY);
+    if (strcmp(name, query->search.text) == 0)
+        return true;
+    g_hash_table_add(query->other_names, (void *)symbol);
+    return false;
 }
 
-static bool has_part(struct pgo_function *function, void *wanted) {
-    return pgo_function_mentions(function, wanted);
+static bool has_part(struct pgo_function *function, void *query) {
+    return pgo_search_mentions(&((struct query *)query)->search, function);
 }
 
 /* Reads only the functions that pass the strictest test that any passes. */
-static struct pgo_error *fetch_named(struct pgo_reader *reader, const char *path, char *wanted,
-                                     struct pgo_profile *profile) {
+static struct pgo_error *fetch_matches(struct pgo_reader *reader, struct query *query,
+                                       struct pgo_profile *profile) {
     name_test *const tests[] = {has_symbol, has_demangled_name, has_part};
-    for (size_t i = 0; i < G_N_ELEMENTS(tests); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(tests) && profile->functions.len == 0; i++) {
         PGO_FOREACH (entry, pgo_reader_contents(reader)->entries)
-            if (tests[i](&(struct pgo_function){entry->context, {.name = entry->name}}, wanted))
+            if (tests[i](&(struct pgo_function){entry->context, {.name = entry->name}}, query))
                 PGO_TRY(pgo_reader_fetch(reader, entry->name, profile));
-        pgo_profile_filter(profile, tests[i], wanted);
-        if (profile->functions.len)
-            return NULL;
+        pgo_profile_filter(profile, tests[i], query);
     }
+    return NULL;
+}
+
+static struct pgo_error *fetch_named(struct pgo_reader *reader, const char *path, const char *wanted,
+                                     struct pgo_profile *profile) {
+    g_autoptr(GHashTable) other_names = g_hash_table_new(NULL, NULL);
+    struct query query = {.other_names = other_names};
+    pgo_search_init(&query.search, wanted);
+    struct pgo_error *error = fetch_matches(reader, &query, profile);
+    pgo_search_deinit(&query.search);
+    if (error || profile->functions.len)
+        return error;
     return pgo_error_advise(pgo_error_create("%s: no function is named `%s`", path, wanted),
                             "--all lists the functions; one that was always inlined shows only in its "
                             "callers' trees, which --all-functions prints");

@@ -1,10 +1,13 @@
 #include "profile/profile.h"
 
+/* Names are interned, so their addresses will do, and those need no fetch from memory. */
 static guint hash_function(const void *key) {
     const struct pgo_function *function = key;
-    uint64_t hash = function->samples.name->hash;
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    uint64_t hash = (uintptr_t)function->samples.name * golden_ratio;
     PGO_FOREACH (frame, function->context)
-        hash = (hash * 31 + frame->caller->hash + pgo_location_key(frame->call_site)) * 0x9e3779b97f4a7c15;
+        hash = ((hash ^ hash >> 32) + (uintptr_t)frame->caller * 31 + pgo_location_key(frame->call_site)) *
+               golden_ratio;
     return hash >> 32;
 }
 
