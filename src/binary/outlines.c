@@ -47,15 +47,18 @@ static struct pgo_location locate_line(const struct body *body, const struct pgo
                                                                body->outlines->flow_sensitive));
 }
 
+static bool repeats(const struct pgo_mark *mark, const struct pgo_mark *last) {
+    return mark->kind == PGO_SITE_PLAIN && mark->copy == last->copy && mark->block == last->block &&
+           mark->spot.line == last->spot.line && mark->spot.column == last->spot.column &&
+           pgo_location_compare(mark->location, last->location) == 0;
+}
+
 static void add_mark(struct body *body, const struct pgo_scope *scope, uint32_t instruction,
                      struct pgo_mark mark) {
     mark.function = body->functions.at[scope->id];
     mark.copy = scope->id;
     mark.block = body->graph.block_of[instruction];
-    const struct pgo_mark *last = body->marks.len ? &body->marks.at[body->marks.len - 1] : NULL;
-    if (!last || mark.kind != PGO_SITE_PLAIN || last->copy != mark.copy || last->block != mark.block ||
-        last->spot.line != mark.spot.line || last->spot.column != mark.spot.column ||
-        pgo_location_compare(last->location, mark.location))
+    if (body->marks.len == 0 || !repeats(&mark, &body->marks.at[body->marks.len - 1]))
         PGO_PUSH(body->marks, mark);
 }
 

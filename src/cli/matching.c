@@ -177,8 +177,9 @@ static json_t *json_account(const struct pgo_account *account) {
 
 static json_t *json_list(outcome_list list, const struct pgo_ranking *ranking) {
     json_t *array = json_array();
-    for (uint32_t i = 0; i < pgo_ranking_len(ranking, list.len); i++) {
-        const struct pgo_function_outcome *function = list.at[i];
+    list.len = pgo_ranking_len(ranking, list.len);
+    PGO_FOREACH (item, list) {
+        const struct pgo_function_outcome *function = *item;
         json_t *object =
             pgo_json_extend(pgo_json_name(function->name),
                             json_pack("{sb so}", "found", function->standing == PGO_FUNCTION_FOUND, "samples",

@@ -4,35 +4,37 @@
 
 /* Probes are numbered densely, so that one exists says little; but their kinds and counts are exact.
  * Lines have telling gaps between them; but optimisation blurs their counts, and makes and removes calls. */
-static const struct weights {
+struct weights {
     float exists, exists_with_discriminator, both_at_end;
     float same_kind, other_kind, unsampled_call;
     float equal_counts, impossible_counts;
     float column, no_column;
-} line_weights =
-    {
-        .exists = 0.7F,
-        .exists_with_discriminator = 1.5F,
-        .both_at_end = 1.5F,
-        .same_kind = 0.7F,
-        .other_kind = -0.7F,
-        .unsampled_call = -2,
-        .equal_counts = 0.5F,
-        .impossible_counts = -0.7F,
-        .column = 2.4F,
-        .no_column = -1.7F,
-},
-  probe_weights = {
-      .exists = 0.3F,
-      .exists_with_discriminator = 0.3F,
-      .both_at_end = 1,
-      .same_kind = 0.7F,
-      .other_kind = -4,
-      .unsampled_call = -3,
-      .equal_counts = 1,
-      .impossible_counts = -2.5F,
-      .column = 0.7F,
-      .no_column = -0.4F,
+};
+
+static const struct weights line_weights = {
+    .exists = 0.7F,
+    .exists_with_discriminator = 1.5F,
+    .both_at_end = 1.5F,
+    .same_kind = 0.7F,
+    .other_kind = -0.7F,
+    .unsampled_call = -2,
+    .equal_counts = 0.5F,
+    .impossible_counts = -0.7F,
+    .column = 2.4F,
+    .no_column = -1.7F,
+};
+
+static const struct weights probe_weights = {
+    .exists = 0.3F,
+    .exists_with_discriminator = 0.3F,
+    .both_at_end = 1,
+    .same_kind = 0.7F,
+    .other_kind = -4,
+    .unsampled_call = -3,
+    .equal_counts = 1,
+    .impossible_counts = -2.5F,
+    .column = 0.7F,
+    .no_column = -0.4F,
 };
 
 static const float RENAMED_CALL = 2.5F, INDIRECT_CALL = 2.5F, OTHER_CALL = -3, NO_CALL = -4,
@@ -167,7 +169,7 @@ float pgo_affinity(const struct pgo_couple *couple, uint32_t old_site, uint32_t 
     float score =
         old->location.discriminator == new->location.discriminator ? score_existence(couple, old) : 0;
     if (new_site + 1 == couple->new->sites.len)
-        score += weights_of(couple)->both_at_end * (old_site + 1 == couple->old->sites.len ? 1 : -1);
+        score += weights_of(couple)->both_at_end * (old_site + 1 == couple->old->sites.len ? 1.0F : -1.0F);
     return score + score_calls(couple, old, new, call_weight) + score_counts(couple, old, new) +
            score_source(couple, old, new);
 }

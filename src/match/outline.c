@@ -147,6 +147,13 @@ uint32_t pgo_line_zero(const struct pgo_outline *outline) {
     return pgo_line_location(0, outline->declaration.line, 0, false).line_offset;
 }
 
+struct pgo_location pgo_site_along_trail(const struct pgo_site *site, const struct pgo_outline *function) {
+    struct pgo_location location =
+        pgo_line_location(site->spots.at[0].line, function->declaration.line, 0, false);
+    location.discriminator = site->location.discriminator;
+    return location;
+}
+
 uint32_t pgo_outline_site_near(const struct pgo_outline *outline, struct pgo_location location,
                                uint32_t guess) {
     enum { STEPS = 4 };

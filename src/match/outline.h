@@ -87,9 +87,8 @@ struct pgo_outline {
 struct pgo_outlines {
     struct pgo_names *names; /* borrowed */
     bool probes;             /* locations are probes, not lines */
-    bool flow_sensitive; /* so a line's discriminator is the low 8 bits of the DWARF one, not its first field
-                          */
-    bool is_optimised;   /* some are of machine code, which lacks sites that the compiler will look for */
+    bool flow_sensitive;     /* a line's discriminator is the low 8 bits of DWARF's, not its first field */
+    bool is_optimised;       /* some are of machine code, which lacks sites that the compiler will look for */
     PGO_VECTOR(struct pgo_outline *) all; /* sorted by name once finished */
     GHashTable *by_name;
     struct pgo_arena arena;
@@ -148,6 +147,9 @@ int pgo_spot_compare(const void *left, const void *right);
 
 /* Code that was merged from several lines gets line 0. This is the offset of that line. */
 uint32_t pgo_line_zero(const struct pgo_outline *outline);
+
+/* Where in `function` the first line of a site that has been followed into the new source now lies. */
+struct pgo_location pgo_site_along_trail(const struct pgo_site *site, const struct pgo_outline *function);
 
 bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_landmark landmark);
 

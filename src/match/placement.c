@@ -1,12 +1,11 @@
 #include "match/placement.h"
 
 #include "match/unchanged.h"
-#include "profile/discriminator.h"
 
 enum { SITES_SEARCHED = 64 };
 
-static struct pgo_place at_site(const struct pgo_outline *function, uint32_t index) {
-    return (struct pgo_place){function, function->sites.at[index].location, &function->sites.at[index]};
+static struct pgo_place at_site(const struct pgo_outline *function, const struct pgo_site *site) {
+    return (struct pgo_place){function, site->location, site};
 }
 
 /* A place that the outline does not list, and so no other code has. */
@@ -15,21 +14,9 @@ static struct pgo_place if_vacant(const struct pgo_outline *function, struct pgo
     return (struct pgo_place){is_vacant ? function : NULL, location, NULL};
 }
 
-static struct pgo_location along_trail(const struct pgo_site *site, const struct pgo_outline *function) {
-    struct pgo_location location =
-        pgo_line_location(site->spots.at[0].line, function->declaration.line, 0, false);
-    location.discriminator = site->location.discriminator;
-    return location;
-}
-
-static uint32_t shift_at(const struct pgo_couple *couple, const uint32_t *partners, uint32_t old) {
-    return couple->new->sites.at[partners[old]].location.line_offset -
-           couple->old->sites.at[old].location.line_offset;
-}
-
 /* Machine code lacks the sites that were optimised away this time, which the compiler will still look for.
  * `before` and `after` are the nearest old sites that have partners. */
-static struct pgo_place place_unpaired(const struct pgo_couple *couple, const uint32_t *partners,
+static struct pgo_place place_unpaired(const struct pgo_couple *couple, const struct pgo_alignment *alignment,
                                        uint32_t old, uint32_t before, uint32_t after) {
     const struct pgo_site *site = &couple->old->sites.at[old];
     const struct pgo_outlines *program = couple->glossary->new;
@@ -37,13 +24,13 @@ static struct pgo_place place_unpaired(const struct pgo_couple *couple, const ui
         return (struct pgo_place){
             couple->new, {pgo_line_zero(couple->new), site->location.discriminator}, NULL};
     if (site->trail == PGO_TRAIL_FOLLOWED && !program->probes)
-        return if_vacant(couple->new, along_trail(site, couple->new));
+        return if_vacant(couple->new, pgo_site_along_trail(site, couple->new));
     if (site->trail == PGO_TRAIL_UNKNOWN && pgo_is_foreign_line(couple, site))
         return if_vacant(couple->new, site->location);
     if (!program->is_optimised || site->trail == PGO_TRAIL_GONE || site->trail == PGO_TRAIL_STRAYED)
         return (struct pgo_place){0};
-    uint32_t shift = before == PGO_NO_SITE ? 0 : shift_at(couple, partners, before);
-    if (after == PGO_NO_SITE ? before == PGO_NO_SITE : shift_at(couple, partners, after) != shift)
+    uint32_t shift = before == PGO_NO_SITE ? 0 : pgo_alignment_shift(alignment, couple, before);
+    if (after == PGO_NO_SITE ? before == PGO_NO_SITE : pgo_alignment_shift(alignment, couple, after) != shift)
         return (struct pgo_place){0};
     return if_vacant(couple->new,
                      (struct pgo_location){site->location.line_offset + shift, site->location.discriminator});
@@ -62,11 +49,11 @@ void pgo_placement_init(struct pgo_placement *placement, const struct pgo_couple
     for (uint32_t i = 0, before = PGO_NO_SITE, after = 0; i < old->sites.len; i++) {
         while (after < old->sites.len && (after <= i || partners[after] == PGO_NO_SITE))
             after++;
-        if (partners[i] == PGO_NO_SITE || pgo_is_line_zero(old, &old->sites.at[i])) {
+        if (partners[i] >= couple->new->sites.len || pgo_is_line_zero(old, &old->sites.at[i])) {
             placement->places[i] =
-                place_unpaired(couple, partners, i, before, after < old->sites.len ? after : PGO_NO_SITE);
+                place_unpaired(couple, &alignment, i, before, after < old->sites.len ? after : PGO_NO_SITE);
         } else {
-            placement->places[i] = at_site(couple->new, partners[i]);
+            placement->places[i] = at_site(couple->new, &couple->new->sites.at[partners[i]]);
             before = i;
         }
         struct pgo_place place = placement->places[i];
@@ -91,7 +78,7 @@ struct pgo_place pgo_place_in_host(const struct pgo_site *site, const struct pgo
         int score = 2 * (int)pgo_overlap_spots(site, new) +
                     (new->location.discriminator == site->location.discriminator);
         if (score > best_score) {
-            best = at_site(host, near.at[i].site);
+            best = at_site(host, new);
             best_score = score;
         }
     }

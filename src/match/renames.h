@@ -1,20 +1,11 @@
-/* Pairs orphans, the old functions whose names are gone, with newcomers, the new ones that have no past.
+/* Finds renamed functions, by pairing the orphans of a roster with its newcomers.
  *
  * It goes in rounds. Each pair that a round settles reveals more: its calls point at other pairs, and its two
  * names show which identifiers were replaced. */
 #pragma once
 
 #include "base/parallel.h"
-#include "match/affinity.h"
-
-enum { PGO_DEFAULT_RENAME_SIMILARITY = 70, PGO_DEFAULT_RENAME_CALLS = 2, PGO_DEFAULT_RENAME_SITES = 12 };
-
-/* What a pair needs when only the two bodies speak for it. Each other witness lowers the demands. */
-struct pgo_rename_thresholds {
-    double similarity; /* in percent */
-    int calls;         /* in common */
-    int sites;         /* of the old function, in place of the calls */
-};
+#include "match/proposal.h"
 
 struct pgo_rename {
     const struct pgo_outline *old, *new;

@@ -12,9 +12,8 @@ struct pgo_words {
 
 /* All are empty for a name that is known only by its hash. */
 struct pgo_spelling {
-    struct pgo_words full; /* the demangled name with its parameters, then any ".__uniq.N" suffix */
-    struct pgo_words
-        path; /* only the identifiers of its scopes and its own: the same in both of Rust's manglings */
+    struct pgo_words full;     /* the demangled name with its parameters, then any ".__uniq.N" suffix */
+    struct pgo_words path;     /* only its scopes and its identifier: the same in both of Rust's manglings */
     struct pgo_words instance; /* of a template only: the name with its arguments, but without parameters */
     bool has_suffix;
 };

@@ -1,7 +1,6 @@
 #include "match/unchanged.h"
 
 #include "base/parallel.h"
-#include "profile/discriminator.h"
 
 enum {
     GAP_AFTER_END = 3, /* lines */
@@ -76,9 +75,7 @@ static bool line_stands(const struct pgo_couple *couple, const struct pgo_site *
         return old->location.line_offset == pgo_line_zero(couple->new);
     uint32_t index = pgo_outline_site_at(couple->new, old->location);
     if (index == PGO_NO_SITE && old->trail == PGO_TRAIL_FOLLOWED)
-        return old->location.line_offset ==
-                   pgo_line_location(old->spots.at[0].line, couple->new->declaration.line, 0, false)
-                       .line_offset &&
+        return old->location.line_offset == pgo_site_along_trail(old, couple->new).line_offset &&
                (couple->glossary->new->is_optimised || old->location.discriminator == 0);
     if (index == PGO_NO_SITE)
         return old->trail == PGO_TRAIL_UNKNOWN &&
