@@ -2,6 +2,7 @@
 
 #include "format/codec.h"
 #include "profile/algebra.h"
+#include "profile/rename.h"
 
 enum { CACHE_LINE = 64, FUNCTION_LOCKS = 1024 };
 
@@ -187,6 +188,8 @@ struct pgo_error *pgo_sum_init(struct pgo_sum *sum, struct pgo_names *names, pgo
     if (sum->skipped.len == inputs.len)
         return g_steal_pointer(&sum->skipped.at[0]);
     PGO_TRY(unite_traits(sum, &job));
+    /* First, so that a checksum has all of its samples when it competes. */
+    pgo_profile_recover_names(sum->profile, sum->profile);
     pgo_profile_settle(sum->profile);
     return NULL;
 }

@@ -40,20 +40,15 @@ static void merge_tail(void *items, size_t split, size_t len, size_t size, compa
 
 /* The rivals form a binary tree, in which each bit of the checksum picks a side. A third slot holds a
  * version's backlog: records that are still to be sorted in. */
-enum { SIDES = 2, BACKLOG = SIDES, SLOTS = SIDES + 1 };
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): `rival` is the name of a variable. */
-#define FOREACH_RIVAL(rival, samples)                                                                \
-    for (struct pgo_samples **rival = (samples)->rivals; rival && rival < (samples)->rivals + SLOTS; \
-         rival++)                                                                                    \
-        if (*rival)
-/* NOLINTEND(bugprone-macro-parentheses) */
+enum { SIDES = 2, BACKLOG = SIDES };
+G_STATIC_ASSERT(BACKLOG + 1 == PGO_RIVAL_SLOTS);
 
 /* Finds what is in the slot, or puts empty samples there. */
 static struct pgo_samples *rival_in(struct pgo_arena *arena, struct pgo_samples *samples, unsigned slot,
                                     uint64_t checksum) {
     if (!samples->rivals)
-        samples->rivals = pgo_arena_copy(arena, (void *[SLOTS]){0}, SLOTS * sizeof(void *));
+        samples->rivals =
+            pgo_arena_copy(arena, (void *[PGO_RIVAL_SLOTS]){0}, PGO_RIVAL_SLOTS * sizeof(void *));
     if (!samples->rivals[slot]) {
         struct pgo_samples empty = {
             .name = samples->name, .call_site = samples->call_site, .checksum = checksum};

@@ -7,6 +7,17 @@
 
 #include "profile/profile.h"
 
+enum { PGO_RIVAL_SLOTS = 3 };
+
+/* Steps through the samples that wait directly behind these. More may wait behind each. Private to this
+ * folder. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `rival` is the name of a variable. */
+#define FOREACH_RIVAL(rival, samples)                                   \
+    for (struct pgo_samples **rival = (samples)->rivals;                \
+         rival && rival < (samples)->rivals + PGO_RIVAL_SLOTS; rival++) \
+        if (*rival)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Makes `ret` a deep copy, with every count times `weight`. */
 void pgo_samples_copy(struct pgo_arena *arena, const struct pgo_samples *samples, uint64_t weight,
                       struct pgo_samples *ret);

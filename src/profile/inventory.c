@@ -1,5 +1,7 @@
 #include "profile/inventory.h"
 
+#include "profile/algebra.h"
+
 #include <stdatomic.h>
 
 struct walk {
@@ -28,6 +30,8 @@ static void note_samples(const struct walk *walk, const struct pgo_samples *samp
         found->inlinee_metadata |= (*inlinee)->checksum || (*inlinee)->attributes;
         note_samples(walk, *inlinee, found);
     }
+    FOREACH_RIVAL (rival, samples)
+        note_samples(walk, *rival, found);
 }
 
 static struct pgo_error *note_functions(void *context, struct pgo_span span, G_GNUC_UNUSED unsigned worker) {

@@ -17,6 +17,8 @@ static void rename_samples(GHashTable *new_names, struct pgo_arena *arena, struc
         rename_one(new_names, &vtable->name);
     PGO_FOREACH (inlinee, samples->inlinees)
         rename_samples(new_names, arena, *inlinee);
+    FOREACH_RIVAL (rival, samples)
+        rename_samples(new_names, arena, *rival);
     pgo_samples_normalize_top(arena, samples);
 }
 

@@ -72,7 +72,7 @@ struct pgo_samples {
     uint64_t checksum;             /* of the CFG, in a probe profile */
     uint32_t attributes;
     uint32_t precedence;         /* private to algebra.c: of the term that gave the attributes */
-    struct pgo_samples **rivals; /* private to algebra.c: the samples with other checksums */
+    struct pgo_samples **rivals; /* see algebra.h: the samples with other checksums */
     PGO_VECTOR(struct pgo_line) lines;
     pgo_targets targets; /* each has a line at its location */
     pgo_targets vtables;
