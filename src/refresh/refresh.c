@@ -83,15 +83,20 @@ static struct pgo_error *add_old_binary(struct job *job, const struct pgo_outlin
     return pgo_binary_add_outlines(job->old, job->evidence->old_binary, &options);
 }
 
+static void add_spelling(GHashTable *spellings, struct pgo_names *names, const struct pgo_name *name) {
+    g_hash_table_insert(spellings, (void *)pgo_names_intern_guid(names, pgo_name_guid(name)), (void *)name);
+}
+
+/* A symbol list is never hashed. Without it, one function would go by two names. */
 static void spell_out_names(struct job *job) {
     g_autoptr(GHashTable) spellings = g_hash_table_new(NULL, NULL);
-    const struct pgo_outlines *programs[] = {job->old, job->new};
-    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++)
-        PGO_FOREACH (outline, programs[i]->all)
-            g_hash_table_insert(
-                spellings,
-                (void *)pgo_names_intern_guid(job->profile->names, pgo_name_guid((*outline)->name)),
-                (void *)(*outline)->name);
+    struct pgo_names *names = job->profile->names;
+    PGO_FOREACH (symbol, job->profile->symbols)
+        add_spelling(spellings, names, *symbol);
+    PGO_FOREACH (outline, job->old->all)
+        add_spelling(spellings, names, (*outline)->name);
+    PGO_FOREACH (outline, job->new->all)
+        add_spelling(spellings, names, (*outline)->name);
     pgo_profile_rename(job->profile, spellings);
 }
 
