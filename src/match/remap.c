@@ -7,6 +7,7 @@ struct job {
     const struct pgo_correspondence *correspondence;
     struct pgo_account *accounts;
     struct pgo_profile *out;
+    GHashTable *hosts; /* the records in `out` that took code from another function */
 };
 
 /* One record of a function on its way. */
@@ -80,6 +81,7 @@ static bool can_call(const struct job *job, const struct pgo_counterpart *caller
 static struct pgo_samples *base_of(const struct job *job, const struct pgo_outline *function) {
     struct pgo_samples *base =
         &pgo_profile_function(job->out, (struct pgo_context){0}, function->name)->samples;
+    g_hash_table_add(job->hosts, base);
     base->checksum = base->checksum ?: function->checksum;
     return base;
 }
@@ -270,10 +272,20 @@ static struct pgo_context carry_context(struct job *job, const struct pgo_functi
     return (struct pgo_context){frames + first, old->context.len - first};
 }
 
+/* A function that was split off has received lines, but no count of its entries. */
+static void estimate_new_heads(const struct job *job) {
+    PGO_FOREACH (function, job->out->functions) {
+        struct pgo_samples *samples = &(*function)->samples;
+        if (samples->head == 0 && g_hash_table_contains(job->hosts, samples))
+            samples->head = pgo_samples_entry_estimate(samples);
+    }
+}
+
 struct pgo_profile *pgo_profile_remap(const struct pgo_profile *profile,
                                       const struct pgo_correspondence *correspondence,
                                       struct pgo_account *accounts) {
-    struct job job = {correspondence, accounts, pgo_profile_create(profile->names)};
+    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+    struct job job = {correspondence, accounts, pgo_profile_create(profile->names), hosts};
     job.out->traits = profile->traits;
     PGO_FOREACH (old, profile->functions) {
         enum pgo_fate fate = PGO_FATE_UNCHANGED;
@@ -286,6 +298,7 @@ struct pgo_profile *pgo_profile_remap(const struct pgo_profile *profile,
     }
     PGO_FOREACH (function, job.out->functions)
         pgo_samples_normalize(&job.out->arena, &(*function)->samples);
+    estimate_new_heads(&job);
     pgo_profile_settle(job.out);
     PGO_FOREACH (symbol, profile->symbols)
         PGO_PUSH(job.out->symbols, pgo_counterpart_name(pgo_counterpart_of(correspondence, *symbol)));
