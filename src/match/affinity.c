@@ -38,7 +38,7 @@ static const struct weights probe_weights = {
 };
 
 static const float RENAMED_CALL = 2.5F, INDIRECT_CALL = 2.5F, OTHER_CALL = -3, NO_CALL = -4,
-                   UNEXPLAINED_CALL = 2.5F;
+                   UNEXPLAINED_CALL = 2.5F, CONDITIONAL_PROLOGUE = -3;
 
 /* By enum pgo_spot_overlap. A block probe's spots are only those of the code that follows it. */
 static const float exact_trail[] = {-7, 5, 7}, vague_trail[] = {-0.4F, 1.5F, 2.5F};
@@ -164,6 +164,12 @@ static float score_existence(const struct pgo_couple *couple, const struct pgo_s
                                         : weights_of(couple)->exists;
 }
 
+/* The line of the declaration holds the prologue, which no condition can have come to guard. */
+static float score_prologue(const struct pgo_site *old, const struct pgo_site *new) {
+    bool leaves_declaration = pgo_location_key(old->location) == 0 && new->location.line_offset != 0;
+    return leaves_declaration && new->bound != PGO_NO_SITE && !new->equals_bound ? CONDITIONAL_PROLOGUE : 0;
+}
+
 float pgo_affinity(const struct pgo_couple *couple, uint32_t old_site, uint32_t new_site, float call_weight) {
     const struct pgo_site *old = &couple->old->sites.at[old_site], *new = &couple->new->sites.at[new_site];
     float score =
@@ -171,7 +177,7 @@ float pgo_affinity(const struct pgo_couple *couple, uint32_t old_site, uint32_t 
     if (new_site + 1 == couple->new->sites.len)
         score += weights_of(couple)->both_at_end * (old_site + 1 == couple->old->sites.len ? 1.0F : -1.0F);
     return score + score_calls(couple, old, new, call_weight) + score_counts(couple, old, new) +
-           score_source(couple, old, new);
+           score_source(couple, old, new) + score_prologue(old, new);
 }
 
 float pgo_affinity_at_best(const struct pgo_couple *couple, uint32_t old_site, float call_weight) {

@@ -2,6 +2,44 @@
 
 #include "match/search.h"
 
+enum { FEW_SITES = 8 };
+
+/* Writes the partners that the old sites have if all move by `shift`, and tells whether each has one. */
+static bool fit_rigidly(const struct pgo_couple *couple, uint32_t shift, uint32_t *partners) {
+    for (uint32_t i = 0; i < couple->old->sites.len; i++) {
+        const struct pgo_site *old = &couple->old->sites.at[i];
+        partners[i] =
+            pgo_outline_site_at(couple->new, (struct pgo_location){old->location.line_offset + shift,
+                                                                   old->location.discriminator});
+        if (partners[i] == PGO_NO_SITE || old->trail != PGO_TRAIL_UNKNOWN ||
+            pgo_relate_calls(couple->glossary, old, &couple->new->sites.at[partners[i]]) == PGO_CALLS_DIFFER)
+            return false;
+    }
+    return true;
+}
+
+/* A few lines are too little evidence to pay for a shift, so the search would rather drop some. But if just
+ * one shift has a place for them all, then lines were added or removed above them. */
+static void prefer_rigid_shift(const struct pgo_couple *couple, uint32_t *partners) {
+    uint32_t count = couple->old->sites.len, fits = 0, trial[FEW_SITES], fitting[FEW_SITES];
+    if (couple->glossary->new->probes || couple->glossary->new->is_optimised || count < 2 ||
+        count > FEW_SITES)
+        return;
+    struct pgo_location first = couple->old->sites.at[0].location;
+    bool drops_any = false;
+    for (uint32_t i = 0; i < count; i++)
+        drops_any |= partners[i] == PGO_NO_SITE;
+    /* The line of the declaration cannot move. */
+    if (!drops_any || first.line_offset == 0)
+        return;
+    PGO_FOREACH (new, couple->new->sites)
+        if (new->location.discriminator == first.discriminator &&
+            fit_rigidly(couple, new->location.line_offset - first.line_offset, trial) && fits++ == 0)
+            memcpy(fitting, trial, count * sizeof *trial);
+    if (fits == 1)
+        memcpy(partners, fitting, count * sizeof *partners);
+}
+
 /* Only a diff can show that two lines were joined. */
 static bool may_share(const struct pgo_couple *couple, uint32_t old, uint32_t rival) {
     return !couple->glossary->new->probes && couple->old->sites.at[old].trail == PGO_TRAIL_FOLLOWED &&
@@ -69,6 +107,7 @@ void pgo_alignment_init(struct pgo_alignment *alignment, const struct pgo_couple
     PGO_GUARD(pgo_anchors_deinit) struct pgo_anchors anchors;
     pgo_anchors_init(&anchors, couple);
     *alignment = (struct pgo_alignment){.partners = pgo_search_partners(&anchors)};
+    prefer_rigid_shift(couple, alignment->partners);
     g_autofree uint32_t *claimants = settle_claims(&anchors, alignment->partners);
     measure(&anchors, claimants, alignment);
 }

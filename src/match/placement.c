@@ -29,11 +29,19 @@ static struct pgo_place place_unpaired(const struct pgo_couple *couple, const st
         return if_vacant(couple->new, site->location);
     if (!program->is_optimised || site->trail == PGO_TRAIL_GONE || site->trail == PGO_TRAIL_STRAYED)
         return (struct pgo_place){0};
+    if (pgo_location_key(site->location) == 0 && site->callees.len == 0)
+        return if_vacant(couple->new, site->location);
+    /* A call that ran is not optimised away: where it is missing, the code has changed. */
+    if (site->callees.len && site->count)
+        return (struct pgo_place){0};
     uint32_t shift = before == PGO_NO_SITE ? 0 : pgo_alignment_shift(alignment, couple, before);
     if (after == PGO_NO_SITE ? before == PGO_NO_SITE : pgo_alignment_shift(alignment, couple, after) != shift)
         return (struct pgo_place){0};
-    return if_vacant(couple->new,
-                     (struct pgo_location){site->location.line_offset + shift, site->location.discriminator});
+    struct pgo_location location = {site->location.line_offset + shift, site->location.discriminator};
+    /* Past the function's end, only its closing brace can have been optimised away. */
+    if (location.line_offset > couple->new->sites.at[couple->new->sites.len - 1].location.line_offset + 1)
+        return (struct pgo_place){0};
+    return if_vacant(couple->new, location);
 }
 
 void pgo_placement_init(struct pgo_placement *placement, const struct pgo_couple *couple) {

@@ -59,14 +59,18 @@ static bool is_by_source(const struct pgo_proposal *proposal) {
             pgo_outline_is_at(proposal->newcomer->outline, proposal->orphan->outline->trail.successor));
 }
 
+/* Probes are numbered without gaps, so without its calls a function has no shape but its checksum. */
+static bool shapes_compare(const struct pgo_roster *roster, const struct pgo_proposal *proposal) {
+    return !roster->glossary->new->probes || keys_agree(proposal, PGO_BY_CHECKSUM);
+}
+
 /* Whether the body has enough to it that no other function would resemble it by chance. */
 static bool is_distinctive(const struct pgo_roster *roster, const struct pgo_rename_thresholds *wanted,
                            const struct pgo_proposal *proposal) {
     int factor = roster->is_crowded ? 2 : 1;
-    /* Probes are numbered without gaps, so without its calls a function has no shape but its checksum. */
-    bool has_shape = !roster->glossary->new->probes || keys_agree(proposal, PGO_BY_CHECKSUM);
     return (int)proposal->shared_calls >= factor * wanted->calls ||
-           (has_shape && (int)proposal->orphan->outline->sites.len >= factor * wanted->sites &&
+           (shapes_compare(roster, proposal) &&
+            (int)proposal->orphan->outline->sites.len >= factor * wanted->sites &&
             100 * proposal->similarity >= (100 + wanted->similarity) / 2);
 }
 
@@ -76,6 +80,13 @@ static bool may_be_elsewhere(const struct pgo_roster *roster, const struct pgo_p
     return strcmp(orphan->outline->name->text, "main") == 0 ||
            (roster->is_crowded && orphan->spelling.has_suffix && full.len &&
             !pgo_is_new_word(roster->respellings, full.at[full.len - 1]));
+}
+
+/* An inlinee belongs to the modules of its callers, so if none of those was given, its name may well stand.
+ */
+static bool is_inlined_elsewhere(const struct pgo_roster *roster, const struct pgo_party *orphan) {
+    return !roster->glossary->new->is_optimised && orphan->outline->is_profiled &&
+           !orphan->outline->stands_alone && orphan->observed_calls == 0;
 }
 
 static enum pgo_grade grade_by_callers(const struct pgo_roster *roster,
@@ -92,7 +103,9 @@ static enum pgo_grade grade_by_callers(const struct pgo_roster *roster,
         proposal->likeness < RELATED_NAMES;
     bool fits = proposal->has_bodies ? 100 * proposal->coverage >= WITH_CALLERS * wanted->similarity
                                      : proposal->newcomer->outline->is_defined || proposal->is_respelling;
-    if (!fits || proposal->orphan->outline->trail.is_deleted ||
+    bool is_unproven = proposal->has_bodies && !shapes_compare(roster, proposal) &&
+                       proposal->shared_calls == 0 && !keys_agree(proposal, PGO_BY_BASE);
+    if (!fits || is_unproven || proposal->orphan->outline->trail.is_deleted ||
         (is_unrelated && !is_distinctive(roster, wanted, proposal)))
         return PGO_GRADE_UNACCEPTABLE;
     return proposal->is_respelling ? PGO_GRADE_RESPELT_AND_CALLED : PGO_GRADE_CALLED;
@@ -104,6 +117,8 @@ static enum pgo_grade grade(const struct pgo_roster *roster, const struct pgo_re
         return PGO_GRADE_SAME_NAME;
     if (share_of_callers(proposal) >= 0.5F)
         return grade_by_callers(roster, wanted, proposal);
+    if (is_inlined_elsewhere(roster, proposal->orphan))
+        return PGO_GRADE_UNACCEPTABLE;
     if (!proposal->has_bodies)
         return keys_agree(proposal, PGO_BY_STEM) ? PGO_GRADE_SAME_PATH : PGO_GRADE_UNACCEPTABLE;
     double similarity = 100 * proposal->similarity;
