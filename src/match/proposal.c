@@ -113,12 +113,14 @@ static enum pgo_grade grade_by_callers(const struct pgo_roster *roster,
 
 static enum pgo_grade grade(const struct pgo_roster *roster, const struct pgo_rename_thresholds *wanted,
                             const struct pgo_proposal *proposal) {
-    if (is_by_source(proposal) || keys_agree(proposal, PGO_BY_FULL))
+    if (is_by_source(proposal))
+        return PGO_GRADE_SAME_NAME;
+    if (is_inlined_elsewhere(roster, proposal->orphan))
+        return PGO_GRADE_UNACCEPTABLE;
+    if (keys_agree(proposal, PGO_BY_FULL))
         return PGO_GRADE_SAME_NAME;
     if (share_of_callers(proposal) >= 0.5F)
         return grade_by_callers(roster, wanted, proposal);
-    if (is_inlined_elsewhere(roster, proposal->orphan))
-        return PGO_GRADE_UNACCEPTABLE;
     if (!proposal->has_bodies)
         return keys_agree(proposal, PGO_BY_STEM) ? PGO_GRADE_SAME_PATH : PGO_GRADE_UNACCEPTABLE;
     double similarity = 100 * proposal->similarity;
