@@ -1,6 +1,7 @@
 #include "match/correspondence.h"
 
 #include "match/site_index.h"
+#include "match/wrappers.h"
 
 /* Each round follows the calls one level down, and weighs all open proposals again. */
 enum { MAX_RENAME_ROUNDS = 500 };
@@ -78,6 +79,16 @@ static bool observe_calls(struct pgo_rename_finder *finder, const struct pgo_glo
     return any;
 }
 
+static void follow_wrappers(const struct pgo_correspondence *correspondence, bool *is_newcomer,
+                            const struct pgo_rename_thresholds *thresholds) {
+    for (uint32_t i = 0; i < correspondence->old->all.len; i++) {
+        struct pgo_counterpart *counterpart = &correspondence->counterparts[i];
+        const struct pgo_couple couple = {&correspondence->glossary, counterpart->old, counterpart->new};
+        if (needs_placing(counterpart))
+            pgo_follow_wrapper(&counterpart->placement, &couple, is_newcomer, thresholds);
+    }
+}
+
 /* `batch` holds the functions that have been placed, and is used up. */
 static void find_renames(struct batch *batch, const struct pgo_match_options *options) {
     struct pgo_correspondence *correspondence = batch->correspondence;
@@ -100,8 +111,10 @@ static void find_renames(struct batch *batch, const struct pgo_match_options *op
         place_all(batch, &options->parallel);
     }
     /* An orphan that is left is not the newcomer that is called in its place. */
-    memset(correspondence->glossary.is_newcomer, 0, pgo_names_count(correspondence->old->names));
+    g_autofree bool *is_unpaired = correspondence->glossary.is_newcomer;
+    correspondence->glossary.is_newcomer = g_new0(bool, pgo_names_count(correspondence->old->names));
     place_all(&(struct batch){correspondence, provisional}, &options->parallel);
+    follow_wrappers(correspondence, is_unpaired, &options->thresholds);
 }
 
 /* Functions that were not found */

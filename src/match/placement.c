@@ -44,16 +44,12 @@ static struct pgo_place place_unpaired(const struct pgo_couple *couple, const st
     return if_vacant(couple->new, location);
 }
 
-void pgo_placement_init(struct pgo_placement *placement, const struct pgo_couple *couple) {
+void pgo_placement_init_aligned(struct pgo_placement *placement, const struct pgo_couple *couple) {
     const struct pgo_outline *old = couple->old;
-    *placement = (struct pgo_placement){0};
-    if (pgo_is_unchanged(couple))
-        return;
-
     PGO_GUARD(pgo_alignment_deinit) struct pgo_alignment alignment;
     pgo_alignment_init(&alignment, couple);
     const uint32_t *partners = alignment.partners;
-    placement->places = g_new(struct pgo_place, old->sites.len + 1);
+    *placement = (struct pgo_placement){.places = g_new(struct pgo_place, old->sites.len + 1)};
     for (uint32_t i = 0, before = PGO_NO_SITE, after = 0; i < old->sites.len; i++) {
         while (after < old->sites.len && (after <= i || partners[after] == PGO_NO_SITE))
             after++;
@@ -68,6 +64,13 @@ void pgo_placement_init(struct pgo_placement *placement, const struct pgo_couple
         placement->lost += !place.function;
         placement->moved += place.function && pgo_location_compare(place.location, old->sites.at[i].location);
     }
+}
+
+void pgo_placement_init(struct pgo_placement *placement, const struct pgo_couple *couple) {
+    if (pgo_is_unchanged(couple))
+        *placement = (struct pgo_placement){0};
+    else
+        pgo_placement_init_aligned(placement, couple);
 }
 
 void pgo_placement_deinit(struct pgo_placement *placement) {

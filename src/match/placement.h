@@ -17,6 +17,8 @@ struct pgo_placement {
 };
 
 void pgo_placement_init(struct pgo_placement *placement, const struct pgo_couple *couple);
+/* The same, but it has places even if nothing has changed. */
+void pgo_placement_init_aligned(struct pgo_placement *placement, const struct pgo_couple *couple);
 void pgo_placement_deinit(struct pgo_placement *placement);
 
 /* The place of a site whose source has strayed into `host`, of which `index` has the spots. */
