@@ -124,6 +124,11 @@ static float score_calls(const struct pgo_couple *couple, const struct pgo_site 
     return is_call ? weights->same_kind : 0;
 }
 
+bool pgo_counts_agree(uint64_t a, uint64_t b) {
+    float larger = (float)MAX(a, b);
+    return larger - (float)MIN(a, b) <= 0.1F * larger + 2 * sqrtf(larger) + 2;
+}
+
 /* The new CFG ties this site's count to another's. Do the old counts, moved alike, obey that? */
 static float score_counts(const struct pgo_couple *couple, const struct pgo_site *old,
                           const struct pgo_site *new) {
@@ -136,12 +141,11 @@ static float score_counts(const struct pgo_couple *couple, const struct pgo_site
     if (index == PGO_NO_SITE || !couple->old->sites.at[index].has_count ||
         &couple->old->sites.at[index] == old)
         return 0;
-    float count = (float)old->count, bound = (float)couple->old->sites.at[index].count,
-          larger = fmaxf(count, bound);
-    float noise = 0.1F * larger + 2 * sqrtf(larger) + 2;
-    if (count > bound + noise || (new->equals_bound && count < bound - noise))
-        return weights_of(couple)->impossible_counts;
-    return new->equals_bound && larger >= SIGNIFICANT_COUNT ? weights_of(couple)->equal_counts : 0;
+    uint64_t bound = couple->old->sites.at[index].count;
+    if (!pgo_counts_agree(old->count, bound))
+        return new->equals_bound || old->count > bound ? weights_of(couple)->impossible_counts : 0;
+    return new->equals_bound && MAX(old->count, bound) >= SIGNIFICANT_COUNT ? weights_of(couple)->equal_counts
+                                                                            : 0;
 }
 
 static float score_source(const struct pgo_couple *couple, const struct pgo_site *old,

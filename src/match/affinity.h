@@ -18,6 +18,13 @@ struct pgo_couple {
     const struct pgo_outline *old, *new;
 };
 
+/* By how many lines or probes an old site has moved, modulo 2^32. It has a partner. */
+static inline uint32_t pgo_shift_of_partner(const struct pgo_couple *couple, const uint32_t *partners,
+                                            uint32_t old) {
+    return couple->new->sites.at[partners[old]].location.line_offset -
+           couple->old->sites.at[old].location.line_offset;
+}
+
 /* How the callees of an old site relate to a new site. */
 enum pgo_call_relation {
     PGO_CALLS_UNKNOWN,  /* the old site has none */
@@ -36,6 +43,9 @@ bool pgo_site_calls(const struct pgo_site *site, const struct pgo_name *callee);
 enum pgo_spot_overlap { PGO_SPOTS_APART, PGO_SPOTS_SHARE_LINE, PGO_SPOTS_SHARE_TOKEN };
 
 enum pgo_spot_overlap pgo_overlap_spots(const struct pgo_site *old, const struct pgo_site *new);
+
+/* Whether two counts differ by no more than sampling explains. */
+bool pgo_counts_agree(uint64_t a, uint64_t b);
 
 /* `call_weight` is what a shared callee is worth, which is less if the new function often calls it. */
 float pgo_affinity(const struct pgo_couple *couple, uint32_t old_site, uint32_t new_site, float call_weight);

@@ -1,5 +1,6 @@
 #include "match/align.h"
 
+#include "match/doubt.h"
 #include "match/search.h"
 
 enum { FEW_SITES = 8 };
@@ -68,12 +69,6 @@ static uint32_t *settle_claims(const struct pgo_anchors *anchors, uint32_t *part
     return claimants;
 }
 
-uint32_t pgo_alignment_shift(const struct pgo_alignment *alignment, const struct pgo_couple *couple,
-                             uint32_t old) {
-    return couple->new->sites.at[alignment->partners[old]].location.line_offset -
-           couple->old->sites.at[old].location.line_offset;
-}
-
 /* The share of what each side has that the other accounts for. */
 static void measure(const struct pgo_anchors *anchors, const uint32_t *claimants,
                     struct pgo_alignment *alignment) {
@@ -91,7 +86,7 @@ static void measure(const struct pgo_anchors *anchors, const uint32_t *claimants
         if (relation != PGO_CALLS_DIFFER && pgo_anchors_affinity(anchors, old, partners[old]) > 0)
             found += at_best;
         if (old > 0 && partners[old - 1] != PGO_NO_SITE &&
-            pgo_alignment_shift(alignment, couple, old - 1) != pgo_alignment_shift(alignment, couple, old))
+            pgo_shift_of_partner(couple, partners, old - 1) != pgo_shift_of_partner(couple, partners, old))
             found--;
     }
     float plain = 0;
@@ -110,6 +105,7 @@ void pgo_alignment_init(struct pgo_alignment *alignment, const struct pgo_couple
     prefer_rigid_shift(couple, alignment->partners);
     g_autofree uint32_t *claimants = settle_claims(&anchors, alignment->partners);
     measure(&anchors, claimants, alignment);
+    pgo_withdraw_doubtful(&anchors, claimants, alignment->partners);
 }
 
 void pgo_alignment_deinit(struct pgo_alignment *alignment) {

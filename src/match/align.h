@@ -15,7 +15,3 @@ struct pgo_alignment {
 /* Takes time and memory near linear in the two outlines. Threads may call it at once. */
 void pgo_alignment_init(struct pgo_alignment *alignment, const struct pgo_couple *couple);
 void pgo_alignment_deinit(struct pgo_alignment *alignment);
-
-/* By how many lines or probes an old site that has a partner has moved, modulo 2^32. */
-uint32_t pgo_alignment_shift(const struct pgo_alignment *alignment, const struct pgo_couple *couple,
-                             uint32_t old);

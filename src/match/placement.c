@@ -34,8 +34,9 @@ static struct pgo_place place_unpaired(const struct pgo_couple *couple, const st
     /* A call that ran is not optimised away: where it is missing, the code has changed. */
     if (site->callees.len && site->count)
         return (struct pgo_place){0};
-    uint32_t shift = before == PGO_NO_SITE ? 0 : pgo_alignment_shift(alignment, couple, before);
-    if (after == PGO_NO_SITE ? before == PGO_NO_SITE : pgo_alignment_shift(alignment, couple, after) != shift)
+    uint32_t shift = before == PGO_NO_SITE ? 0 : pgo_shift_of_partner(couple, alignment->partners, before);
+    if (after == PGO_NO_SITE ? before == PGO_NO_SITE
+                             : pgo_shift_of_partner(couple, alignment->partners, after) != shift)
         return (struct pgo_place){0};
     struct pgo_location location = {site->location.line_offset + shift, site->location.discriminator};
     /* Past the function's end, only its closing brace can have been optimised away. */
