@@ -60,6 +60,11 @@ json_t *pgo_json_checksum(uint64_t checksum) {
     return json_sprintf("%" PRIu64, checksum);
 }
 
+json_t *pgo_json_tally(struct pgo_tally tally) {
+    return json_pack("{so so}", "functions", pgo_json_count(tally.functions), "samples",
+                     pgo_json_count(tally.samples));
+}
+
 json_t *pgo_json_extend(json_t *object, json_t *more) {
     json_object_update_new(object, more);
     return object;

@@ -22,6 +22,8 @@ json_t *pgo_json_function(const struct pgo_function *function);
 /* A string, since JSON's numbers do not hold 64 bits. */
 json_t *pgo_json_checksum(uint64_t checksum);
 
+json_t *pgo_json_tally(struct pgo_tally tally);
+
 /* Sets "line" and "discriminator", and returns `object`. */
 json_t *pgo_json_locate(json_t *object, struct pgo_location location);
 

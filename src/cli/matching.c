@@ -191,19 +191,17 @@ static json_t *json_list(outcome_list list, const struct pgo_ranking *ranking) {
     return array;
 }
 
-static json_t *json_figure(const char *unit, uint64_t count, uint64_t samples) {
-    return json_pack("{so so}", unit, pgo_json_count(count), "samples", pgo_json_count(samples));
+static json_t *json_call_sites(uint64_t count, uint64_t samples) {
+    return json_pack("{so so}", "call_sites", pgo_json_count(count), "samples", pgo_json_count(samples));
 }
 
 static json_t *json_llvm_staleness(const struct pgo_staleness *figures) {
-    return json_pack(
-        "{so so so so so so}", "profiled",
-        json_figure("functions", figures->profiled.functions, figures->profiled.samples), "checksum_mismatch",
-        json_figure("functions", figures->other_checksum.functions, figures->other_checksum.samples),
-        "call_graph_matched", json_figure("functions", figures->renamed.functions, figures->renamed.samples),
-        "call_sites", pgo_json_count(figures->call_sites), "call_site_mismatch",
-        json_figure("call_sites", figures->invalid.sites, figures->invalid.samples), "call_sites_recovered",
-        json_figure("call_sites", figures->recovered.sites, figures->recovered.samples));
+    return json_pack("{so so so so so so}", "profiled", pgo_json_tally(figures->profiled),
+                     "checksum_mismatch", pgo_json_tally(figures->other_checksum), "call_graph_matched",
+                     pgo_json_tally(figures->renamed), "call_sites", pgo_json_count(figures->call_sites),
+                     "call_site_mismatch", json_call_sites(figures->invalid.sites, figures->invalid.samples),
+                     "call_sites_recovered",
+                     json_call_sites(figures->recovered.sites, figures->recovered.samples));
 }
 
 json_t *pgo_matching_json(const struct pgo_matching *matching, const struct pgo_ranking *ranking,

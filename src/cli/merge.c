@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "cli/cli.h"
 #include "cli/conflicts.h"
+#include "cli/label.h"
 #include "format/sum.h"
 #include "profile/layout.h"
 #include "profile/rename.h"
@@ -271,11 +272,6 @@ static void print_report(const struct options *o, struct merge *merge) {
                 pgo_grouped(saturated).text, pgo_plural(saturated));
 }
 
-static json_t *json_tally(struct pgo_tally tally) {
-    return json_pack("{so so}", "functions", pgo_json_count(tally.functions), "samples",
-                     pgo_json_count(tally.samples));
-}
-
 static json_t *json_report(struct merge *merge) {
     struct pgo_profile *profile = merge->sum.profile;
     json_t *skipped = json_array();
@@ -284,9 +280,9 @@ static json_t *json_report(struct merge *merge) {
     g_autofree char *features = pgo_features_describe(merge->written.features);
     json_t *left_out =
         json_pack("{so so so so so ss?}", "inputs", skipped, "checksum_conflicts",
-                  pgo_json_conflicts(&profile->conflicts), "cold_contexts", json_tally(merge->trimmed),
-                  "filtered", json_tally(merge->filtered), "over_size_limit",
-                  json_tally(merge->written.over_limit), "not_in_format", *features ? features : NULL);
+                  pgo_json_conflicts(&profile->conflicts), "cold_contexts", pgo_json_tally(merge->trimmed),
+                  "filtered", pgo_json_tally(merge->filtered), "over_size_limit",
+                  pgo_json_tally(merge->written.over_limit), "not_in_format", *features ? features : NULL);
     return json_pack("{so ss so so so so}", "output", pgo_json_text(merge->output), "format",
                      pgo_format_name(merge->format), "inputs",
                      pgo_json_count(merge->inputs.len - merge->sum.skipped.len), "functions",
