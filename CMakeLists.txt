@@ -18,7 +18,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  glib-2.0>=2.72 libdw>=0.188 libelf libdeflate libzstd libxxhash jansson)
+                  glib-2.0>=2.72 libdw>=0.188 libelf libdeflate libzstd libxxhash jansson yaml-0.1)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
