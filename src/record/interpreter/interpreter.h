@@ -1,0 +1,117 @@
+/* Predicts the branches that a stopped x86-64 thread will take next, by interpreting its code on a private
+ * view of its memory. The thread is only ever read.
+ *
+ * A value that cannot be computed is tracked as unknown, and a burst ends at the first branch that depends
+ * on one. So every branch is one that the thread will take, unless another thread, another process or a
+ * signal handler first changes what it reads. One thread uses an interpreter or a cache at a time. */
+#pragma once
+
+#include "base/guard.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+
+/* The decoded code of one address space. */
+struct pgo_code_cache;
+struct pgo_code_cache *pgo_code_cache_create(void);
+void pgo_code_cache_destroy(struct pgo_code_cache *cache);
+PGO_DEFINE_OWNED(pgo_code_cache)
+
+/* Says that the code from `start` up to `end` may have changed. It is compared with memory before its next
+ * use, and decoded again only if it differs, so a needless call costs little. */
+void pgo_code_cache_invalidate(struct pgo_code_cache *cache, uint64_t start, uint64_t end);
+
+/* A thread that is stopped in 64-bit user code, and not within a system call. It must stay stopped during
+ * the burst. Each callback receives `context`. */
+struct pgo_stopped_thread {
+    const struct user_regs_struct *registers;
+    void *context;
+
+    /* Reads as process_vm_readv() does: returns the bytes copied before the first failure, or -1. No piece
+     * crosses a page, and each list has `count` pieces of the same sizes. */
+    ssize_t (*read_memory)(void *context, const struct iovec *local, const struct iovec *remote,
+                           size_t count);
+
+    /* Fills `area` as PTRACE_GETREGSET does for NT_X86_XSTATE, and sets its length; or returns false, which
+     * leaves the vector registers unknown. Called at most once, when the burst first needs them. */
+    bool (*read_xsave)(void *context, struct iovec *area);
+
+    /* Whether the code at `address` can only change with a call of pgo_code_cache_invalidate(). Other code,
+     * such as a JIT compiler's, is compared with memory in each burst, at the price of a read per page.
+     * Asked once per page and burst. NULL means never. */
+    bool (*is_code_fixed)(void *context, uint64_t address);
+};
+
+struct pgo_burst_limits {
+    uint32_t branches;     /* taken ones; at least 1 */
+    uint32_t instructions; /* roughly; 0 for 256 per branch */
+    uint32_t frames;       /* how far call chains reach above the burst's own calls; 0 for no chains */
+};
+
+enum pgo_branch_kind {
+    PGO_BRANCH_CONDITIONAL,
+    PGO_BRANCH_JUMP,
+    PGO_BRANCH_INDIRECT_JUMP,
+    PGO_BRANCH_CALL,
+    PGO_BRANCH_INDIRECT_CALL,
+    PGO_BRANCH_RETURN,
+};
+
+#define PGO_NO_FRAME UINT32_MAX
+
+struct pgo_taken_branch {
+    uint64_t from, to;
+    uint64_t stack_pointer; /* after the branch; 0 if unknown */
+    uint32_t instructions;  /* since the start of the burst, with this one */
+    uint32_t frame;         /* the innermost call that is open after the branch, or PGO_NO_FRAME */
+    uint8_t kind;           /* an enum pgo_branch_kind */
+    uint8_t size;           /* of the instruction */
+};
+
+/* The call chain at a branch is its `to`, and then the return addresses from its `frame` outwards. Calls
+ * that are made or that return within the burst are exact; older ones come from frame pointers. */
+struct pgo_call_frame {
+    uint64_t return_address;
+    uint32_t caller; /* a frame, or PGO_NO_FRAME */
+};
+
+enum pgo_burst_end {
+    PGO_BURST_COMPLETE,        /* it has the branches asked for */
+    PGO_BURST_SYSTEM_CALL,     /* or another trap */
+    PGO_BURST_SPIN_WAIT,       /* a pause, or a loop that only another thread can end */
+    PGO_BURST_UNKNOWN_BRANCH,  /* its condition or target is unknown */
+    PGO_BURST_UNKNOWN_ADDRESS, /* a store could have gone anywhere */
+    PGO_BURST_CLOCK,           /* the time stamp counter, or the kernel's data for the vDSO */
+    PGO_BURST_UNSUPPORTED,     /* an instruction whose effects cannot be bounded */
+    PGO_BURST_FAULT,           /* unreadable memory, a division by zero, or an invalid instruction */
+    PGO_BURST_CHANGED_CODE,    /* the thread writes to code */
+    PGO_BURST_TOO_LONG,        /* too many instructions or pages for its branches */
+    PGO_BURST_END_COUNT,
+};
+
+/* A few lower-case words, such as "system call". */
+const char *pgo_burst_end_name(enum pgo_burst_end end);
+
+struct pgo_burst {
+    const struct pgo_taken_branch *branches; /* oldest first */
+    const struct pgo_call_frame *frames;
+    uint32_t branch_count;
+    uint32_t instructions; /* in all */
+    uint32_t pages;        /* read from the thread */
+    enum pgo_burst_end end;
+    uint64_t end_address; /* of the first instruction that was not interpreted */
+};
+
+/* Working memory, which serves any number of threads and address spaces in turn. */
+struct pgo_interpreter;
+struct pgo_interpreter *pgo_interpreter_create(void);
+void pgo_interpreter_destroy(struct pgo_interpreter *interpreter);
+PGO_DEFINE_OWNED(pgo_interpreter)
+
+/* Looks ahead of `thread`, whose address space `cache` belongs to. The burst's arrays last until the
+ * interpreter's next run. */
+struct pgo_burst pgo_interpreter_run(struct pgo_interpreter *interpreter, struct pgo_code_cache *cache,
+                                     const struct pgo_stopped_thread *thread, struct pgo_burst_limits limits);
