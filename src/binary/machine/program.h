@@ -1,0 +1,49 @@
+/* A binary as BOLT sees it: functions from its symbols and unwind tables, under BOLT's names. No DWARF is
+ * read. */
+#pragma once
+
+#include "base/names.h"
+#include "base/parallel.h"
+#include "binary/elf.h"
+#include "binary/machine/body.h"
+
+struct pgo_machine_function {
+    uint64_t start;
+    uint32_t size;
+    uint32_t reach; /* its size with the padding after it */
+    /* Every name that a profile may use for it: aliases, and for a local symbol NAME/N and NAME/FILE/N. */
+    PGO_VECTOR(const struct pgo_name *) names;
+    const struct pgo_name *fdata_name; /* the one to write in fdata */
+    uint32_t id;                       /* its `fid` in YAML */
+    bool is_stub;                      /* an entry of the PLT: it is called, but has no profile of its own */
+    struct pgo_machine_function *parent; /* set if it is a fragment, such as NAME.cold */
+    const struct pgo_machine_body *body; /* NULL until pgo_machine_read_bodies() has chosen it */
+};
+
+struct pgo_machine_program {
+    const struct pgo_elf *elf;                         /* borrowed */
+    struct pgo_names *names;                           /* borrowed */
+    PGO_VECTOR(struct pgo_machine_function) functions; /* by address */
+    bool has_relocations;                              /* it was linked with --emit-relocs */
+    bool is_bolted;                                    /* BOLT has rewritten it */
+    struct pgo_arena arena;
+};
+
+/* Lists the functions, which is quick. */
+struct pgo_error *pgo_machine_program_create(const struct pgo_elf *elf, struct pgo_names *names,
+                                             struct pgo_machine_program **ret);
+void pgo_machine_program_destroy(struct pgo_machine_program *program);
+PGO_DEFINE_OWNED(pgo_machine_program)
+
+/* Gives a body to each function for which `is_chosen`, indexed like `functions`, holds; to all if it is NULL.
+ */
+struct pgo_error *pgo_machine_read_bodies(struct pgo_machine_program *program, const bool *is_chosen,
+                                          const struct pgo_parallel *parallel);
+
+/* The function that reaches over `vaddr`, or NULL. */
+struct pgo_machine_function *pgo_machine_function_at(const struct pgo_machine_program *program,
+                                                     uint64_t vaddr);
+
+/* The function that has this name, or NULL. The "(*N)" that YAML adds to names must have been cut. */
+struct pgo_machine_function *pgo_machine_function_named(const struct pgo_machine_program *program,
+                                                        const struct pgo_name *name);
