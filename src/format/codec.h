@@ -47,8 +47,11 @@ struct pgo_reader {
 
 struct pgo_format {
     const char *name;
-    unsigned features;
+    enum pgo_family family;
     bool (*recognizes)(const struct pgo_file *file);
+
+    /* The rest is only for the family of samples. */
+    unsigned features;
     /* Fills in the contents. */
     struct pgo_error *(*open)(struct pgo_reader *reader, const struct pgo_parallel *parallel);
     /* Fills in samples that are blank but for their name. Threads call it at once. */
@@ -58,10 +61,8 @@ struct pgo_format {
     struct pgo_error *(*write)(struct pgo_writer *writer);
 };
 
-/* The error says what the file is instead, if that is known. */
-struct pgo_error *pgo_format_of_file(const struct pgo_file *file, const struct pgo_format **ret);
-
-extern const struct pgo_format pgo_format_llvm, pgo_format_llvm_text, pgo_format_llvm_binary;
+/* An error unless `format`, that of the file `path`, is of the family of samples. */
+struct pgo_error *pgo_format_expect_samples(const struct pgo_format *format, const char *path);
 
 struct pgo_error *pgo_writer_put(struct pgo_writer *writer, const struct pgo_buffer *bytes);
 

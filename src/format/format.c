@@ -1,9 +1,10 @@
 #include "base/text.h"
 #include "format/codec.h"
 
-/* Text comes last, because it has no magic number to be told by. */
-static const struct pgo_format *const formats[] = {&pgo_format_llvm, &pgo_format_llvm_binary,
-                                                   &pgo_format_llvm_text};
+/* LLVM's text comes last, because it has no magic number to be told by. */
+static const struct pgo_format *const formats[] = {&pgo_format_llvm,      &pgo_format_llvm_binary,
+                                                   &pgo_format_counts,    &pgo_format_bolt,
+                                                   &pgo_format_bolt_yaml, &pgo_format_llvm_text};
 
 struct pgo_error *pgo_format_named(const char *name, const struct pgo_format **ret) {
     g_autoptr(GString) known = g_string_new(NULL);
@@ -52,6 +53,20 @@ struct pgo_error *pgo_format_of_file(const struct pgo_file *file, const struct p
 
 const char *pgo_format_name(const struct pgo_format *format) {
     return format->name;
+}
+
+enum pgo_family pgo_format_family(const struct pgo_format *format) {
+    return format->family;
+}
+
+struct pgo_error *pgo_format_expect_samples(const struct pgo_format *format, const char *path) {
+    if (format->family == PGO_FAMILY_SAMPLES)
+        return NULL;
+    bool is_bolt = format->family == PGO_FAMILY_BOLT;
+    return pgo_error_advise(pgo_error_create("%s: the format %s holds %s, not a compiler's sample profile",
+                                             path, format->name,
+                                             is_bolt ? "a profile for BOLT" : "address counts"),
+                            "`pgokit gen` makes each kind of profile from recordings or counts");
 }
 
 char *pgo_features_describe(unsigned features) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/parallel.h"
 #include "profile/profile.h"
 
@@ -10,6 +11,21 @@ struct pgo_format;
 /* `name` is what -f takes. The error lists the names that exist. */
 struct pgo_error *pgo_format_named(const char *name, const struct pgo_format **ret);
 const char *pgo_format_name(const struct pgo_format *format);
+
+/* By content. The error says what the file is instead, if that is known. */
+struct pgo_error *pgo_format_of_file(const struct pgo_file *file, const struct pgo_format **ret);
+
+/* What a format's files hold. Only samples go through reader.h and pgo_profile_write(). */
+enum pgo_family {
+    PGO_FAMILY_SAMPLES, /* counts by source location, for a compiler */
+    PGO_FAMILY_BOLT,    /* counts by offset or block within a function */
+    PGO_FAMILY_COUNTS,  /* counts by address, not yet resolved */
+};
+
+enum pgo_family pgo_format_family(const struct pgo_format *format);
+
+extern const struct pgo_format pgo_format_llvm, pgo_format_llvm_text, pgo_format_llvm_binary;
+extern const struct pgo_format pgo_format_bolt, pgo_format_bolt_yaml, pgo_format_counts;
 
 /* What a write left out, as its options allowed. */
 struct pgo_write_report {

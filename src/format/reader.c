@@ -19,6 +19,7 @@ struct pgo_error *pgo_reader_create(struct pgo_names *names, const char *path,
     /* What the compiler assumes of a format that does not say. */
     reader->contents.traits.unique_suffixes = true;
     PGO_TRY(pgo_format_of_file(&reader->file, &reader->contents.format));
+    PGO_TRY(pgo_format_expect_samples(reader->contents.format, path));
     PGO_TRY(reader->contents.format->open(reader, parallel));
     *ret = g_steal_pointer(&reader);
     return NULL;

@@ -134,6 +134,7 @@ static struct pgo_error *write_file(struct pgo_writer writer, const struct pgo_f
 
 struct pgo_error *pgo_profile_write(const struct pgo_profile *profile, const struct pgo_format *format,
                                     const struct pgo_write_options *options, const char *path) {
+    PGO_TRY(pgo_format_expect_samples(format, path));
     if (profile->functions.len == 0)
         return pgo_error_advise(pgo_error_create("%s: not written: the profile would be empty", path),
                                 "check that the inputs have samples, and that no filter removes them all");
