@@ -13,6 +13,15 @@ struct pgo_error *pgo_binary_open(const char *path, struct pgo_names *names, str
     return NULL;
 }
 
+struct pgo_error *pgo_binary_find_debug_file(struct pgo_binary *binary, const char *const *folders) {
+    binary->debug_folders = folders;
+    return NULL;
+}
+
+bool pgo_binary_has_debug_info(const struct pgo_binary *binary) {
+    return binary->has_probes || pgo_elf_section(&binary->elf, ".debug_info");
+}
+
 void pgo_binary_destroy(struct pgo_binary *binary) {
     if (!binary)
         return;

@@ -18,6 +18,7 @@ struct pgo_extent {
 struct pgo_binary {
     struct pgo_names *names; /* borrowed */
     struct pgo_elf elf;
+    const char *const *debug_folders; /* borrowed */
     struct pgo_dwarf *dwarf;
     bool has_probes;
     PGO_VECTOR(struct pgo_extent) extents; /* sorted by address, and disjoint */
@@ -29,6 +30,15 @@ struct pgo_binary {
 struct pgo_error *pgo_binary_open(const char *path, struct pgo_names *names, struct pgo_binary **ret);
 void pgo_binary_destroy(struct pgo_binary *binary);
 PGO_DEFINE_OWNED(pgo_binary)
+
+/* Unless the binary has debug information of its own, looks for its separate file, which also gives a
+ * stripped binary its symbols and probes back. To find none is no failure. `folders` are as in search.h, and
+ * outlive the binary: they serve for dwz, .dwo and .dwp files too. No other thread may use the binary
+ * meanwhile. */
+struct pgo_error *pgo_binary_find_debug_file(struct pgo_binary *binary, const char *const *folders);
+
+/* Whether there is anything for pgo_binary_find_functions() to read. */
+bool pgo_binary_has_debug_info(const struct pgo_binary *binary);
 
 /* Fills in the rest. Fails if the binary has neither debug information nor pseudo-probes.
  * Other threads may read `binary->elf` meanwhile. Later work must use the same `parallel`. */

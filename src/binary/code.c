@@ -26,13 +26,10 @@ static bool wants_lines(const struct pgo_code *code) {
 /* A linear sweep that starts afresh at each symbol, and steps over bytes that are not instructions. */
 static void disassemble(const struct pgo_elf *elf, struct pgo_listing *listing, struct worker *worker) {
     const struct pgo_extent *extent = listing->extent;
-    const struct pgo_region *code = pgo_elf_code_at(elf, extent->start);
-    const uint8_t *bytes = elf->file.bytes + code->file_offset;
     uint32_t symbol = pgo_elf_first_symbol(elf, extent->start);
     worker->scratch.len = 0;
     for (uint64_t vaddr = extent->start; vaddr < extent->end;) {
-        struct pgo_decoded decoded =
-            pgo_x86_decode(bytes + (vaddr - code->vaddr), code->vaddr + code->size - vaddr);
+        struct pgo_decoded decoded = pgo_elf_decode(elf, vaddr);
         if (decoded.flow != PGO_FLOW_INVALID)
             PGO_PUSH(worker->scratch, (struct pgo_instruction){.offset = vaddr - extent->start,
                                                                .size = decoded.size,

@@ -161,6 +161,15 @@ struct pgo_error *pgo_dwarf_die(struct pgo_dwarf *dwarf, unsigned worker, struct
     return dwarf_offdie(dwarf_cu_getdwarf(root.cu), ref.offset, ret) ? NULL : pgo_dwarf_error(dwarf, &root);
 }
 
+struct pgo_error *pgo_dwarf_producer(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit,
+                                     const char **ret) {
+    Dwarf_Die root;
+    PGO_TRY(pgo_dwarf_unit(dwarf, worker, unit, &root));
+    Dwarf_Attribute attribute;
+    *ret = dwarf_formstring(dwarf_attr(&root, DW_AT_producer, &attribute)) ?: "";
+    return NULL;
+}
+
 struct pgo_error *pgo_dwarf_line_table(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit,
                                        struct pgo_cursor *ret) {
     Dwarf_Die root;

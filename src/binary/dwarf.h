@@ -31,6 +31,10 @@ struct pgo_error *pgo_dwarf_unit(struct pgo_dwarf *dwarf, unsigned worker, uint3
 struct pgo_error *pgo_dwarf_die(struct pgo_dwarf *dwarf, unsigned worker, struct pgo_die_ref ref,
                                 Dwarf_Die *ret);
 
+/* The unit's DW_AT_producer, or "". It lives as long as `dwarf`. */
+struct pgo_error *pgo_dwarf_producer(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit,
+                                     const char **ret);
+
 /* A cursor at the unit's line table; empty if it has none. */
 struct pgo_error *pgo_dwarf_line_table(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit,
                                        struct pgo_cursor *ret);

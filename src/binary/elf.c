@@ -1,5 +1,7 @@
 #include "binary/elf.h"
 
+#include "isa/aarch64.h"
+
 #include <elfutils/libdwelf.h>
 
 struct pgo_error *pgo_elf_damage(const struct pgo_elf *elf, const char *format, ...) {
@@ -15,17 +17,18 @@ static bool lies_in_file(const struct pgo_elf *elf, uint64_t offset, uint64_t si
     return offset <= elf->file.size && size <= elf->file.size - offset;
 }
 
-static struct pgo_error *check_kind(const struct pgo_elf *elf) {
+static struct pgo_error *check_kind(struct pgo_elf *elf) {
     const char *path = elf->file.path;
     GElf_Ehdr header;
     if (!gelf_getehdr(elf->handle, &header))
         return pgo_error_advise(
             pgo_error_create("%s: not an ELF file", path),
             "name the executable or shared library that ran, not a script that starts it");
-    if (header.e_machine != EM_X86_64 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+    elf->machine = header.e_machine;
+    if ((elf->machine != EM_X86_64 && elf->machine != EM_AARCH64) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
         header.e_ident[EI_DATA] != ELFDATA2LSB)
-        return pgo_error_advise(pgo_error_create("%s: not built for x86-64", path),
-                                "pgokit profiles x86-64 programs only");
+        return pgo_error_advise(pgo_error_create("%s: not built for x86-64 or AArch64", path),
+                                "pgokit profiles 64-bit, little-endian programs for these two only");
     if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
         return pgo_error_advise(pgo_error_create("%s: neither an executable nor a shared library", path),
                                 "name the linked file that ran");
@@ -69,7 +72,8 @@ static struct pgo_error *read_sections(struct pgo_elf *elf) {
             return pgo_elf_damage(elf, "section %zu lies outside it", index);
         PGO_PUSH(elf->sections,
                  (struct pgo_elf_section){name, elf->file.bytes + header.sh_offset, header.sh_size,
-                                          header.sh_flags & SHF_COMPRESSED, index});
+                                          header.sh_flags & SHF_COMPRESSED, index, header.sh_type,
+                                          header.sh_flags, header.sh_addr});
         if (header.sh_flags & SHF_EXECINSTR && !g_str_has_prefix(name, ".plt") && strcmp(name, ".iplt") != 0)
             PGO_PUSH(elf->code, (struct pgo_region){header.sh_addr, header.sh_size, header.sh_offset});
     }
@@ -92,16 +96,20 @@ static struct pgo_error *read_symbols(struct pgo_elf *elf) {
     if (!data || !gelf_getshdr(section, &header))
         return pgo_elf_damage(elf, "%s: %s", table->name, elf_errmsg(-1));
     GElf_Sym symbol;
+    const char *source = NULL;
     for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(elf->handle, header.sh_link, symbol.st_name);
         if (!name)
             return pgo_elf_damage(elf, "symbol %d has no name", i);
         int type = GELF_ST_TYPE(symbol.st_info);
+        bool is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
+        if (type == STT_FILE)
+            source = name;
         if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS || type == STT_TLS)
             continue;
         if (pgo_elf_code_at(elf, symbol.st_value))
-            PGO_PUSH(elf->symbols,
-                     (struct pgo_symbol){symbol.st_value, symbol.st_size, name, i, type == STT_FUNC});
+            PGO_PUSH(elf->symbols, (struct pgo_symbol){symbol.st_value, symbol.st_size, name, i,
+                                                       type == STT_FUNC, is_local, is_local ? source : NULL});
         else if (strcmp(name, "__llvm_fs_discriminator__") == 0)
             elf->is_flow_sensitive = true;
     }
@@ -154,6 +162,16 @@ const struct pgo_region *pgo_elf_segment_at_offset(const struct pgo_elf *elf, ui
         if (file_offset - segment->file_offset < segment->size)
             return segment;
     return NULL;
+}
+
+struct pgo_decoded pgo_elf_decode(const struct pgo_elf *elf, uint64_t vaddr) {
+    const struct pgo_region *code = pgo_elf_code_at(elf, vaddr);
+    if (!code)
+        return (struct pgo_decoded){.size = 1, .flow = PGO_FLOW_INVALID};
+    uint64_t skipped = vaddr - code->vaddr;
+    const uint8_t *bytes = elf->file.bytes + code->file_offset + skipped;
+    return elf->machine == EM_AARCH64 ? pgo_aarch64_decode(bytes, code->size - skipped)
+                                      : pgo_x86_decode(bytes, code->size - skipped);
 }
 
 uint32_t pgo_elf_first_symbol(const struct pgo_elf *elf, uint64_t vaddr) {

@@ -1,9 +1,10 @@
-/* A linked x86-64 ELF file: its code, its symbols and its identity. Threads may share one. */
+/* A linked x86-64 or AArch64 ELF file: its code, its symbols and its identity. Threads may share one. */
 #pragma once
 
 #include "base/build_id.h"
 #include "base/file.h"
 #include "base/vector.h"
+#include "isa/x86.h"
 
 #include <gelf.h>
 
@@ -18,20 +19,26 @@ struct pgo_elf_section {
     size_t size;
     bool is_compressed;
     size_t index;
+    uint32_t type;         /* SHT_... */
+    uint64_t flags, vaddr; /* SHF_...; 0 unless it is loaded */
 };
 
 struct pgo_symbol {
     uint64_t vaddr, size;
     const char *name;
     uint32_t serial; /* its place in the symbol table */
-    bool is_function;
+    bool is_function, is_local;
+    const char *source; /* of a local one: the name of the last STT_FILE symbol before it, or NULL */
 };
 
 struct pgo_elf {
     struct pgo_file file;
     Elf *handle;
     struct pgo_build_id build_id;
-    PGO_VECTOR(struct pgo_region) segments;      /* the executable ones */
+    uint16_t machine; /* EM_X86_64 or EM_AARCH64 */
+    /* The executable ones, at the offsets that recordings count in. A kernel's are not those of its file, so
+     * bytes are read through `code`. */
+    PGO_VECTOR(struct pgo_region) segments;
     PGO_VECTOR(struct pgo_region) code;          /* executable sections, without the PLT, by address */
     PGO_VECTOR(struct pgo_elf_section) sections; /* those with bytes in the file */
     PGO_VECTOR(struct pgo_symbol) symbols;       /* those in `code`, by address, then serial */
@@ -52,6 +59,9 @@ struct pgo_error *pgo_elf_damage(const struct pgo_elf *elf, const char *format, 
 const struct pgo_elf_section *pgo_elf_section(const struct pgo_elf *elf, const char *name);
 const struct pgo_region *pgo_elf_code_at(const struct pgo_elf *elf, uint64_t vaddr);
 const struct pgo_region *pgo_elf_segment_at_offset(const struct pgo_elf *elf, uint64_t file_offset);
+
+/* The instruction at `vaddr`; invalid if that is outside `code`. */
+struct pgo_decoded pgo_elf_decode(const struct pgo_elf *elf, uint64_t vaddr);
 
 /* The index of the first symbol at or after `vaddr`. */
 uint32_t pgo_elf_first_symbol(const struct pgo_elf *elf, uint64_t vaddr);

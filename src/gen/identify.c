@@ -20,7 +20,7 @@ static struct pgo_history *history_at_link_addresses(const struct pgo_elf *elf) 
     PGO_LOCAL_VECTOR(struct pgo_window, windows);
     PGO_FOREACH (segment, elf->segments)
         if (segment->file_offset + segment->size < PGO_OUTSIDE)
-            PGO_PUSH(windows, (struct pgo_window){segment->vaddr, segment->size, segment->file_offset});
+            PGO_PUSH(windows, (struct pgo_window){segment->vaddr, segment->size, segment->file_offset, 0});
     return pgo_history_create_fixed((struct pgo_view){windows.at, windows.len});
 }
 

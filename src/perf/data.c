@@ -78,22 +78,26 @@ static struct pgo_sample parse_sample(const struct pgo_perf_header *header,
                                       const struct pgo_perf_event *event, struct pgo_cursor *in) {
     uint64_t type = event->sample_type;
     struct pgo_sample sample = {.pid = PGO_ANY_PID, .time = pgo_cursor_position(in), .weight = 1};
-    pgo_cursor_take(in, size_of_fields(type, PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP));
+    sample.event = event - header->events.at;
+    pgo_cursor_take(in, size_of_fields(type, PERF_SAMPLE_IDENTIFIER));
+    if (type & PERF_SAMPLE_IP)
+        sample.ip = pgo_cursor_u64(in);
     if (type & PERF_SAMPLE_TID)
         sample.pid = (uint32_t)pgo_cursor_u64(in);
     if (type & PERF_SAMPLE_TIME) {
         uint64_t time = pgo_cursor_u64(in);
         sample.time = header->is_timed ? time : sample.time;
     }
-    if (!(type & PERF_SAMPLE_BRANCH_STACK))
-        return sample;
-
     pgo_cursor_take(in, size_of_fields(type, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
                                                  PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD));
     if (type & PERF_SAMPLE_READ)
         skip_counter_values(in, event->read_format);
-    if (type & PERF_SAMPLE_CALLCHAIN)
-        pgo_cursor_take_array(in, pgo_cursor_u64(in), WORD);
+    if (type & PERF_SAMPLE_CALLCHAIN) {
+        sample.chain_len = pgo_cursor_u64(in);
+        sample.chain = pgo_cursor_take_array(in, sample.chain_len, WORD);
+    }
+    if (!(type & PERF_SAMPLE_BRANCH_STACK))
+        return sample;
     if (type & PERF_SAMPLE_RAW)
         pgo_cursor_take(in, pgo_cursor_u32(in));
     sample.branch_count = pgo_cursor_u64(in);
@@ -103,10 +107,33 @@ static struct pgo_sample parse_sample(const struct pgo_perf_header *header,
     return sample;
 }
 
+static bool is_context_marker(struct pgo_frame_address frame) {
+    return frame.address >= (uint64_t)PERF_CONTEXT_MAX;
+}
+
+/* A marker opens the kernel's frames, and another the user's. Only a chain with both is copied. */
+static void drop_context_markers(struct pgo_sample *sample, pgo_chain *copy) {
+    if (sample->chain_len == 0)
+        return;
+    bool is_user_only = sample->chain[0].address == (uint64_t)PERF_CONTEXT_USER;
+    if (is_user_only) {
+        sample->chain++;
+        sample->chain_len--;
+        return;
+    }
+    copy->len = 0;
+    for (size_t i = 0; i < sample->chain_len; i++)
+        if (!is_context_marker(sample->chain[i]))
+            PGO_PUSH(*copy, sample->chain[i]);
+    sample->chain = copy->at;
+    sample->chain_len = copy->len;
+}
+
 static struct pgo_error *read_samples(const struct pgo_recording *recording, size_t start, size_t end,
                                       pgo_sample_visitor *visit, void *context) {
     const struct pgo_perf_header *header = recording->reader;
     struct pgo_cursor in = pgo_cursor_window(pgo_cursor_over(&header->origin, end), start, end - start);
+    PGO_LOCAL(pgo_chain, chain);
     while (pgo_cursor_remaining(&in)) {
         struct record record = next_record(&in);
         if (record.type != PERF_RECORD_SAMPLE)
@@ -116,6 +143,7 @@ static struct pgo_error *read_samples(const struct pgo_recording *recording, siz
             return pgo_cursor_error(&record.body, "a sample belongs to no event of the recording");
         struct pgo_sample sample = parse_sample(header, event, &record.body);
         PGO_TRY(pgo_cursor_check(&record.body, "a sample"));
+        drop_context_markers(&sample, &chain);
         visit(context, &sample);
     }
     return NULL;
@@ -215,6 +243,10 @@ struct pgo_error *pgo_perf_data_skim(struct pgo_recording *recording) {
     recording->read_samples = read_samples;
     PGO_TRY(pgo_perf_header_init(header, &recording->file));
     recording->pids_are_exact = header->has_pids;
+    PGO_FOREACH (event, header->events)
+        PGO_PUSH(recording->events,
+                 (struct pgo_event){g_strdup(""), event->sample_type & PERF_SAMPLE_BRANCH_STACK,
+                                    event->sample_type & PERF_SAMPLE_CALLCHAIN});
 
     struct pgo_cursor in = header->records;
     for (size_t next_cut = 0, previous_size = 0; pgo_cursor_remaining(&in);) {

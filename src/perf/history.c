@@ -81,15 +81,17 @@ static void apply_mapping(struct pgo_history *history, struct process *process,
         }
         changed = true;
         if (old.start < start)
-            kept[count++] = (struct claim){{old.start, start - old.start, old.file_offset}, claim->pid};
-        if (end < end_of(old))
             kept[count++] =
-                (struct claim){{end, end_of(old) - end, old.file_offset + end - old.start}, claim->pid};
+                (struct claim){{old.start, start - old.start, old.file_offset, old.file}, claim->pid};
+        if (end < end_of(old))
+            kept[count++] = (struct claim){
+                {end, end_of(old) - end, old.file_offset + end - old.start, old.file}, claim->pid};
     }
     if (!changed)
         return;
     if (size_in_binary)
-        kept[count++] = (struct claim){{start, size_in_binary, change->window.file_offset}, change->pid};
+        kept[count++] =
+            (struct claim){{start, size_in_binary, change->window.file_offset, change->file}, change->pid};
     claim_vector claims = {.len = MIN(count, (uint32_t)MAX_WINDOWS)};
     claims.at = pgo_arena_copy(&history->arena, kept + count - claims.len, claims.len * sizeof *kept);
     add_step(history, process, change->time, claims);

@@ -9,6 +9,8 @@
 /* Large enough to hide the cost of handing out a chunk, small enough to keep little resident. */
 enum { PGO_CHUNK_SIZE = 8 << 20 };
 
+typedef PGO_VECTOR(struct pgo_frame_address) pgo_chain;
+
 /* Each skims `recording->file`, and sets `read_samples`, the changes and the cuts. */
 struct pgo_error *pgo_perf_data_skim(struct pgo_recording *recording);
 struct pgo_error *pgo_perf_script_skim(struct pgo_recording *recording);

@@ -45,6 +45,12 @@ void pgo_recording_destroy(struct pgo_recording *recording) {
     PGO_FOREACH (file, recording->files)
         g_free(file->path);
     PGO_FREE(recording->files);
+    PGO_FOREACH (event, recording->events)
+        g_free(event->name);
+    PGO_FREE(recording->events);
+    PGO_FOREACH (note, recording->notes)
+        g_free(*note);
+    PGO_FREE(recording->notes);
     PGO_FREE(recording->changes);
     PGO_FREE(recording->cuts);
     g_hash_table_unref(recording->file_index);

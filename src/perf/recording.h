@@ -19,13 +19,41 @@ struct __attribute__((packed, may_alias)) pgo_branch {
     uint64_t from, to, flags;
 };
 
+static inline bool pgo_branch_is_mispredicted(const struct pgo_branch *branch) {
+    return branch->flags & 1;
+}
+
+/* An address of a call chain, which may point into the file too. */
+struct __attribute__((packed, may_alias)) pgo_frame_address {
+    uint64_t address;
+};
+
 struct pgo_sample {
     uint32_t pid;
+    uint32_t event; /* an index into the recording's `events` */
+    uint64_t ip;    /* 0 if it was not recorded */
+    /* The place of the sample, then the return addresses, innermost first; without perf's context markers. */
+    const struct pgo_frame_address *chain;
+    size_t chain_len;
     uint64_t time;                     /* on the scale of pgo_change.time */
     uint64_t weight;                   /* how many equal samples this one stands for */
     const struct pgo_branch *branches; /* newest first */
     size_t branch_count;
     bool is_filtered; /* only some kinds of branch were recorded, so code did not run straight between them */
+};
+
+struct pgo_event {
+    char *name; /* as perf calls it, or "" */
+    bool has_branches, has_chains;
+};
+
+/* What a recording lacks, or has beyond what is read. */
+struct pgo_gaps {
+    bool is_cut_short;        /* it was killed, or lost its end */
+    uint64_t whole_bytes;     /* of records that are whole */
+    uint64_t expected_bytes;  /* of all records, as far as the file tells */
+    uint64_t lost_records;    /* that the kernel dropped because perf fell behind */
+    uint64_t unknown_records; /* skipped */
 };
 
 struct pgo_mapped_file {
@@ -36,6 +64,7 @@ struct pgo_mapped_file {
 /* Part of a file at a run-time address. */
 struct pgo_window {
     uint64_t start, size, file_offset;
+    uint32_t file; /* in a view of a history: an index into `files` */
 };
 
 /* A change to the address space of a process. */
@@ -57,7 +86,10 @@ struct pgo_recording {
     struct pgo_file file;
     PGO_VECTOR(struct pgo_mapped_file) files; /* those mapped as code */
     PGO_VECTOR(struct pgo_change) changes;    /* in order of time */
-    bool pids_are_exact; /* every sample names its process, and every fork is among the changes */
+    PGO_VECTOR(struct pgo_event) events;      /* at least one */
+    struct pgo_gaps gaps;
+    PGO_VECTOR(char *) notes; /* what the user should hear of the gaps; each names the file */
+    bool pids_are_exact;      /* every sample names its process, and every fork is among the changes */
 
     /* For the readers. */
     PGO_VECTOR(size_t) cuts; /* chunk i lies between cuts i and i + 1 */
@@ -76,6 +108,6 @@ static inline size_t pgo_recording_chunk_count(const struct pgo_recording *recor
     return recording->cuts.len - 1;
 }
 
-/* The sample and its branches are valid only during the visit. */
+/* The sample, its chain and its branches are valid only during the visit. */
 struct pgo_error *pgo_recording_read_chunk(const struct pgo_recording *recording, size_t chunk,
                                            pgo_sample_visitor *visit, void *context);

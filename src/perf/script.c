@@ -169,6 +169,10 @@ struct pgo_error *pgo_perf_script_skim(struct pgo_recording *recording) {
         pgo_recording_cut(recording, pgo_script_position(recording, chunk.end));
         rest.at = chunk.end;
     }
+    PGO_PUSH(recording->events,
+             (struct pgo_event){
+                 g_strdup(""), true,
+                 memmem(recording->file.bytes, MIN(recording->file.size, (size_t)1 << 20), "\n\t", 2)});
     PGO_SORT(script->threads, by_id_then_time);
     recording->pids_are_exact = script->has_ids && script->has_task_events;
     return NULL;

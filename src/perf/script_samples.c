@@ -62,7 +62,7 @@ static struct pgo_error *parse_branches(const struct pgo_recording *recording, s
             return pgo_script_error(recording, text.at, "the file is cut short in the middle of a branch");
         if (!is_valid || (text.at < text.end && *text.at != '/' && !pgo_is_blank(*text.at)))
             return pgo_script_error(recording, text.at, "a branch is not of the form 0xFROM/0xTO/...");
-        PGO_PUSH(*branches, (struct pgo_branch){.from = from, .to = to});
+        PGO_PUSH(*branches, (struct pgo_branch){from, to, .flags = pgo_text_skip(&text, "/M")});
     }
     return NULL;
 }
@@ -129,17 +129,34 @@ static bool is_source_line(struct pgo_text heading) {
            !pgo_script_next_id(heading.at, &heading, &ignored);
 }
 
+/* A line of a call chain: a tab, then an address. */
+static bool parse_frame(struct pgo_text line, uint64_t *ret) {
+    if (!pgo_text_skip(&line, "\t"))
+        return false;
+    pgo_text_skip_blanks(&line);
+    return pgo_script_hex(&line, ret) && (line.at == line.end || pgo_is_blank(*line.at));
+}
+
 struct pgo_error *pgo_script_read_samples(const struct pgo_recording *recording, size_t start, size_t end,
                                           pgo_sample_visitor *visit, void *context) {
     const struct pgo_script *script = recording->reader;
     const char *bytes = (const char *)recording->file.bytes;
     PGO_LOCAL(branch_vector, branches);
+    PGO_LOCAL(pgo_chain, chain);
     const struct pgo_sample blank = {.pid = PGO_ANY_PID, .weight = 1};
     struct pgo_sample sample = blank;
     bool is_open = false; /* `sample` has had its heading */
 
     for (struct pgo_text rest = {bytes + start, bytes + end}, line; pgo_text_next_line(&rest, &line);) {
         const char *first_branch = pgo_script_find_branches(line);
+        uint64_t frame;
+        if (!first_branch && parse_frame(line, &frame)) {
+            chain.len = sample.chain_len;
+            PGO_PUSH(chain, (struct pgo_frame_address){frame});
+            sample.chain = chain.at;
+            sample.chain_len = chain.len;
+            sample.ip = chain.at[0].address;
+        }
         if (!first_branch && is_beside_samples(line))
             continue;
         size_t time = pgo_script_position(recording, line.at);
