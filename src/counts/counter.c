@@ -8,7 +8,7 @@ static size_t slot_count(const struct pgo_counter *counter) {
 }
 
 static struct pgo_trace trace_of(uint64_t branch, uint32_t next_from, uint64_t count) {
-    return (struct pgo_trace){branch >> 32, (uint32_t)branch, next_from, count};
+    return (struct pgo_trace){branch >> 32, (uint32_t)branch, next_from, .count = count};
 }
 
 void pgo_counter_deinit(struct pgo_counter *counter) {
@@ -41,14 +41,14 @@ void pgo_counter_add_rarely(struct pgo_counter *counter, uint64_t branch, uint32
         PGO_PUSH(counter->overflow, trace_of(branch, next_from, slot->count));
         slot->count = count;
     } else if (count) {
-        *slot = (struct pgo_counter_slot){branch, next_from, count};
+        *slot = (struct pgo_counter_slot){branch, next_from, .count = count};
         if (++counter->used * SLOTS_PER_TRACE > slot_count(counter))
             grow(counter);
     }
 }
 
 void pgo_counter_absorb(struct pgo_counter *counter, struct pgo_counter *from) {
-    pgo_counts counts = pgo_counter_finish(from);
+    pgo_traces counts = pgo_counter_finish(from);
     /* The traces come in order of their hashes, and would pile up in a table that is still too small. */
     while (slot_count(counter) <= (size_t)counts.len * SLOTS_PER_TRACE)
         grow(counter);
@@ -57,9 +57,9 @@ void pgo_counter_absorb(struct pgo_counter *counter, struct pgo_counter *from) {
     PGO_FREE(counts);
 }
 
-pgo_counts pgo_counter_finish(struct pgo_counter *counter) {
-    pgo_counts counts = counter->overflow;
-    counter->overflow = (pgo_counts){0};
+pgo_traces pgo_counter_finish(struct pgo_counter *counter) {
+    pgo_traces counts = counter->overflow;
+    counter->overflow = (pgo_traces){0};
     PGO_RESERVE(counts, counts.len + counter->used);
     for (size_t i = 0; i < slot_count(counter); i++) {
         const struct pgo_counter_slot *slot = &counter->slots[i];

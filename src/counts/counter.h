@@ -16,7 +16,7 @@ struct pgo_counter {
     struct pgo_counter_slot *slots;
     unsigned shift; /* takes a hash to a slot */
     size_t used;
-    pgo_counts overflow; /* what a slot's 32 bits could not hold */
+    pgo_traces overflow; /* what a slot's 32 bits could not hold */
 };
 
 void pgo_counter_deinit(struct pgo_counter *counter);
@@ -52,4 +52,4 @@ static inline void pgo_counter_add(struct pgo_counter *counter, uint32_t from, u
 void pgo_counter_absorb(struct pgo_counter *counter, struct pgo_counter *from);
 
 /* Empties the counter. The caller frees the result with PGO_FREE. */
-pgo_counts pgo_counter_finish(struct pgo_counter *counter);
+pgo_traces pgo_counter_finish(struct pgo_counter *counter);

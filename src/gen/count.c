@@ -168,7 +168,8 @@ static void gather(struct job *job, struct pgo_gen_tally *tally) {
         struct pgo_counter *sum = &job->workers.at[0].lanes.at[i].counter;
         for (uint32_t other = 1; other < job->workers.len; other++)
             pgo_counter_absorb(sum, &job->workers.at[other].lanes.at[i].counter);
-        job->subjects.at[i].counts = pgo_counter_finish(sum);
+        job->subjects.at[i].counts.traces = pgo_counter_finish(sum);
+        pgo_counts_normalize(&job->subjects.at[i].counts);
     }
 }
 
@@ -206,7 +207,7 @@ static struct pgo_error *run(struct job *job, struct pgo_gen_tally *tally) {
     g_assert(job->inputs.len > 0);
     gather(job, tally);
     PGO_FOREACH (subject, job->subjects) {
-        if (subject->counts.len == 0)
+        if (subject->counts.traces.len == 0)
             return explain_no_counts(job, subject, tally->samples);
         if (subject->is_unverified)
             PGO_TRY(pgo_identify_by_branches(subject));

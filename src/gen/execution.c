@@ -9,11 +9,12 @@ struct place {
 struct path {
     struct place from, to, next_from;
     uint64_t count;
+    bool has_branch;
 };
 
 static struct place resolve(const struct pgo_binary *binary, uint32_t file_offset, struct place nearby) {
     const struct pgo_region *segment =
-        file_offset == PGO_OUTSIDE ? NULL : pgo_elf_segment_at_offset(&binary->elf, file_offset);
+        file_offset >= PGO_OFFSET_LIMIT ? NULL : pgo_elf_segment_at_offset(&binary->elf, file_offset);
     if (!segment)
         return (struct place){0};
     uint64_t vaddr = segment->vaddr + (file_offset - segment->file_offset);
@@ -24,7 +25,9 @@ static struct place resolve(const struct pgo_binary *binary, uint32_t file_offse
 }
 
 static struct path resolve_trace(const struct pgo_binary *binary, const struct pgo_trace *trace) {
-    struct path path = {.to = resolve(binary, trace->to, (struct place){0}), .count = trace->count};
+    struct path path = {.to = resolve(binary, trace->to, (struct place){0}),
+                        .count = trace->count,
+                        .has_branch = trace->from != PGO_NO_BRANCH};
     if (path.to.vaddr) {
         path.from = resolve(binary, trace->from, path.to);
         path.next_from = resolve(binary, trace->next_from, path.to);
@@ -109,13 +112,13 @@ static void add_call(struct pgo_execution *execution, const struct path *path) {
 }
 
 struct pgo_error *pgo_execution_init(struct pgo_execution *execution, const struct pgo_binary *binary,
-                                     pgo_counts counts, const struct pgo_parallel *parallel,
+                                     const struct pgo_counts *counts, const struct pgo_parallel *parallel,
                                      struct pgo_gen_tally *tally) {
     *execution = (struct pgo_execution){.has_run = g_new0(bool, binary->extents.len)};
     PGO_LOCAL_VECTOR(struct path, paths);
-    PGO_RESERVE(paths, counts.len);
+    PGO_RESERVE(paths, counts->traces.len);
     g_autofree bool *is_touched = g_new0(bool, binary->extents.len);
-    PGO_FOREACH (trace, counts) {
+    PGO_FOREACH (trace, counts->traces) {
         struct path path = resolve_trace(binary, trace);
         mark(binary, is_touched, path.from.extent);
         mark(binary, is_touched, path.to.extent);
@@ -131,7 +134,7 @@ struct pgo_error *pgo_execution_init(struct pgo_execution *execution, const stru
     PGO_FOREACH (path, paths) {
         if (path->next_from.vaddr)
             tally->ranges[add_range(execution, runs, path)] += path->count;
-        if (path->to.extent && path->to.vaddr == path->to.extent->start)
+        if (path->has_branch && path->to.extent && path->to.vaddr == path->to.extent->start)
             add_call(execution, path);
     }
     for (size_t i = 1; i < instruction_count; i++)

@@ -27,6 +27,6 @@ struct pgo_execution {
 /* Reads just the code that has counts, and adds to `tally->ranges`.
  * pgo_execution_deinit() must follow, even after a failure. */
 struct pgo_error *pgo_execution_init(struct pgo_execution *execution, const struct pgo_binary *binary,
-                                     pgo_counts counts, const struct pgo_parallel *parallel,
+                                     const struct pgo_counts *counts, const struct pgo_parallel *parallel,
                                      struct pgo_gen_tally *tally);
 void pgo_execution_deinit(struct pgo_execution *execution);

@@ -14,7 +14,8 @@ struct job {
 static void job_deinit(struct job *job) {
     PGO_FOREACH (subject, job->subjects) {
         pgo_binary_destroy(subject->binary);
-        PGO_FREE(subject->counts);
+        pgo_counts_deinit(&subject->counts);
+        g_free(subject->path);
     }
     PGO_FREE(job->subjects);
 }
@@ -40,7 +41,8 @@ static struct pgo_error *open_binaries(struct job *job) {
         struct pgo_binary *binary = NULL;
         PGO_TRY(pgo_binary_open(*path, job->names, &binary));
         binary->has_probes &= !job->options->ignore_probes;
-        PGO_PUSH(job->subjects, (struct pgo_subject){.binary = binary});
+        PGO_PUSH(job->subjects,
+                 (struct pgo_subject){g_strdup(*path), binary->elf.build_id, .binary = binary});
         for (uint32_t i = 0; i + 1 < job->subjects.len; i++)
             PGO_TRY(check_pair(job->subjects.at[i].binary, binary));
     }
@@ -103,7 +105,7 @@ static struct pgo_error *profile_subject(struct job *job, const struct pgo_subje
     struct pgo_gen_tally tally = {0};
     PGO_GUARD(pgo_execution_deinit) struct pgo_execution execution = {0};
     PGO_TRY(
-        pgo_execution_init(&execution, subject->binary, subject->counts, &job->options->parallel, &tally));
+        pgo_execution_init(&execution, subject->binary, &subject->counts, &job->options->parallel, &tally));
     PGO_TRY(check_declarations(execution.code));
     pgo_attribute(&execution, profile);
     for (int fate = 0; fate < PGO_RANGE_FATES; fate++)

@@ -23,7 +23,7 @@ static void test_sums_match_a_plain_array(void) {
     }
 
     pgo_counter_absorb(&counters[0], &counters[1]);
-    pgo_counts counts = pgo_counter_finish(&counters[0]);
+    pgo_traces counts = pgo_counter_finish(&counters[0]);
     g_autofree uint64_t *actual = g_new0(uint64_t, KEYS);
     PGO_FOREACH (trace, counts) {
         g_assert_cmpuint(trace->count, >, 0);
