@@ -164,14 +164,22 @@ const struct pgo_region *pgo_elf_segment_at_offset(const struct pgo_elf *elf, ui
     return NULL;
 }
 
-struct pgo_decoded pgo_elf_decode(const struct pgo_elf *elf, uint64_t vaddr) {
-    const struct pgo_region *code = pgo_elf_code_at(elf, vaddr);
-    if (!code)
+static struct pgo_decoded decode(const struct pgo_elf *elf, const struct pgo_region *region, uint64_t vaddr) {
+    if (!region)
         return (struct pgo_decoded){.size = 1, .flow = PGO_FLOW_INVALID};
-    uint64_t skipped = vaddr - code->vaddr;
-    const uint8_t *bytes = elf->file.bytes + code->file_offset + skipped;
-    return elf->machine == EM_AARCH64 ? pgo_aarch64_decode(bytes, code->size - skipped)
-                                      : pgo_x86_decode(bytes, code->size - skipped);
+    uint64_t skipped = vaddr - region->vaddr;
+    const uint8_t *bytes = elf->file.bytes + region->file_offset + skipped;
+    return elf->machine == EM_AARCH64 ? pgo_aarch64_decode(bytes, region->size - skipped)
+                                      : pgo_x86_decode(bytes, region->size - skipped);
+}
+
+struct pgo_decoded pgo_elf_decode(const struct pgo_elf *elf, uint64_t vaddr) {
+    return decode(elf, pgo_elf_code_at(elf, vaddr), vaddr);
+}
+
+struct pgo_decoded pgo_elf_decode_at_offset(const struct pgo_elf *elf, uint64_t file_offset) {
+    const struct pgo_region *segment = pgo_elf_segment_at_offset(elf, file_offset);
+    return decode(elf, segment, segment ? segment->vaddr + (file_offset - segment->file_offset) : 0);
 }
 
 uint32_t pgo_elf_first_symbol(const struct pgo_elf *elf, uint64_t vaddr) {

@@ -63,5 +63,8 @@ const struct pgo_region *pgo_elf_segment_at_offset(const struct pgo_elf *elf, ui
 /* The instruction at `vaddr`; invalid if that is outside `code`. */
 struct pgo_decoded pgo_elf_decode(const struct pgo_elf *elf, uint64_t vaddr);
 
+/* The same at an offset of `segments`, which take in the PLT too. */
+struct pgo_decoded pgo_elf_decode_at_offset(const struct pgo_elf *elf, uint64_t file_offset);
+
 /* The index of the first symbol at or after `vaddr`. */
 uint32_t pgo_elf_first_symbol(const struct pgo_elf *elf, uint64_t vaddr);

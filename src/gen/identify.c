@@ -1,7 +1,5 @@
 #include "gen/identify.h"
 
-#include "isa/x86.h"
-
 /* Real hardware misreports a branch now and then. In another build, most do not fit from the first changed
  * function on, which may be only the cold end of the program: hence a limit on distinct branches too. */
 static const double MAX_MISFIT_SHARE_OF_COUNTS = 0.01, MAX_MISFIT_SHARE_OF_TRACES = 0.05;
@@ -35,7 +33,7 @@ struct pgo_error *pgo_identify(struct pgo_subject *subject, const struct pgo_rec
 
     /* The kernel records the file that a symbolic link leads to. */
     g_autofree char *real_path = realpath(elf->file.path, NULL);
-    g_autofree bool *is_binary = g_new0(bool, recording->files.len);
+    g_autofree uint32_t *owners = g_new(uint32_t, recording->files.len);
     const struct pgo_mapped_file *other_build = NULL;
     bool found = false;
     for (uint32_t i = 0; i < recording->files.len; i++) {
@@ -43,10 +41,11 @@ struct pgo_error *pgo_identify(struct pgo_subject *subject, const struct pgo_rec
         bool has_id = pgo_build_id_is_known(&file->build_id);
         bool same_name = strcmp(file_name(file->path), file_name(elf->file.path)) == 0 ||
                          (real_path && strcmp(file_name(file->path), file_name(real_path)) == 0);
-        is_binary[i] = has_id ? pgo_build_id_equal(&file->build_id, &elf->build_id) : same_name;
-        found |= is_binary[i];
-        subject->is_unverified |= is_binary[i] && !has_id;
-        if (same_name && !is_binary[i])
+        bool is_binary = has_id ? pgo_build_id_equal(&file->build_id, &elf->build_id) : same_name;
+        owners[i] = is_binary ? 0 : PGO_NO_OWNER;
+        found |= is_binary;
+        subject->is_unverified |= is_binary && !has_id;
+        if (same_name && !is_binary)
             other_build = file;
     }
     if (other_build && !found)
@@ -56,7 +55,7 @@ struct pgo_error *pgo_identify(struct pgo_subject *subject, const struct pgo_rec
                              other_build->path, pgo_build_id_text(&other_build->build_id).text),
             WRONG_BINARY_REMEDY);
     subject->is_mapped |= found;
-    *ret = pgo_history_create(recording, is_binary, PGO_OUTSIDE);
+    *ret = pgo_history_create(recording, owners, PGO_OUTSIDE);
     return NULL;
 }
 
@@ -86,9 +85,7 @@ struct pgo_error *pgo_identify_absence(const struct pgo_subject *subject,
 }
 
 static bool is_branch(const struct pgo_elf *elf, uint32_t file_offset) {
-    if (!pgo_elf_segment_at_offset(elf, file_offset))
-        return false;
-    enum pgo_flow flow = pgo_x86_decode(elf->file.bytes + file_offset, elf->file.size - file_offset).flow;
+    enum pgo_flow flow = pgo_elf_decode_at_offset(elf, file_offset).flow;
     return flow != PGO_FLOW_INVALID && flow != PGO_FLOW_NONE;
 }
 

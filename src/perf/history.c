@@ -64,7 +64,7 @@ static uint64_t end_of(struct pgo_window window) {
 /* A new mapping replaces what it covers. In the pool, another process's mapping of another file
  * says nothing about ours. */
 static void apply_mapping(struct pgo_history *history, struct process *process,
-                          const struct pgo_change *change, uint64_t size_in_binary) {
+                          const struct pgo_change *change, uint64_t size_in_binary, uint32_t owner) {
     uint64_t start = change->window.start, end = end_of(change->window);
     struct claim kept[MAX_WINDOWS + 2];
     uint32_t count = 0;
@@ -82,16 +82,16 @@ static void apply_mapping(struct pgo_history *history, struct process *process,
         changed = true;
         if (old.start < start)
             kept[count++] =
-                (struct claim){{old.start, start - old.start, old.file_offset, old.file}, claim->pid};
+                (struct claim){{old.start, start - old.start, old.file_offset, old.owner}, claim->pid};
         if (end < end_of(old))
             kept[count++] = (struct claim){
-                {end, end_of(old) - end, old.file_offset + end - old.start, old.file}, claim->pid};
+                {end, end_of(old) - end, old.file_offset + end - old.start, old.owner}, claim->pid};
     }
     if (!changed)
         return;
     if (size_in_binary)
         kept[count++] =
-            (struct claim){{start, size_in_binary, change->window.file_offset, change->file}, change->pid};
+            (struct claim){{start, size_in_binary, change->window.file_offset, owner}, change->pid};
     claim_vector claims = {.len = MIN(count, (uint32_t)MAX_WINDOWS)};
     claims.at = pgo_arena_copy(&history->arena, kept + count - claims.len, claims.len * sizeof *kept);
     add_step(history, process, change->time, claims);
@@ -112,10 +112,11 @@ static struct process *process_of(struct pgo_history *history, const struct pgo_
     return process;
 }
 
-static uint64_t size_in_binary(const struct pgo_change *change, const bool *is_binary,
+static uint64_t size_in_binary(const struct pgo_change *change, const uint32_t *owners,
                                uint64_t offset_limit) {
     struct pgo_window window = change->window;
-    if (change->file == PGO_NOT_CODE || !is_binary[change->file] || window.file_offset >= offset_limit)
+    if (change->file == PGO_NOT_CODE || owners[change->file] == PGO_NO_OWNER ||
+        window.file_offset >= offset_limit)
         return 0;
     return MIN(end_of(window) - window.start, offset_limit - window.file_offset);
 }
@@ -126,7 +127,7 @@ static struct pgo_history *create_empty(void) {
     return history;
 }
 
-struct pgo_history *pgo_history_create(const struct pgo_recording *recording, const bool *is_binary,
+struct pgo_history *pgo_history_create(const struct pgo_recording *recording, const uint32_t *owners,
                                        uint64_t offset_limit) {
     struct pgo_history *history = create_empty();
     PGO_FOREACH (change, recording->changes) {
@@ -136,10 +137,11 @@ struct pgo_history *pgo_history_create(const struct pgo_recording *recording, co
         } else if (change->kind == PGO_CHANGE_EXEC) {
             inherit(history, process, change->time, &(struct process){0});
         } else if (change->window.size) {
-            uint64_t size = size_in_binary(change, is_binary, offset_limit);
-            apply_mapping(history, process, change, size);
+            uint64_t size = size_in_binary(change, owners, offset_limit);
+            apply_mapping(history, process, change, size, size ? owners[change->file] : PGO_NO_OWNER);
             if (!recording->pids_are_exact)
-                apply_mapping(history, &history->pooled, change, size);
+                apply_mapping(history, &history->pooled, change, size,
+                              size ? owners[change->file] : PGO_NO_OWNER);
         }
     }
     return history;

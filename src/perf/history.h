@@ -1,9 +1,9 @@
-/* Where one binary lay in each process of a recording, at each time. Threads may share a history. */
+/* Where some binaries lay in each process of a recording, at each time. Threads may share a history. */
 #pragma once
 
 #include "perf/recording.h"
 
-/* The windows onto the binary in one process: sorted by address, and disjoint. */
+/* The windows onto the binaries in one process: sorted by address, and disjoint. */
 struct pgo_view {
     const struct pgo_window *at;
     uint32_t len;
@@ -11,9 +11,11 @@ struct pgo_view {
 
 struct pgo_history;
 
-/* `is_binary` tells, for each of the recording's files, whether it is the binary.
+#define PGO_NO_OWNER UINT32_MAX
+
+/* `owners` tells, for each of the recording's files, which binary it is, or PGO_NO_OWNER.
  * Windows are cut off at the file offset `offset_limit`. */
-struct pgo_history *pgo_history_create(const struct pgo_recording *recording, const bool *is_binary,
+struct pgo_history *pgo_history_create(const struct pgo_recording *recording, const uint32_t *owners,
                                        uint64_t offset_limit);
 
 /* For a recording that lists no mappings: every process has `view`, which is copied, all the time. */

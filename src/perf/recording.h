@@ -64,7 +64,7 @@ struct pgo_mapped_file {
 /* Part of a file at a run-time address. */
 struct pgo_window {
     uint64_t start, size, file_offset;
-    uint32_t file; /* in a view of a history: an index into `files` */
+    uint32_t owner; /* in a view of a history: which binary it shows */
 };
 
 /* A change to the address space of a process. */

@@ -54,7 +54,8 @@ static void test_views_match_a_replay(void) {
         struct pgo_recording recording = {.pids_are_exact = true};
         for (uint32_t time = 0; time < CHANGES; time++)
             PGO_PUSH(recording.changes, random_change(random, time));
-        struct pgo_history *history = pgo_history_create(&recording, (bool[]){true, false}, OFFSET_LIMIT);
+        struct pgo_history *history =
+            pgo_history_create(&recording, (uint32_t[]){0, PGO_NO_OWNER}, OFFSET_LIMIT);
 
         struct space spaces[PIDS];
         memset(spaces, UNMAPPED, sizeof spaces);
@@ -79,7 +80,7 @@ static void test_guesses_end_with_an_own_mapping(void) {
         {PGO_CHANGE_MAP, .pid = 2, .time = 3, .file = 0, .window = {30, 5, 0, 0}},
     };
     struct pgo_recording recording = {.changes = {.at = changes, .len = G_N_ELEMENTS(changes)}};
-    struct pgo_history *history = pgo_history_create(&recording, (bool[]){true, false}, OFFSET_LIMIT);
+    struct pgo_history *history = pgo_history_create(&recording, (uint32_t[]){0, PGO_NO_OWNER}, OFFSET_LIMIT);
     struct pgo_view guessed = pgo_history_find(history, 2, 2).view,
                     own = pgo_history_find(history, 2, 3).view;
     g_assert_true(guessed.len == 1 && guessed.at[0].start == 10);
