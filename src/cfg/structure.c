@@ -44,6 +44,15 @@ static void search_deinit(struct search *search) {
     g_free(search->visits);
 }
 
+bool *pgo_cfg_reached(const struct pgo_cfg *cfg) {
+    PGO_GUARD(search_deinit) struct search search;
+    search_init(&search, cfg);
+    bool *is_reached = g_new(bool, cfg->block_count);
+    for (uint32_t block = 0; block < cfg->block_count; block++)
+        is_reached[block] = search.numbers[block] != PGO_NO_BLOCK;
+    return is_reached;
+}
+
 /* Lengauer and Tarjan, "A fast algorithm for finding dominators in a flowgraph" (1979), in its simple form.
  * Vertices are indexed by, and refer to each other by, their numbers in the search. */
 struct vertex {

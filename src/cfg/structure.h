@@ -4,6 +4,9 @@
 
 #include "cfg/cfg.h"
 
+/* Whether a path leads from the entry to each block. */
+bool *pgo_cfg_reached(const struct pgo_cfg *cfg);
+
 /* Each block's immediate dominator; PGO_NO_BLOCK for the entry and for blocks that it does not reach. */
 uint32_t *pgo_cfg_dominators(const struct pgo_cfg *cfg);
 
