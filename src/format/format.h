@@ -20,6 +20,7 @@ enum pgo_family {
     PGO_FAMILY_SAMPLES, /* counts by source location, for a compiler */
     PGO_FAMILY_BOLT,    /* counts by offset or block within a function */
     PGO_FAMILY_COUNTS,  /* counts by address, not yet resolved */
+    PGO_FAMILIES,
 };
 
 enum pgo_family pgo_format_family(const struct pgo_format *format);

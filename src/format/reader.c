@@ -12,14 +12,22 @@ struct pgo_fetch_index {
 
 struct pgo_error *pgo_reader_create(struct pgo_names *names, const char *path,
                                     const struct pgo_parallel *parallel, struct pgo_reader **ret) {
+    PGO_GUARD(pgo_file_deinit) struct pgo_file file;
+    PGO_TRY(pgo_file_init(&file, path));
+    return pgo_reader_create_over(names, &file, parallel, ret);
+}
+
+struct pgo_error *pgo_reader_create_over(struct pgo_names *names, const struct pgo_file *file,
+                                         const struct pgo_parallel *parallel, struct pgo_reader **ret) {
     PGO_OWNED(pgo_reader) *reader = g_new0(struct pgo_reader, 1);
     reader->names = names;
-    PGO_TRY(pgo_file_init(&reader->file, path));
+    reader->file =
+        (struct pgo_file){g_strdup(file->path), file->bytes, file->size, g_mapped_file_ref(file->mapping)};
     reader->contents.file_size = reader->file.size;
     /* What the compiler assumes of a format that does not say. */
     reader->contents.traits.unique_suffixes = true;
     PGO_TRY(pgo_format_of_file(&reader->file, &reader->contents.format));
-    PGO_TRY(pgo_format_expect_samples(reader->contents.format, path));
+    PGO_TRY(pgo_format_expect_samples(reader->contents.format, file->path));
     PGO_TRY(reader->contents.format->open(reader, parallel));
     *ret = g_steal_pointer(&reader);
     return NULL;
@@ -208,8 +216,16 @@ struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const str
 struct pgo_error *pgo_profile_read(struct pgo_names *names, const char *path,
                                    const struct pgo_parallel *parallel, const struct pgo_format **format,
                                    struct pgo_profile **ret) {
+    PGO_GUARD(pgo_file_deinit) struct pgo_file file;
+    PGO_TRY(pgo_file_init(&file, path));
+    return pgo_profile_read_file(names, &file, parallel, format, ret);
+}
+
+struct pgo_error *pgo_profile_read_file(struct pgo_names *names, const struct pgo_file *file,
+                                        const struct pgo_parallel *parallel, const struct pgo_format **format,
+                                        struct pgo_profile **ret) {
     PGO_OWNED(pgo_reader) *reader = NULL;
-    PGO_TRY(pgo_reader_create(names, path, parallel, &reader));
+    PGO_TRY(pgo_reader_create_over(names, file, parallel, &reader));
     if (format)
         *format = reader->contents.format;
     return pgo_reader_read_all(reader, parallel, ret);

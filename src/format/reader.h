@@ -11,6 +11,11 @@ struct pgo_error *pgo_profile_read(struct pgo_names *names, const char *path,
                                    const struct pgo_parallel *parallel, const struct pgo_format **format,
                                    struct pgo_profile **ret);
 
+/* The same for a file that is open already. */
+struct pgo_error *pgo_profile_read_file(struct pgo_names *names, const struct pgo_file *file,
+                                        const struct pgo_parallel *parallel, const struct pgo_format **format,
+                                        struct pgo_profile **ret);
+
 /* A function of a file. Text may have several entries for one function, which add up. */
 struct pgo_entry {
     struct pgo_context context;
@@ -41,6 +46,9 @@ struct pgo_reader;
 
 struct pgo_error *pgo_reader_create(struct pgo_names *names, const char *path,
                                     const struct pgo_parallel *parallel, struct pgo_reader **ret);
+/* The same for a file that is open already, and that the caller may close afterwards. */
+struct pgo_error *pgo_reader_create_over(struct pgo_names *names, const struct pgo_file *file,
+                                         const struct pgo_parallel *parallel, struct pgo_reader **ret);
 void pgo_reader_destroy(struct pgo_reader *reader);
 PGO_DEFINE_OWNED(pgo_reader)
 
