@@ -132,7 +132,8 @@ struct load {
 static void enrol(struct load *load) {
     pgo_entries entries = load->reader->contents.entries;
     for (uint32_t i = 0; i < entries.len; i++) {
-        load->functions[i] = (struct pgo_function){entries.at[i].context, {.name = entries.at[i].name}};
+        load->functions[i] =
+            (struct pgo_function){.context = entries.at[i].context, .samples.name = entries.at[i].name};
         size_t first = pgo_profile_insert(load->profile, &load->functions[i]) - load->functions;
         if (first != i) {
             load->repeats[i] = load->repeats[first];
