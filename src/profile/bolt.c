@@ -49,14 +49,18 @@ struct pgo_bolt_function *pgo_bolt_profile_function(struct pgo_bolt_profile *pro
     return function;
 }
 
-int pgo_bolt_branch_compare(const struct pgo_bolt_branch *a, const struct pgo_bolt_branch *b) {
-    return PGO_COMPARE(a->from, b->from)
-               ?: PGO_COMPARE(b->to.is_symbol, a->to.is_symbol)
-                      ?: pgo_name_compare(a->to.name, b->to.name) ?: PGO_COMPARE(a->to.offset, b->to.offset);
+const char *pgo_bolt_string(struct pgo_arena *arena, const char *text) {
+    return text && *text ? pgo_arena_copy(arena, text, strlen(text) + 1) : NULL;
 }
 
-static int compare_branches(const void *a, const void *b) {
-    return pgo_bolt_branch_compare(a, b);
+/* The orders of records, which leave out their counts. */
+
+static int compare_branches(const void *left, const void *right) {
+    const struct pgo_bolt_branch *a = left, *b = right;
+    int order = PGO_COMPARE(a->from, b->from) ?: PGO_COMPARE(b->to.is_symbol, a->to.is_symbol);
+    if (order == 0 && a->to.name != b->to.name)
+        order = pgo_name_compare(a->to.name, b->to.name);
+    return order ?: PGO_COMPARE(a->to.offset, b->to.offset);
 }
 
 static int compare_samples(const void *left, const void *right) {
@@ -82,37 +86,124 @@ static int compare_functions(const void *left, const void *right) {
                ?: PGO_COMPARE(b->is_symbol, a->is_symbol) ?: pgo_name_compare(a->name, b->name);
 }
 
-/* Sorts, and runs the statements on each item, `repeat`, that equals an earlier one, `kept`. */
-#define SORT_AND_FOLD(vector, compare, ...)           \
-    do {                                              \
-        PGO_SORT(vector, compare);                    \
-        __auto_type kept = (vector).at;               \
-        for (uint32_t i = 1; i < (vector).len; i++) { \
-            __auto_type repeat = &(vector).at[i];     \
-            if (compare(kept, repeat) == 0) {         \
-                __VA_ARGS__;                          \
-            } else {                                  \
-                *++kept = *repeat;                    \
-            }                                         \
-        }                                             \
-        if ((vector).len)                             \
-            (vector).len = kept - (vector).at + 1;    \
-    } while (0)
+/* Sums */
 
-#define ADD_COUNTS(sum, term) \
-    (pgo_accumulate(&(sum)->count, (term)->count), pgo_accumulate(&(sum)->mispredicts, (term)->mispredicts))
+struct addition {
+    struct pgo_arena *arena;
+    uint64_t weight;
+};
 
-static void normalize_branches(pgo_bolt_branches *branches) {
-    SORT_AND_FOLD(*branches, compare_branches, ADD_COUNTS(kept, repeat));
+static void add_count(struct addition how, uint64_t *sum, uint64_t term) {
+    pgo_accumulate(sum, pgo_saturating_multiply(term, how.weight));
 }
 
-static void normalize_function(struct pgo_bolt_function *function) {
-    normalize_branches(&function->branches);
-    normalize_branches(&function->accesses);
-    SORT_AND_FOLD(function->samples, compare_samples, pgo_accumulate(&kept->count, repeat->count));
-    PGO_SORT(function->blocks, compare_blocks);
+static void add_branch(struct addition how, struct pgo_bolt_branch *sum, const struct pgo_bolt_branch *term) {
+    *sum = (struct pgo_bolt_branch){term->from, term->to, sum->count, sum->mispredicts};
+    add_count(how, &sum->count, term->count);
+    add_count(how, &sum->mispredicts, term->mispredicts);
+}
+
+static void add_sample(struct addition how, struct pgo_bolt_sample *sum, const struct pgo_bolt_sample *term) {
+    sum->offset = term->offset;
+    add_count(how, &sum->count, term->count);
+}
+
+static void add_call(struct addition how, struct pgo_bolt_call *sum, const struct pgo_bolt_call *term) {
+    *sum = (struct pgo_bolt_call){term->offset, term->callee_id, term->entry, sum->count, sum->mispredicts};
+    add_count(how, &sum->count, term->count);
+    add_count(how, &sum->mispredicts, term->mispredicts);
+}
+
+/* Adds one sorted vector to another, in linear time unless it brings new keys. `add` sets the key too. */
+#define ADD_SORTED(how, sum, term, compare, add)                              \
+    do {                                                                      \
+        uint32_t known = (sum).len, at = 0;                                   \
+        PGO_FOREACH (item, term) {                                            \
+            int order = 1;                                                    \
+            while (at < known && (order = compare(&(sum).at[at], item)) < 0)  \
+                at++;                                                         \
+            if (order) {                                                      \
+                PGO_RESERVE_IN((how).arena, sum, MAX((sum).len + 1, (term).len)); \
+                memset(&(sum).at[(sum).len++], 0, sizeof *item);              \
+            }                                                                 \
+            add(how, &(sum).at[order ? (sum).len - 1 : at], item);            \
+        }                                                                     \
+        if (known && (sum).len > known)                                       \
+            PGO_SORT(sum, compare);                                           \
+    } while (0)
+
+/* Successors keep their order, which is mostly that of the term too: `guess` is where to look first. */
+static struct pgo_bolt_edge *edge_to(struct pgo_arena *arena, struct pgo_bolt_block *block, uint32_t to,
+                                     uint32_t guess) {
+    if (guess < block->successors.len && block->successors.at[guess].to == to)
+        return &block->successors.at[guess];
+    PGO_FOREACH (edge, block->successors)
+        if (edge->to == to)
+            return edge;
+    PGO_PUSH_IN(arena, block->successors, (struct pgo_bolt_edge){.to = to});
+    return &block->successors.at[block->successors.len - 1];
+}
+
+static void add_block(struct addition how, struct pgo_bolt_block *sum, const struct pgo_bolt_block *term) {
+    sum->index = term->index;
+    sum->instruction_count = sum->instruction_count ?: term->instruction_count;
+    sum->hash = sum->hash ?: term->hash;
+    sum->probes = sum->probes ?: pgo_bolt_string(how.arena, term->probes);
+    add_count(how, &sum->executions, term->executions);
+    add_count(how, &sum->events, term->events);
+    ADD_SORTED(how, sum->calls, term->calls, compare_calls, add_call);
+    if (sum->successors.len == 0) {
+        sum->successors.at = pgo_arena_alloc(how.arena, term->successors.len * sizeof *term->successors.at);
+        sum->successors.len = sum->successors.capacity = term->successors.len;
+        for (uint32_t i = 0; i < term->successors.len; i++)
+            sum->successors.at[i] = (struct pgo_bolt_edge){.to = term->successors.at[i].to};
+    }
+    for (uint32_t i = 0; i < term->successors.len; i++) {
+        const struct pgo_bolt_edge *edge = &term->successors.at[i];
+        struct pgo_bolt_edge *same = edge_to(how.arena, sum, edge->to, i);
+        add_count(how, &same->count, edge->count);
+        add_count(how, &same->mispredicts, edge->mispredicts);
+    }
+}
+
+void pgo_bolt_function_add(struct pgo_arena *arena, struct pgo_bolt_function *sum,
+                           const struct pgo_bolt_function *term, uint64_t weight) {
+    const struct addition how = {arena, weight};
+    add_count(how, &sum->executions, term->executions);
+    add_count(how, &sum->external_entries, term->external_entries);
+    sum->inline_tree = sum->inline_tree ?: pgo_bolt_string(arena, term->inline_tree);
+    ADD_SORTED(how, sum->branches, term->branches, compare_branches, add_branch);
+    ADD_SORTED(how, sum->accesses, term->accesses, compare_branches, add_branch);
+    ADD_SORTED(how, sum->samples, term->samples, compare_samples, add_sample);
+    ADD_SORTED(how, sum->blocks, term->blocks, compare_blocks, add_block);
+}
+
+/* Sorts a vector that is not yet in order, and sums the items with equal keys. */
+#define NORMALIZE(arena, vector, compare, add)                                            \
+    do {                                                                                  \
+        uint32_t kept = 1;                                                                \
+        while (kept < (vector).len && compare(&(vector).at[kept - 1], &(vector).at[kept]) < 0) \
+            kept++;                                                                       \
+        if (kept >= (vector).len)                                                         \
+            break;                                                                        \
+        PGO_SORT(vector, compare);                                                        \
+        kept = 0;                                                                         \
+        PGO_FOREACH (item, vector) {                                                      \
+            if (kept && compare(&(vector).at[kept - 1], item) == 0)                       \
+                add((struct addition){arena, 1}, &(vector).at[kept - 1], item);           \
+            else                                                                          \
+                (vector).at[kept++] = *item;                                              \
+        }                                                                                 \
+        (vector).len = kept;                                                              \
+    } while (0)
+
+void pgo_bolt_function_normalize(struct pgo_arena *arena, struct pgo_bolt_function *function) {
+    NORMALIZE(arena, function->branches, compare_branches, add_branch);
+    NORMALIZE(arena, function->accesses, compare_branches, add_branch);
+    NORMALIZE(arena, function->samples, compare_samples, add_sample);
     PGO_FOREACH (block, function->blocks)
-        SORT_AND_FOLD(block->calls, compare_calls, ADD_COUNTS(kept, repeat));
+        NORMALIZE(arena, block->calls, compare_calls, add_call);
+    NORMALIZE(arena, function->blocks, compare_blocks, add_block);
 }
 
 static void count_executions(struct pgo_bolt_profile *profile) {
@@ -132,7 +223,7 @@ static void count_executions(struct pgo_bolt_profile *profile) {
 
 void pgo_bolt_profile_normalize(struct pgo_bolt_profile *profile) {
     PGO_FOREACH (function, profile->functions)
-        normalize_function(*function);
+        pgo_bolt_function_normalize(&profile->arena, *function);
     if (profile->header.form == PGO_BOLT_FDATA)
         count_executions(profile);
     PGO_SORT(profile->functions, compare_functions);
@@ -153,23 +244,28 @@ uint64_t pgo_bolt_function_samples(const struct pgo_bolt_function *function) {
     return sum;
 }
 
-static bool has_counts(const struct pgo_bolt_function *function) {
-    uint64_t any = function->executions | pgo_bolt_function_samples(function);
+uint64_t pgo_bolt_function_max_count(const struct pgo_bolt_function *function) {
+    uint64_t max = function->executions;
     PGO_FOREACH (branch, function->branches)
-        any |= branch->count;
+        max = MAX(max, branch->count);
     PGO_FOREACH (access, function->accesses)
-        any |= access->count;
+        max = MAX(max, access->count);
+    PGO_FOREACH (sample, function->samples)
+        max = MAX(max, sample->count);
     PGO_FOREACH (block, function->blocks) {
-        any |= block->executions;
+        max = MAX(max, block->executions);
+        max = MAX(max, block->events);
         PGO_FOREACH (call, block->calls)
-            any |= call->count;
+            max = MAX(max, call->count);
+        PGO_FOREACH (edge, block->successors)
+            max = MAX(max, edge->count);
     }
-    return any;
+    return max;
 }
 
 bool pgo_bolt_profile_has_counts(const struct pgo_bolt_profile *profile) {
     PGO_FOREACH (function, profile->functions)
-        if (has_counts(*function))
+        if (pgo_bolt_function_max_count(*function))
             return true;
     return false;
 }

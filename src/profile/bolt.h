@@ -92,6 +92,7 @@ struct pgo_bolt_header {
     bool uses_std_hash; /* hashes come from the C++ library that BOLT was built with, not from XXH3 */
     /* What BOLT notes about pseudo-probes is only passed on, as YAML in flow style. */
     const char *probe_table;
+    const char *skipped_key; /* the first key of the file that has no place here */
 };
 
 typedef PGO_VECTOR(struct pgo_bolt_function *) pgo_bolt_functions;
@@ -122,8 +123,15 @@ struct pgo_bolt_function *pgo_bolt_profile_function(struct pgo_bolt_profile *pro
  * In fdata, each symbol that a branch leads to becomes a function, if only to hold its executions. */
 void pgo_bolt_profile_normalize(struct pgo_bolt_profile *profile);
 
-/* The order of fdata's records: by all but their counts. */
-int pgo_bolt_branch_compare(const struct pgo_bolt_branch *a, const struct pgo_bolt_branch *b);
+/* Adds the records of `term`, times `weight`, to `sum`, which lives in `arena`. Both are normalised, and of the
+ * same code. Callees' ids are copied as they are. */
+void pgo_bolt_function_add(struct pgo_arena *arena, struct pgo_bolt_function *sum,
+                           const struct pgo_bolt_function *term, uint64_t weight);
+
+void pgo_bolt_function_normalize(struct pgo_arena *arena, struct pgo_bolt_function *function);
+
+/* A copy of `text`, or NULL for none or an empty one. */
+const char *pgo_bolt_string(struct pgo_arena *arena, const char *text);
 
 static inline bool pgo_bolt_branch_is_local(const struct pgo_bolt_function *function,
                                             const struct pgo_bolt_branch *branch) {
@@ -133,5 +141,7 @@ static inline bool pgo_bolt_branch_is_local(const struct pgo_bolt_function *func
 /* How hot a function is: the counts of the edges within it, as BOLT weighs it, or of its plain samples. */
 uint64_t pgo_bolt_function_samples(const struct pgo_bolt_function *function);
 
-/* Whether any function has an execution or a record with a count. */
+/* The largest of its executions and the counts of its records. */
+uint64_t pgo_bolt_function_max_count(const struct pgo_bolt_function *function);
+
 bool pgo_bolt_profile_has_counts(const struct pgo_bolt_profile *profile);

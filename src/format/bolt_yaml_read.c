@@ -1,0 +1,254 @@
+/* Reads BOLT's YAML, version 1. As in BOLT, keys may come in any order, and unknown ones are skipped. */
+#include "format/bolt_codec.h"
+#include "format/yaml.h"
+
+struct reader {
+    struct pgo_yaml yaml;
+    struct pgo_bolt_profile *profile;
+    struct pgo_buffer copy;
+    /* Lists grow here, and go to the profile's arena at their final size. */
+    PGO_VECTOR(struct pgo_bolt_block) blocks;
+    PGO_VECTOR(struct pgo_bolt_call) calls;
+    PGO_VECTOR(struct pgo_bolt_edge) edges;
+};
+
+#define MOVE_LIST(reader, list, ret)                                                                   \
+    do {                                                                                               \
+        (ret).at = pgo_arena_copy(&(reader)->profile->arena, (list).at, (list).len * sizeof *(list).at); \
+        (ret).len = (ret).capacity = (list).len;                                                       \
+        (list).len = 0;                                                                                \
+    } while (0)
+
+#define FOR_EACH_ITEM(reader) \
+    for (bool is_list = pgo_yaml_sequence(&(reader)->yaml); is_list && pgo_yaml_has_item(&(reader)->yaml);)
+
+static uint32_t u32(struct reader *reader) {
+    return pgo_yaml_number(&reader->yaml, UINT32_MAX);
+}
+
+static uint64_t u64(struct reader *reader) {
+    return pgo_yaml_number(&reader->yaml, UINT64_MAX);
+}
+
+static const char *string(struct reader *reader) {
+    return pgo_bolt_string(&reader->profile->arena, pgo_yaml_string(&reader->yaml));
+}
+
+static const char *anything(struct reader *reader) {
+    reader->copy.len = 0;
+    pgo_yaml_copy(&reader->yaml, &reader->copy);
+    pgo_buffer_bytes(&reader->copy, "", 1);
+    return pgo_bolt_string(&reader->profile->arena, reader->copy.at);
+}
+
+/* The index of `word` among `words`, which end with NULL; or that of the NULL. */
+static unsigned find_word(const char *const *words, const char *word) {
+    unsigned index = 0;
+    while (words[index] && (*words[index] != *word || strcmp(words[index], word) != 0))
+        index++;
+    return index;
+}
+
+static unsigned one_of(struct reader *reader, const char *const *words) {
+    size_t line = pgo_yaml_line(&reader->yaml);
+    unsigned index = find_word(words, pgo_yaml_string(&reader->yaml));
+    if (!words[index]) {
+        g_autofree char *choices = g_strjoinv(", ", (char **)words);
+        pgo_yaml_fail(&reader->yaml, line, "expected one of %s", choices);
+    }
+    return index;
+}
+
+/* A mapping that is being read. */
+struct record {
+    const char *noun;
+    const char *const *keys; /* the required ones first; it ends with NULL */
+    unsigned required;
+    size_t line;
+    unsigned seen; /* a bit for each key */
+    unsigned key;  /* the index of the current one */
+};
+
+static struct record begin(struct reader *reader, const char *noun, const char *const *keys, unsigned required) {
+    struct record record = {noun, keys, required, .line = pgo_yaml_line(&reader->yaml)};
+    pgo_yaml_mapping(&reader->yaml);
+    return record;
+}
+
+/* Steps to the value of the next known key, if there is one. */
+static bool next_key(struct reader *reader, struct record *record) {
+    struct pgo_bolt_profile *profile = reader->profile;
+    for (const char *key; (key = pgo_yaml_key(&reader->yaml)); anything(reader)) {
+        record->key = find_word(record->keys, key);
+        if (!record->keys[record->key]) {
+            profile->header.skipped_key = profile->header.skipped_key ?: pgo_bolt_string(&profile->arena, key);
+            continue;
+        }
+        if (record->seen & 1U << record->key)
+            pgo_yaml_fail(&reader->yaml, record->line, "this %s has `%s` twice", record->noun, key);
+        record->seen |= 1U << record->key;
+        return true;
+    }
+    unsigned missing = __builtin_ctz(~record->seen);
+    if (missing < record->required)
+        pgo_yaml_fail(&reader->yaml, record->line, "this %s is cut short: it has no `%s`", record->noun,
+                      record->keys[missing]);
+    return false;
+}
+
+static void read_call(struct reader *reader) {
+    enum { OFF, FID, CNT, DISC, MIS };
+    static const char *const keys[] = {"off", "fid", "cnt", "disc", "mis", NULL};
+    struct pgo_bolt_call call = {0};
+    uint32_t *const small[] = {[OFF] = &call.offset, [FID] = &call.callee_id, [DISC] = &call.entry};
+    for (struct record record = begin(reader, "call", keys, DISC); next_key(reader, &record);) {
+        if (record.key == CNT || record.key == MIS)
+            *(record.key == CNT ? &call.count : &call.mispredicts) = u64(reader);
+        else
+            *small[record.key] = u32(reader);
+    }
+    PGO_PUSH(reader->calls, call);
+}
+
+static void read_edge(struct reader *reader) {
+    enum { BID, CNT, MIS };
+    static const char *const keys[] = {"bid", "cnt", "mis", NULL};
+    struct pgo_bolt_edge edge = {0};
+    for (struct record record = begin(reader, "successor", keys, MIS); next_key(reader, &record);) {
+        if (record.key == BID)
+            edge.to = u32(reader);
+        else
+            *(record.key == CNT ? &edge.count : &edge.mispredicts) = u64(reader);
+    }
+    PGO_PUSH(reader->edges, edge);
+}
+
+static void read_block(struct reader *reader) {
+    enum { BID, INSNS, HASH, SUCC, CALLS, EXEC, EVENTS, PROBES };
+    static const char *const keys[] = {"bid", "insns", "hash", "succ", "calls", "exec", "events", "probes", NULL};
+    struct pgo_bolt_block block = {0};
+    for (struct record record = begin(reader, "block", keys, HASH); next_key(reader, &record);) {
+        switch (record.key) {
+        case BID: block.index = u32(reader); break;
+        case INSNS: block.instruction_count = u32(reader); break;
+        case HASH: block.hash = u64(reader); break;
+        case SUCC:
+            FOR_EACH_ITEM (reader)
+                read_edge(reader);
+            MOVE_LIST(reader, reader->edges, block.successors);
+            break;
+        case CALLS:
+            FOR_EACH_ITEM (reader)
+                read_call(reader);
+            MOVE_LIST(reader, reader->calls, block.calls);
+            break;
+        case EXEC: block.executions = u64(reader); break;
+        case EVENTS: block.events = u64(reader); break;
+        default: block.probes = anything(reader);
+        }
+    }
+    PGO_PUSH(reader->blocks, block);
+}
+
+static void add_function(struct reader *reader, struct pgo_bolt_function *function, size_t line) {
+    struct pgo_bolt_profile *profile = reader->profile;
+    struct pgo_bolt_function *earlier = pgo_bolt_profile_find(profile, function->name, true);
+    if (!earlier) {
+        *pgo_bolt_profile_function(profile, function->name, true) = *function;
+    } else if (earlier->hash == function->hash && earlier->block_count == function->block_count) {
+        pgo_bolt_function_normalize(&profile->arena, earlier);
+        pgo_bolt_function_normalize(&profile->arena, function);
+        pgo_bolt_function_add(&profile->arena, earlier, function, 1);
+    } else {
+        pgo_yaml_fail(&reader->yaml, line, "an earlier function has this name too, but other code");
+    }
+}
+
+static void read_function(struct reader *reader) {
+    enum { NAME, FID, HASH, EXEC, NBLOCKS, BLOCKS, EXTERN, INLINE_TREE };
+    static const char *const keys[] = {"name", "fid", "hash", "exec", "nblocks", "blocks", "extern", "inline_tree", NULL};
+    struct pgo_bolt_function function = {.is_symbol = true};
+    struct record record = begin(reader, "function", keys, BLOCKS);
+    while (next_key(reader, &record)) {
+        switch (record.key) {
+        case NAME: function.name = pgo_names_intern_string(reader->profile->names, pgo_yaml_string(&reader->yaml)); break;
+        case FID: function.id = u32(reader); break;
+        case HASH: function.hash = u64(reader); break;
+        case EXEC: function.executions = u64(reader); break;
+        case NBLOCKS: function.block_count = u32(reader); break;
+        case BLOCKS:
+            FOR_EACH_ITEM (reader)
+                read_block(reader);
+            MOVE_LIST(reader, reader->blocks, function.blocks);
+            break;
+        case EXTERN: function.external_entries = u64(reader); break;
+        default: function.inline_tree = anything(reader);
+        }
+    }
+    if (function.name)
+        add_function(reader, &function, record.line);
+}
+
+static void read_flags(struct reader *reader, struct pgo_bolt_header *header) {
+    enum { LBR, SAMPLE, MEMEVENT };
+    FOR_EACH_ITEM (reader) {
+        unsigned flag = one_of(reader, (const char *const[]){"lbr", "sample", "memevent", NULL});
+        header->has_branches &= flag != SAMPLE;
+        header->has_memory_events |= flag == MEMEVENT;
+    }
+}
+
+static void read_header(struct reader *reader) {
+    enum { VERSION, BINARY, FLAGS, BUILD_ID, ORIGIN, EVENTS, DFS_ORDER, HASH_FUNC };
+    static const char *const keys[] = {"profile-version", "binary-name", "profile-flags", "binary-build-id",
+                                       "profile-origin", "profile-events", "dfs-order", "hash-func", NULL};
+    struct pgo_bolt_header *header = &reader->profile->header;
+    header->is_dfs_order = header->uses_std_hash = true;
+    for (struct record record = begin(reader, "header", keys, BUILD_ID); next_key(reader, &record);) {
+        switch (record.key) {
+        case VERSION:
+            if (u32(reader) != 1)
+                pgo_yaml_fail(&reader->yaml, record.line, "only profile-version 1 is known");
+            break;
+        case BINARY: header->binary_name = string(reader); break;
+        case FLAGS: read_flags(reader, header); break;
+        case BUILD_ID: header->build_id = string(reader); break;
+        case ORIGIN: header->origin = string(reader); break;
+        case EVENTS: header->events = string(reader); break;
+        case DFS_ORDER: header->is_dfs_order = one_of(reader, (const char *const[]){"false", "true", NULL}); break;
+        default: header->uses_std_hash = one_of(reader, (const char *const[]){"xxh3", "std-hash", NULL});
+        }
+    }
+}
+
+/* A word at the very end of the file may have lost its last letters, or digits. */
+static bool ends_within_word(struct pgo_text text) {
+    return text.at < text.end && !strchr("\n\r ]}", text.end[-1]) &&
+           !(pgo_text_len(text) >= 4 && memcmp(text.end - 4, "\n...", 4) == 0);
+}
+
+struct pgo_error *pgo_bolt_yaml_read(const struct pgo_file *file, struct pgo_text text,
+                                     struct pgo_bolt_profile *profile) {
+    enum { HEADER, FUNCTIONS, PROBE_TABLE };
+    static const char *const keys[] = {"header", "functions", "pseudo_probe_desc", NULL};
+    if (ends_within_word(text))
+        return pgo_error_advise(
+            pgo_text_error(file, text.end - 1, "the file is cut short: it ends without a newline"),
+            "copy or make the file again; or, if it is whole, end it with a newline");
+    struct reader reader = {.profile = profile};
+    pgo_yaml_init(&reader.yaml, file, text);
+    for (struct record record = begin(&reader, "profile", keys, PROBE_TABLE); next_key(&reader, &record);) {
+        if (record.key == HEADER)
+            read_header(&reader);
+        else if (record.key == PROBE_TABLE)
+            profile->header.probe_table = anything(&reader);
+        else
+            FOR_EACH_ITEM (&reader)
+                read_function(&reader);
+    }
+    pgo_buffer_deinit(&reader.copy);
+    PGO_FREE(reader.blocks);
+    PGO_FREE(reader.calls);
+    PGO_FREE(reader.edges);
+    return pgo_yaml_finish(&reader.yaml);
+}
