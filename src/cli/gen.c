@@ -36,6 +36,7 @@ static const struct fate range_fates[PGO_RANGE_FATES] = {
     [PGO_RANGE_USED] = {"used", NULL},
     [PGO_RANGE_NO_DEBUG_INFO] = {"no_debug_info", "in code without debug information"},
     [PGO_RANGE_IMPOSSIBLE] = {"impossible", "that the code cannot have run"},
+    [PGO_RANGE_NO_CFG] = {"no_cfg", "in functions of which BOLT builds no control-flow graph"},
 };
 
 static void request_deinit(struct request *request) {

@@ -27,7 +27,7 @@ static struct place resolve(const struct pgo_binary *binary, uint32_t file_offse
 static struct path resolve_trace(const struct pgo_binary *binary, const struct pgo_trace *trace) {
     struct path path = {.to = resolve(binary, trace->to, (struct place){0}),
                         .count = trace->count,
-                        .has_branch = trace->from != PGO_NO_BRANCH};
+                        .has_branch = pgo_trace_has_branch(trace)};
     if (path.to.vaddr) {
         path.from = resolve(binary, trace->from, path.to);
         path.next_from = resolve(binary, trace->next_from, path.to);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/parallel.h"
+#include "counts/ledger.h"
 #include "profile/profile.h"
 
 struct pgo_gen_options {
@@ -12,20 +13,12 @@ struct pgo_gen_options {
     struct pgo_parallel parallel;
 };
 
-/* What became of a sample. */
-enum pgo_sample_fate {
-    PGO_SAMPLE_USED,
-    PGO_SAMPLE_ELSEWHERE,   /* none of its branches touches the binaries */
-    PGO_SAMPLE_NO_BRANCHES, /* it has no branch stack, or an empty one */
-    PGO_SAMPLE_FILTERED,    /* its stack leaves out some kinds of branch */
-    PGO_SAMPLE_FATES,
-};
-
 /* What became of a range: the code that ran straight from one branch's target to the next branch. */
 enum pgo_range_fate {
     PGO_RANGE_USED,
     PGO_RANGE_NO_DEBUG_INFO, /* it is in no known function */
     PGO_RANGE_IMPOSSIBLE,    /* it runs backwards or past a jump, or an end is not an instruction */
+    PGO_RANGE_NO_CFG,        /* it is in a function of which BOLT builds no control-flow graph */
     PGO_RANGE_FATES,
 };
 

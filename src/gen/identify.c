@@ -94,7 +94,7 @@ struct pgo_error *pgo_identify_by_branches(const struct pgo_subject *subject) {
     struct {
         double counts, traces;
     } all = {0}, misfits = {0};
-    PGO_FOREACH (trace, subject->counts) {
+    PGO_FOREACH (trace, subject->counts.traces) {
         /* An interrupt leaves the binary from any instruction. */
         if (trace->from == PGO_OUTSIDE || trace->to == PGO_OUTSIDE)
             continue;
