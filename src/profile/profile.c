@@ -31,6 +31,7 @@ void pgo_profile_destroy(struct pgo_profile *profile) {
     g_hash_table_unref(profile->index);
     PGO_FREE(profile->functions);
     PGO_FREE(profile->symbols);
+    PGO_FREE(profile->tags);
     PGO_FREE(profile->conflicts);
     pgo_arena_deinit(&profile->arena);
     g_free(profile);

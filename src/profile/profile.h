@@ -34,6 +34,8 @@ struct pgo_profile_traits {
     bool preinlined;      /* the attributes hold inlining decisions for the compiler to follow */
     bool partial;         /* a function without samples is unknown, not cold */
     bool unique_suffixes; /* names that are known only by their hashes may end in ".__uniq.N" */
+    /* 0 in a profile for LLVM. Otherwise names and discriminators are GCC's, and .afdo has this version. */
+    uint8_t afdo_version;
 };
 
 /* Samples that a sum left out, because more were taken from another version of the same function. */
@@ -43,6 +45,14 @@ struct pgo_conflict {
     uint64_t samples;
 };
 
+/* What a profile for GCC may say of a function besides its samples. */
+struct pgo_tag {
+    const struct pgo_name *function;
+    const struct pgo_name *file; /* that defines it; NULL if not known */
+    uint64_t first_run;          /* a time, by which GCC can order functions; 0 if not known */
+};
+
+typedef PGO_VECTOR(struct pgo_tag) pgo_tags;
 typedef PGO_VECTOR(struct pgo_conflict) pgo_conflicts;
 typedef PGO_VECTOR(struct pgo_function *) pgo_functions;
 typedef PGO_VECTOR(const struct pgo_name *) pgo_name_list;
@@ -53,6 +63,7 @@ struct pgo_profile {
     struct pgo_profile_traits traits;
     pgo_functions functions; /* in no particular order */
     pgo_name_list symbols;   /* the symbol list, on the heap: any order, repeats allowed */
+    pgo_tags tags;           /* on the heap: any order, repeats allowed */
     pgo_conflicts conflicts; /* of every sum that made this profile, on the heap */
     GHashTable *index;       /* private */
 };

@@ -34,6 +34,8 @@ void pgo_profile_rename(struct pgo_profile *profile, GHashTable *new_names) {
     pgo_profile_normalize(profile);
     PGO_FOREACH (symbol, profile->symbols)
         rename_one(new_names, symbol);
+    PGO_FOREACH (tag, profile->tags)
+        rename_one(new_names, &tag->function);
 }
 
 void pgo_profile_recover_names(struct pgo_profile *profile, const struct pgo_profile *source) {
