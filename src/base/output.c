@@ -116,6 +116,11 @@ struct pgo_error *pgo_output_write(struct pgo_output *output, const void *bytes,
     return NULL;
 }
 
+struct pgo_error *pgo_output_rewrite(struct pgo_output *output, size_t offset, const void *bytes,
+                                     size_t size) {
+    return pwrite(output->fd, bytes, size, (off_t)offset) == (ssize_t)size ? NULL : write_error(output);
+}
+
 struct pgo_error *pgo_output_commit(struct pgo_output *output) {
     if (output->target && !output->temporary)
         PGO_TRY(give_name(output));

@@ -21,4 +21,8 @@ PGO_DEFINE_OWNED(pgo_output)
 /* Unbuffered: write large pieces. */
 struct pgo_error *pgo_output_write(struct pgo_output *output, const void *bytes, size_t size);
 
+/* Replaces bytes that were written before. A pipe cannot take this. */
+struct pgo_error *pgo_output_rewrite(struct pgo_output *output, size_t offset, const void *bytes,
+                                     size_t size);
+
 struct pgo_error *pgo_output_commit(struct pgo_output *output);
