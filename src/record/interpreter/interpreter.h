@@ -14,7 +14,7 @@
 #include <sys/uio.h>
 #include <sys/user.h>
 
-/* The decoded code of one address space. */
+/* Which of an interpreter's decoded code lies where in one address space. */
 struct pgo_code_cache;
 struct pgo_code_cache *pgo_code_cache_create(void);
 void pgo_code_cache_destroy(struct pgo_code_cache *cache);
@@ -36,7 +36,7 @@ struct pgo_stopped_thread {
                            size_t count);
 
     /* Fills `area` as PTRACE_GETREGSET does for NT_X86_XSTATE, and sets its length; or returns false, which
-     * leaves the vector registers unknown. Called at most once, when the burst first needs them. */
+     * ends the burst. Called at most once, when the burst first needs them. */
     bool (*read_xsave)(void *context, struct iovec *area);
 
     /* Whether the code at `address` can only change with a call of pgo_code_cache_invalidate(). Other code,
@@ -46,9 +46,11 @@ struct pgo_stopped_thread {
 };
 
 struct pgo_burst_limits {
-    uint32_t branches;     /* taken ones; at least 1 */
-    uint32_t instructions; /* roughly; 0 for 256 per branch */
-    uint32_t frames;       /* how far call chains reach above the burst's own calls; 0 for no chains */
+    uint32_t branches; /* taken ones; at least 1 */
+    /* If `min_branches` is not 0, a burst is also complete once it has that many and has done this much work.
+     */
+    uint32_t min_branches, instructions;
+    uint32_t frames; /* how far call chains reach above the burst's own calls; 0 for no chains */
 };
 
 enum pgo_branch_kind {
@@ -84,11 +86,11 @@ enum pgo_burst_end {
     PGO_BURST_SPIN_WAIT,       /* a pause, or a loop that only another thread can end */
     PGO_BURST_UNKNOWN_BRANCH,  /* its condition or target is unknown */
     PGO_BURST_UNKNOWN_ADDRESS, /* a store could have gone anywhere */
-    PGO_BURST_CLOCK,           /* the time stamp counter, or the kernel's data for the vDSO */
+    PGO_BURST_CLOCK,           /* the kernel's data for the vDSO */
     PGO_BURST_UNSUPPORTED,     /* an instruction whose effects cannot be bounded */
-    PGO_BURST_FAULT,           /* unreadable memory, a division by zero, or an invalid instruction */
+    PGO_BURST_FAULT,           /* such as unreadable memory, or a division by zero */
     PGO_BURST_CHANGED_CODE,    /* the thread writes to code */
-    PGO_BURST_TOO_LONG,        /* too many instructions or pages for its branches */
+    PGO_BURST_TOO_LONG,        /* over 256 instructions for each branch needed, or too many pages */
     PGO_BURST_END_COUNT,
 };
 

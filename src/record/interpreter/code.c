@@ -1,0 +1,218 @@
+#include "record/interpreter/code.h"
+
+#include "record/interpreter/mxcsr.h"
+#include "record/interpreter/translate.h"
+
+#include <xxhash.h>
+
+/* 64 MB of each. Only what is used gets touched. */
+enum { MAX_OPS = 1 << 21, MAX_PAGES = 1 << 14 };
+
+/* The most that one call of decode() adds. */
+enum { MAX_RUN = PGO_MAX_OPS * PGO_PAGE_SIZE + 1 };
+
+/* An instruction that straddles two pages is decoded from a seam: a small page, of this much from each. */
+enum { HALF_SEAM = 16 };
+
+struct pgo_code_cache {
+    GHashTable *page_at; /* from page numbers to identifiers */
+    uint64_t epoch;
+};
+
+struct pgo_code_cache *pgo_code_cache_create(void) {
+    struct pgo_code_cache *cache = g_new0(struct pgo_code_cache, 1);
+    cache->page_at = g_hash_table_new(NULL, NULL);
+    return cache;
+}
+
+void pgo_code_cache_destroy(struct pgo_code_cache *cache) {
+    if (!cache)
+        return;
+    g_hash_table_unref(cache->page_at);
+    g_free(cache);
+}
+
+void pgo_code_cache_invalidate(struct pgo_code_cache *cache, uint64_t start, uint64_t end) {
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, cache->page_at);
+    for (void *number; g_hash_table_iter_next(&each, &number, NULL);)
+        if ((uintptr_t)number >= start / PGO_PAGE_SIZE && (uintptr_t)number * PGO_PAGE_SIZE < end)
+            g_hash_table_iter_remove(&each);
+}
+
+static guint hash_bytes(const void *bytes) {
+    size_t size;
+    const void *data = g_bytes_get_data((GBytes *)bytes, &size);
+    return XXH3_64bits(data, size);
+}
+
+void pgo_code_init(struct pgo_code *code) {
+    *code = (struct pgo_code){
+        .recent = g_new0(uint32_t, PGO_RECENT_OPS),
+        .ops = g_aligned_alloc(MAX_OPS, sizeof(struct pgo_op), sizeof(struct pgo_op)),
+        .effects = g_new0(struct pgo_effects, MAX_OPS),
+        .op_count = 1,
+        .op_of_key = g_hash_table_new(NULL, NULL),
+        .pages = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+        .by_bytes = g_hash_table_new(hash_bytes, g_bytes_equal),
+        .epoch = (uint64_t)g_random_int() << 32 | g_random_int(),
+    };
+    /* Index 0 stands for none in both. */
+    code->ops[0] = pgo_halting_op(PGO_END(FAULT), 0);
+    g_ptr_array_add(code->pages, NULL);
+    pgo_stubs_init(&code->stubs);
+}
+
+void pgo_code_deinit(struct pgo_code *code) {
+    g_free(code->recent);
+    g_aligned_free(code->ops);
+    g_free(code->effects);
+    g_hash_table_unref(code->op_of_key);
+    g_hash_table_unref(code->by_bytes);
+    g_ptr_array_unref(code->pages);
+    pgo_stubs_deinit(&code->stubs);
+}
+
+static bool has_room_for_ops(const struct pgo_code *code) {
+    return code->op_count + MAX_RUN <= MAX_OPS;
+}
+
+void pgo_code_begin(struct pgo_code *code, struct pgo_code_cache *cache) {
+    /* One burst cannot add enough pages to overflow a key. */
+    if (!has_room_for_ops(code) || code->pages->len > MAX_PAGES || pgo_stubs_are_full(&code->stubs)) {
+        pgo_code_deinit(code);
+        pgo_code_init(code);
+    }
+    if (cache->epoch != code->epoch)
+        g_hash_table_remove_all(cache->page_at);
+    cache->epoch = code->epoch;
+    code->cache = cache;
+    memset(code->visited, 0, sizeof code->visited);
+}
+
+static const uint8_t *bytes_of(const struct pgo_code *code, uint32_t page, size_t *size) {
+    return g_bytes_get_data(code->pages->pdata[page], size);
+}
+
+static uint32_t intern(struct pgo_code *code, const uint8_t *bytes, size_t size) {
+    g_autoptr(GBytes) wanted = g_bytes_new_static(bytes, size);
+    uint32_t page = GPOINTER_TO_UINT(g_hash_table_lookup(code->by_bytes, wanted));
+    if (page)
+        return page;
+    PGO_USE_OWN_MXCSR;
+    page = code->pages->len;
+    g_ptr_array_add(code->pages, g_bytes_new(bytes, size));
+    g_hash_table_insert(code->by_bytes, code->pages->pdata[page], GUINT_TO_POINTER(page));
+    return page;
+}
+
+/* Returns the identifier of what is now at `address`, or 0. */
+static uint32_t identify(struct pgo_code *code, struct pgo_view *view, uint64_t address) {
+    PGO_USE_OWN_MXCSR;
+    const struct pgo_stopped_thread *thread = view->thread;
+    void *number = (void *)(address / PGO_PAGE_SIZE);
+    bool is_fixed = thread->is_code_fixed && thread->is_code_fixed(thread->context, address);
+    uint32_t page = is_fixed ? GPOINTER_TO_UINT(g_hash_table_lookup(code->cache->page_at, number)) : 0;
+    if (page)
+        return page;
+
+    uint8_t bytes[PGO_PAGE_SIZE];
+    if ((view->failure = pgo_view_fetch(view, address, bytes)))
+        return 0;
+    page = intern(code, bytes, sizeof bytes);
+    if (is_fixed)
+        g_hash_table_insert(code->cache->page_at, number, GUINT_TO_POINTER(page));
+    else
+        g_hash_table_remove(code->cache->page_at, number);
+    return page;
+}
+
+/* The same, but once per burst. From then on the view refuses stores to the page. */
+static uint32_t visit(struct pgo_code *code, struct pgo_view *view, uint64_t address) {
+    struct pgo_visited_page *visited = &code->visited[address / PGO_PAGE_SIZE % PGO_VISITED_PAGES];
+    if (visited->tag == pgo_tlb_tag(address, 1))
+        return visited->page;
+    struct pgo_view_page *seen = pgo_view_page(view, address);
+    if (!seen)
+        return 0;
+    if (seen->is_written) {
+        view->failure = PGO_END(CHANGED_CODE);
+        return 0;
+    }
+    if (!seen->code)
+        seen->code = identify(code, view, address);
+    if (seen->code)
+        *visited = (struct pgo_visited_page){pgo_tlb_tag(address, 1), seen->code};
+    return seen->code;
+}
+
+/* Decodes up to the next branch, and returns the index of the first operation. */
+static uint32_t decode(struct pgo_code *code, uint32_t key) {
+    PGO_USE_OWN_MXCSR;
+    size_t size;
+    const uint8_t *bytes = bytes_of(code, key / PGO_PAGE_SIZE, &size);
+    size_t offset = key % PGO_PAGE_SIZE, end = size == PGO_PAGE_SIZE ? size : HALF_SEAM;
+
+    /* Where the newest run leads on to this one, the two are joined, and need no look-up between them. */
+    const struct pgo_op *newest = &code->ops[code->op_count - 1];
+    if (offset && newest->key + newest->displacement == key &&
+        newest->key / PGO_PAGE_SIZE == key / PGO_PAGE_SIZE)
+        code->op_count--;
+    uint32_t first = code->op_count;
+    g_hash_table_insert(code->op_of_key, GUINT_TO_POINTER(key), GUINT_TO_POINTER(first));
+
+    struct pgo_translation last;
+    do {
+        last = pgo_translate(&code->stubs, bytes + offset, size - offset, key, &code->ops[code->op_count]);
+        code->op_count += last.op_count;
+        offset += last.length;
+        key += last.length;
+    } while (!last.is_last && offset < end);
+    /* The next address may be beyond the page, and so have no key. */
+    code->ops[code->op_count] = pgo_halting_op(PGO_STEP_ONWARD, key - last.length);
+    code->ops[code->op_count++].displacement = last.length;
+    return first;
+}
+
+static const struct pgo_op *op_at(struct pgo_code *code, struct pgo_view *view, uint32_t key) {
+    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(code->op_of_key, GUINT_TO_POINTER(key)));
+    if (!index && !has_room_for_ops(code)) {
+        view->failure = PGO_END(TOO_LONG);
+        return NULL;
+    }
+    *pgo_code_recent(code, key) = index = index ? index : decode(code, key);
+    return &code->ops[index];
+}
+
+const struct pgo_op *pgo_code_find(struct pgo_code *code, struct pgo_machine *machine, uint64_t address) {
+    uint32_t page = visit(code, &machine->view, address);
+    return page ? op_at(code, &machine->view, page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE) : NULL;
+}
+
+const struct pgo_op *pgo_code_enter_seam(struct pgo_code *code, struct pgo_machine *machine,
+                                         uint64_t address) {
+    uint64_t boundary = address - address % PGO_PAGE_SIZE + PGO_PAGE_SIZE, base = boundary - HALF_SEAM;
+    uint32_t before = visit(code, &machine->view, address);
+    uint32_t after = before ? visit(code, &machine->view, boundary) : 0;
+    if (!after)
+        return NULL;
+    uint8_t seam[2 * HALF_SEAM];
+    memcpy(seam, bytes_of(code, before, NULL) + PGO_PAGE_SIZE - HALF_SEAM, HALF_SEAM);
+    memcpy(seam + HALF_SEAM, bytes_of(code, after, NULL), HALF_SEAM);
+    machine->registers[PGO_CODE_BASE] = base;
+    return op_at(code, &machine->view, intern(code, seam, sizeof seam) * PGO_PAGE_SIZE + (address - base));
+}
+
+const struct pgo_effects *pgo_code_effects(struct pgo_code *code, const struct pgo_op *op) {
+    static const struct pgo_effects none = {.is_described = true};
+    if (!op->length)
+        return &none;
+    struct pgo_effects *effects = &code->effects[op - code->ops];
+    if (!effects->is_described) {
+        struct pgo_instruction instruction;
+        const uint8_t *bytes = bytes_of(code, op->key / PGO_PAGE_SIZE, NULL) + op->key % PGO_PAGE_SIZE;
+        pgo_instruction_decode(bytes, op->length, &instruction);
+        *effects = pgo_effects_of(&instruction);
+    }
+    return effects;
+}

@@ -1,0 +1,60 @@
+/* Decoded code. It is kept by the contents of its page rather than by address, so it never goes stale, and
+ * processes share it wherever they map it: a build decodes its compiler once. A struct pgo_code_cache only
+ * remembers which contents an address had. */
+#pragma once
+
+#include "record/interpreter/effects.h"
+#include "record/interpreter/stubs.h"
+
+enum { PGO_VISITED_PAGES = 512, PGO_RECENT_OPS = 1 << 16 };
+
+struct pgo_code {
+    /* Two direct-mapped short cuts: to the pages that this burst has checked, and from keys to `ops`. */
+    struct pgo_visited_page {
+        uint64_t tag;
+        uint32_t page;
+    } visited[PGO_VISITED_PAGES];
+    uint32_t *recent;
+
+    struct pgo_op *ops;          /* they never move */
+    struct pgo_effects *effects; /* of each, once it is needed */
+    uint32_t op_count;
+    GHashTable *op_of_key;
+    GPtrArray *pages;     /* each one's GBytes, by identifier from 1 */
+    GHashTable *by_bytes; /* to the identifier */
+    struct pgo_stubs stubs;
+    uint64_t epoch; /* tells caches whether their identifiers are from this lifetime of this store */
+    struct pgo_code_cache *cache;
+};
+
+void pgo_code_init(struct pgo_code *code);
+void pgo_code_deinit(struct pgo_code *code);
+
+/* Starts a burst in the address space of `cache`. If the store is full, it starts afresh. */
+void pgo_code_begin(struct pgo_code *code, struct pgo_code_cache *cache);
+
+/* The slow path of pgo_code_enter(). */
+const struct pgo_op *pgo_code_find(struct pgo_code *code, struct pgo_machine *machine, uint64_t address);
+
+PGO_INLINE uint32_t *pgo_code_recent(const struct pgo_code *code, uint32_t key) {
+    return &code->recent[(key / 2 + key / (2 * PGO_RECENT_OPS) * 97) % PGO_RECENT_OPS];
+}
+
+/* Returns the operation at `address`, and makes its page the machine's running one; or returns NULL, with the
+ * reason in the machine's view. */
+PGO_INLINE const struct pgo_op *pgo_code_enter(struct pgo_code *code, struct pgo_machine *machine,
+                                               uint64_t address) {
+    const struct pgo_visited_page *visited = &code->visited[address / PGO_PAGE_SIZE % PGO_VISITED_PAGES];
+    uint32_t key = visited->page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE;
+    const struct pgo_op *op = &code->ops[*pgo_code_recent(code, key)];
+    machine->registers[PGO_CODE_BASE] = address - address % PGO_PAGE_SIZE;
+    if (G_LIKELY(visited->tag == pgo_tlb_tag(address, 1) && op->key == key))
+        return op;
+    return pgo_code_find(code, machine, address);
+}
+
+/* The same for an instruction that straddles two pages. */
+const struct pgo_op *pgo_code_enter_seam(struct pgo_code *code, struct pgo_machine *machine,
+                                         uint64_t address);
+
+const struct pgo_effects *pgo_code_effects(struct pgo_code *code, const struct pgo_op *op);

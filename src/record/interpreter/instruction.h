@@ -1,0 +1,40 @@
+/* An instruction as Zydis decodes it, and the families that turn one into an operation. */
+#pragma once
+
+#include "record/interpreter/machine.h"
+
+#include <Zydis/Zydis.h>
+
+struct pgo_instruction {
+    const uint8_t *bytes;
+    ZydisDecodedInstruction is;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+ZyanStatus pgo_instruction_decode(const uint8_t *bytes, size_t size, struct pgo_instruction *instruction);
+
+/* The memory operand that is spelled out in the encoding, or NULL. */
+const ZydisDecodedOperand *pgo_instruction_memory(const struct pgo_instruction *instruction);
+
+/* The number of the general register that `name` is a part of, or -1. */
+int pgo_general_register(ZydisRegister name);
+
+/* The number of the XMM, YMM or ZMM register, or -1. */
+int pgo_vector_register(ZydisRegister name);
+
+/* Sets the target and source of `op` from two integer operands, either of which may be NULL. Fails for what
+ * is neither memory, an immediate nor the low part of a general register. */
+bool pgo_op_set_operands(struct pgo_op *op, const ZydisDecodedOperand *target,
+                         const ZydisDecodedOperand *source, enum pgo_form *form);
+
+/* Each returns the handler for an instruction of its family, or NULL, and fills in what that needs of `op`.
+ * The address of the memory operand is there already. */
+pgo_handler *pgo_translate_move(const struct pgo_instruction *instruction, struct pgo_op *op);
+pgo_handler *pgo_translate_arithmetic(const struct pgo_instruction *instruction, struct pgo_op *op);
+pgo_handler *pgo_translate_branch(const struct pgo_instruction *instruction, struct pgo_op *op);
+pgo_handler *pgo_translate_string(const struct pgo_instruction *instruction, struct pgo_op *op);
+pgo_handler *pgo_translate_vector(const struct pgo_instruction *instruction, struct pgo_op *op);
+pgo_handler *pgo_translate_gather(const struct pgo_instruction *instruction, struct pgo_op *op);
+
+/* The flags that `cmp` would set. */
+struct pgo_flags pgo_flags_of_comparison(unsigned size, uint64_t left, uint64_t right);

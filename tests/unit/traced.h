@@ -1,0 +1,59 @@
+/* A child of the test, which it traces: the processor's side of a comparison with the interpreter. */
+#pragma once
+
+#include "record/interpreter/interpreter.h"
+
+#include <elf.h>
+#include <glib.h>
+#include <sched.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+struct traced {
+    pid_t pid;
+    struct user_regs_struct registers;
+};
+
+/* A step takes half as long when the two processes share a CPU. Children inherit the choice. */
+static inline void stay_on_this_cpu(void) {
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(sched_getcpu(), &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
+/* Waits for the next stop, and reads the registers. Returns its signal, or 0 if the child has ended. */
+static inline int traced_wait(struct traced *child) {
+    int status;
+    g_assert_cmpint(waitpid(child->pid, &status, 0), ==, child->pid);
+    if (!WIFSTOPPED(status))
+        return 0;
+    g_assert_no_errno(ptrace(PTRACE_GETREGS, child->pid, NULL, &child->registers));
+    return WSTOPSIG(status);
+}
+
+static inline int traced_step(struct traced *child) {
+    g_assert_no_errno(ptrace(PTRACE_SINGLESTEP, child->pid, NULL, NULL));
+    return traced_wait(child);
+}
+
+static inline void traced_kill(struct traced *child) {
+    kill(child->pid, SIGKILL);
+    while (traced_wait(child))
+        continue;
+}
+
+static inline ssize_t traced_read_memory(void *context, const struct iovec *local, const struct iovec *remote,
+                                         size_t count) {
+    const struct traced *child = context;
+    return process_vm_readv(child->pid, local, count, remote, count, 0);
+}
+
+static inline bool traced_read_xsave(void *context, struct iovec *area) {
+    const struct traced *child = context;
+    return ptrace(PTRACE_GETREGSET, child->pid, NT_X86_XSTATE, area) == 0;
+}
+
+static inline struct pgo_stopped_thread traced_thread(struct traced *child) {
+    return (struct pgo_stopped_thread){&child->registers, child, traced_read_memory, traced_read_xsave, NULL};
+}
