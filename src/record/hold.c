@@ -1,0 +1,196 @@
+#include "record/hold.h"
+
+#include "record/proc.h"
+#include "record/transfer.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+enum {
+    /* The kernel's codes for a call that it will restart, from include/linux/errno.h. */
+    ERESTARTSYS = 512,
+    ERESTARTNOHAND = 514,
+    ERESTART_RESTARTBLOCK = 516,
+    CODE_SEGMENT_64 = 0x33,
+    SYS_CLOSE_32 = 6,
+    SYSCALL_STOP = SIGTRAP | 0x80,
+};
+
+struct hold {
+    enum { STOPPING, BEFORE_REPEAT, IN_REPEAT } stage;
+    bool is_cut_short;
+    struct pgo_transfer transfer;
+};
+
+static void destroy_hold(void *data) {
+    struct hold *hold = data;
+    pgo_transfer_deinit(&hold->transfer);
+    g_free(hold);
+}
+
+void pgo_holds_init(struct pgo_holds *holds) {
+    holds->by_thread = g_hash_table_new_full(NULL, NULL, NULL, destroy_hold);
+}
+
+void pgo_holds_deinit(struct pgo_holds *holds) {
+    g_clear_pointer(&holds->by_thread, g_hash_table_unref);
+}
+
+bool pgo_is_held(const struct pgo_holds *holds, pid_t tid) {
+    return g_hash_table_contains(holds->by_thread, GINT_TO_POINTER(tid));
+}
+
+bool pgo_hold_might_divert_sigchld(pid_t tid) {
+    /* An older child is not waited out, or a program with a helper process could never be recorded. */
+    const int64_t short_life = 100000000;
+    PGO_LOCAL(pgo_pids, children);
+    pgo_proc_children(tid, &children);
+    struct pgo_thread_state child;
+    PGO_FOREACH (pid, children)
+        if (pgo_proc_state(*pid, &child) && (child.age < short_life || child.is_ending))
+            return true;
+    return false;
+}
+
+bool pgo_hold_request(struct pgo_holds *holds, pid_t tid) {
+    if (ptrace(PTRACE_SEIZE, tid, NULL, (void *)PTRACE_O_TRACESYSGOOD) != 0)
+        return false;
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    g_hash_table_insert(holds->by_thread, GINT_TO_POINTER(tid), g_new0(struct hold, 1));
+    return true;
+}
+
+/* A request fails only if the thread has been killed, which waitpid() then reports. */
+static void detach(struct pgo_holds *holds, pid_t tid, intptr_t signal) {
+    ptrace(PTRACE_DETACH, tid, NULL, (void *)signal);
+    g_hash_table_remove(holds->by_thread, GINT_TO_POINTER(tid));
+}
+
+void pgo_hold_release(struct pgo_holds *holds, pid_t tid) {
+    detach(holds, tid, 0);
+}
+
+/* The signal that the thread was about to take when it stopped, or 0. */
+static int signal_of(int status) {
+    return status >> 16 || WSTOPSIG(status) == SYSCALL_STOP ? 0 : WSTOPSIG(status);
+}
+
+static bool was_interrupted(const struct user_regs_struct *registers) {
+    int64_t error = -(int64_t)registers->rax;
+    return (int64_t)registers->orig_rax >= 0 &&
+           (error == EINTR || (error >= ERESTARTSYS && error <= ERESTART_RESTARTBLOCK));
+}
+
+/* The rest of a transfer */
+
+/* A signal that the program ignores wakes a traced thread all the same, and must not end its call. */
+static bool has_handler(pid_t tid, int signal) {
+    return pgo_proc_status(tid, "SigCgt", 16) >> (signal - 1) & 1;
+}
+
+static void end_transfer(struct pgo_holds *holds, pid_t tid, const struct hold *hold, int signal) {
+    ptrace(PTRACE_SETREGS, tid, NULL, &hold->transfer.outcome);
+    detach(holds, tid, signal);
+}
+
+static void repeat_call(struct pgo_holds *holds, pid_t tid, struct hold *hold, intptr_t signal) {
+    struct user_regs_struct next;
+    if (hold->is_cut_short || (signal && has_handler(tid, (int)signal)) ||
+        !pgo_transfer_next(&hold->transfer, &next)) {
+        end_transfer(holds, tid, hold, (int)signal);
+        return;
+    }
+    hold->stage = BEFORE_REPEAT;
+    ptrace(PTRACE_SETREGS, tid, NULL, &next);
+    ptrace(PTRACE_SYSCALL, tid, NULL, (void *)signal);
+}
+
+static void continue_transfer(struct pgo_holds *holds, pid_t tid, struct hold *hold, int status,
+                              const struct user_regs_struct *registers) {
+    if (WSTOPSIG(status) != SYSCALL_STOP) {
+        /* Job control cuts a transfer short without the recorder too. */
+        hold->is_cut_short |= status >> 16 == PTRACE_EVENT_STOP;
+        repeat_call(holds, tid, hold, signal_of(status));
+    } else if (hold->stage == BEFORE_REPEAT) {
+        hold->stage = IN_REPEAT;
+        ptrace(PTRACE_SYSCALL, tid, NULL, NULL);
+        if (hold->is_cut_short)
+            ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    } else if ((int64_t)registers->rax > 0 || was_interrupted(registers)) {
+        hold->transfer.outcome.rax += MAX((int64_t)registers->rax, 0);
+        repeat_call(holds, tid, hold, 0);
+    } else {
+        end_transfer(holds, tid, hold, 0);
+    }
+}
+
+/* The first stop */
+
+/* Some calls, such as epoll_wait(), fail with EINTR after a mere stop. With this code the kernel restarts
+ * them instead, unless a handler runs, when EINTR is their due. close() has done its work by then. */
+static void undo_eintr(pid_t tid, struct user_regs_struct *registers) {
+    uint64_t close_number = registers->cs == CODE_SEGMENT_64 ? SYS_close : SYS_CLOSE_32;
+    if ((int64_t)registers->rax == -EINTR && registers->orig_rax != close_number) {
+        registers->rax = -ERESTARTNOHAND;
+        ptrace(PTRACE_SETREGS, tid, NULL, registers);
+    }
+}
+
+static enum pgo_hold_event classify(int status, const struct user_regs_struct *registers) {
+    if (registers->cs != CODE_SEGMENT_64)
+        return PGO_HOLD_32_BIT;
+    if ((registers->orig_rax == SYS_execve || registers->orig_rax == SYS_execveat) && registers->rax == 0)
+        return PGO_HOLD_AFTER_EXEC;
+    bool is_ours = status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(status) == SIGTRAP;
+    return is_ours && !was_interrupted(registers) ? PGO_HOLD_READY : PGO_HOLD_MISSED;
+}
+
+enum pgo_hold_event pgo_hold_update(struct pgo_holds *holds, pid_t tid, int status,
+                                    struct user_regs_struct *registers) {
+    if (!WIFSTOPPED(status) || ptrace(PTRACE_GETREGS, tid, NULL, registers) != 0) {
+        g_hash_table_remove(holds->by_thread, GINT_TO_POINTER(tid));
+        return PGO_HOLD_NOTHING_NEW;
+    }
+    /* There is none for a thread that has changed its id by an exec, or that asked its parent to trace it. */
+    struct hold *hold = g_hash_table_lookup(holds->by_thread, GINT_TO_POINTER(tid));
+    if (hold && hold->stage != STOPPING) {
+        continue_transfer(holds, tid, hold, status, registers);
+        return PGO_HOLD_NOTHING_NEW;
+    }
+    enum pgo_hold_event event = classify(status, registers);
+    if (hold && event != PGO_HOLD_32_BIT && pgo_transfer_init(&hold->transfer, tid, registers)) {
+        repeat_call(holds, tid, hold, signal_of(status));
+        return PGO_HOLD_MISSED;
+    }
+    if (was_interrupted(registers))
+        undo_eintr(tid, registers);
+    if (event != PGO_HOLD_READY)
+        detach(holds, tid, signal_of(status));
+    return event;
+}
+
+/* The end */
+
+/* Nothing is reported of a leader that ends before its threads, or of an id that an exec gives up. */
+static gboolean is_gone(void *tid, G_GNUC_UNUSED void *hold, G_GNUC_UNUSED void *context) {
+    struct pgo_thread_state state;
+    return !pgo_proc_state(GPOINTER_TO_INT(tid), &state) || state.has_ended;
+}
+
+bool pgo_holds_are_pending(struct pgo_holds *holds) {
+    g_hash_table_foreach_remove(holds->by_thread, is_gone, NULL);
+    return g_hash_table_size(holds->by_thread) > 0;
+}
+
+static void cut_short(void *tid, void *data, G_GNUC_UNUSED void *context) {
+    struct hold *hold = data;
+    hold->is_cut_short = true;
+    if (hold->stage == IN_REPEAT)
+        ptrace(PTRACE_INTERRUPT, GPOINTER_TO_INT(tid), NULL, NULL);
+}
+
+void pgo_holds_cut_short(struct pgo_holds *holds) {
+    g_hash_table_foreach(holds->by_thread, cut_short, NULL);
+}

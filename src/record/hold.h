@@ -1,0 +1,47 @@
+/* Holds a thread still for a moment, and lets it go as if nothing had happened.
+ *
+ * A thread is traced only while it is held. So between bursts its signals, its setuid children and its own
+ * use of ptrace are as they would be without the recorder. The stop uses no signal, so none can be blocked,
+ * handled or left behind. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+#include <sys/user.h>
+
+struct pgo_holds {
+    GHashTable *by_thread;
+};
+
+void pgo_holds_init(struct pgo_holds *holds);
+void pgo_holds_deinit(struct pgo_holds *holds);
+
+/* Whether a child of the thread may be about to end. While a thread is held, its SIGCHLD goes to another, and
+ * wakes that one even if the signal is ignored. */
+bool pgo_hold_might_divert_sigchld(pid_t tid);
+
+/* Asks a thread to stop; waitpid() reports when it has. On failure, errno is ptrace's. */
+bool pgo_hold_request(struct pgo_holds *holds, pid_t tid);
+
+bool pgo_is_held(const struct pgo_holds *holds, pid_t tid);
+
+enum pgo_hold_event {
+    PGO_HOLD_READY,       /* it is about to run 64-bit code; the caller must call pgo_hold_release() */
+    PGO_HOLD_MISSED,      /* it was in a system call, or had a signal to take, and has been seen to */
+    PGO_HOLD_32_BIT,      /* it has been let go */
+    PGO_HOLD_AFTER_EXEC,  /* it has been let go; under a tracer, an exec gains no privileges */
+    PGO_HOLD_NOTHING_NEW, /* any other report */
+};
+
+/* Takes each `status` that waitpid() gives for any thread. */
+enum pgo_hold_event pgo_hold_update(struct pgo_holds *holds, pid_t tid, int status,
+                                    struct user_regs_struct *registers);
+
+void pgo_hold_release(struct pgo_holds *holds, pid_t tid);
+
+/* Whether a held thread may need the tracer before it can run on by itself. */
+bool pgo_holds_are_pending(struct pgo_holds *holds);
+
+/* Makes the threads that are still blocked in the rest of a transfer return what they have moved so far. */
+void pgo_holds_cut_short(struct pgo_holds *holds);

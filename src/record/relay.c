@@ -1,0 +1,93 @@
+#include "record/relay.h"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Carries the number of a signal that the front has received; without one, it tells of the front's death. */
+#define FROM_FRONT SIGRTMIN
+
+static sigset_t awaited_signals(void) {
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD, FROM_FRONT};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        sigaddset(&set, numbers[i]);
+    return set;
+}
+
+static void become_tracer(void) {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    prctl(PR_SET_PDEATHSIG, FROM_FRONT);
+    /* `killall pgokit` should find only the front. */
+    prctl(PR_SET_NAME, "pgo-tracer");
+}
+
+struct pgo_error *pgo_relay_fork(struct pgo_relay *relay) {
+    *relay = (struct pgo_relay){.front = getpid()};
+    sigemptyset(&relay->seen);
+    struct sigaction hangup;
+    sigaction(SIGHUP, NULL, &hangup);
+    relay->ignores_hangup = hangup.sa_handler == SIG_IGN;
+    relay->ignores_children = signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+    const sigset_t awaited = awaited_signals();
+    sigprocmask(SIG_BLOCK, &awaited, &relay->mask);
+
+    relay->shared_status = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (relay->shared_status == MAP_FAILED || (relay->tracer = fork()) < 0)
+        return pgo_error_from_errno("the tracer", "start");
+    if (!relay->tracer)
+        become_tracer();
+    return NULL;
+}
+
+struct pgo_error *pgo_relay_serve(struct pgo_relay *relay, int *status) {
+    const sigset_t awaited = awaited_signals();
+    while (waitpid(relay->tracer, status, WNOHANG) == 0) {
+        int signal = sigwaitinfo(&awaited, NULL);
+        if (signal > 0 && signal != SIGCHLD)
+            sigqueue(relay->tracer, FROM_FRONT, (union sigval){.sival_int = signal});
+    }
+    if (WIFSIGNALED(*status))
+        return pgo_error_advise(
+            pgo_error_create("the tracer was ended by a signal: %s", g_strsignal(WTERMSIG(*status))), "%s",
+            WTERMSIG(*status) == SIGSYS ? "allow ptrace and process_vm_readv in the seccomp profile"
+                                        : "record again; the program, if it had started, runs on");
+    if (*status == 0)
+        *status = *relay->shared_status;
+    return NULL;
+}
+
+void pgo_relay_restore_signals(const struct pgo_relay *relay) {
+    signal(SIGXFSZ, SIG_DFL); /* pgokit ignores it for its own files */
+    signal(SIGCHLD, relay->ignores_children ? SIG_IGN : SIG_DFL);
+    sigprocmask(SIG_SETMASK, &relay->mask, NULL);
+}
+
+static bool ends_recording(const struct pgo_relay *relay, int signal) {
+    return signal == SIGINT || signal == SIGTERM || (signal == SIGHUP && !relay->ignores_hangup);
+}
+
+/* A signal for the process group, such as Ctrl-C, reaches the command by itself. It also reaches the tracer,
+ * and ahead of the front's word of it, which is how the two kinds are told apart. */
+struct pgo_relay_news pgo_relay_wait(struct pgo_relay *relay, int64_t nanoseconds) {
+    enum { SECOND = 1000000000 };
+    const sigset_t awaited = awaited_signals();
+    const struct timespec timeout = {nanoseconds / SECOND, nanoseconds % SECOND};
+    siginfo_t info;
+    int signal = sigtimedwait(&awaited, &info, &timeout);
+    struct pgo_relay_news news = {0};
+    if (signal == FROM_FRONT && info.si_code == SI_QUEUE) {
+        signal = info.si_value.sival_int;
+        news.signal_to_pass_on = sigismember(&relay->seen, signal) ? 0 : signal;
+        sigdelset(&relay->seen, signal);
+    } else if (signal > 0) {
+        sigaddset(&relay->seen, signal);
+    }
+    news.front_has_died = signal != SIGCHLD && getppid() != relay->front;
+    news.ends_recording = news.front_has_died || ends_recording(relay, signal);
+    return news;
+}

@@ -1,0 +1,134 @@
+#include "record/sampler.h"
+
+#include "record/access.h"
+#include "record/samples.h"
+
+#include <errno.h>
+
+enum { MAX_COMPLAINTS = 5, MAX_BURSTS_PER_SECOND = 1000, PERIODS_PER_REFUSAL = 16 };
+
+struct pgo_error *pgo_sampler_init(struct pgo_sampler *sampler, const struct pgo_record_options *options) {
+    uint64_t branches = MAX(PGO_FULL_BURST, options->rate / MAX_BURSTS_PER_SECOND);
+    *sampler = (struct pgo_sampler){
+        .interpreter = pgo_interpreter_create(),
+        .limits = {.branches = branches, .frames = options->call_chains ? PGO_PERF_MAX_FRAMES : 0},
+        .period = (int64_t)(branches * 1000000000 / options->rate),
+        .placements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    pgo_holds_init(&sampler->holds);
+    return pgo_perf_writer_create(options->output, sampler->period, options->call_chains, &sampler->writer);
+}
+
+void pgo_sampler_deinit(struct pgo_sampler *sampler) {
+    pgo_watch_deinit(&sampler->watch);
+    pgo_holds_deinit(&sampler->holds);
+    pgo_perf_writer_destroy(sampler->writer);
+    pgo_interpreter_destroy(sampler->interpreter);
+    g_hash_table_unref(sampler->placements);
+    PGO_FOREACH (complaint, sampler->tally.complaints)
+        pgo_error_destroy(*complaint);
+    PGO_FREE(sampler->tally.complaints);
+}
+
+/* Takes `why`, which may be NULL. The thread is tried again later, as the obstacle may pass. */
+static void refuse(struct pgo_sampler *sampler, struct pgo_thread *thread, struct pgo_error *why) {
+    thread->credit = -PERIODS_PER_REFUSAL * sampler->period;
+    if (!why)
+        return;
+    bool is_news = !thread->process->is_refused;
+    thread->process->is_refused = true;
+    sampler->tally.refusals += is_news;
+    if (is_news && sampler->tally.complaints.len < MAX_COMPLAINTS)
+        PGO_PUSH(sampler->tally.complaints, why);
+    else
+        pgo_error_destroy(why);
+}
+
+bool pgo_sampler_request(struct pgo_sampler *sampler, struct pgo_thread *thread) {
+    if (pgo_is_held(&sampler->holds, thread->tid))
+        return false;
+    /* It may have gone to sleep since the poll. */
+    if (!pgo_proc_state(thread->tid, &thread->state) || !thread->state.is_runnable)
+        return false;
+    if (thread->state.thread_count > 1 && pgo_hold_might_divert_sigchld(thread->tid)) {
+        sampler->tally.put_off_stops++;
+        return false;
+    }
+    if (pgo_hold_request(&sampler->holds, thread->tid))
+        return true;
+    if (errno != ESRCH)
+        refuse(sampler, thread, pgo_access_explain(thread->tid));
+    return false;
+}
+
+static void introduce(struct pgo_sampler *sampler, struct pgo_thread *thread, bool is_new_process) {
+    const pid_t pid = thread->process->pid;
+    if (is_new_process)
+        pgo_perf_write_name(sampler->writer, (struct pgo_perf_task){pid, pid}, thread->state.name, true);
+    if (!thread->is_written || strcmp(thread->written_name, thread->state.name) != 0)
+        pgo_perf_write_name(sampler->writer, (struct pgo_perf_task){pid, thread->tid}, thread->state.name,
+                            false);
+    memcpy(thread->written_name, thread->state.name, sizeof thread->written_name);
+    sampler->tally.processes += is_new_process;
+    sampler->tally.threads += !thread->is_written;
+    thread->is_written = true;
+}
+
+static void take_burst(struct pgo_sampler *sampler, struct pgo_thread *thread,
+                       const struct user_regs_struct *registers, int64_t since) {
+    struct pgo_process *process = thread->process;
+    bool is_new_process = !process->space;
+    if (is_new_process)
+        process->space = pgo_space_create();
+    const struct pgo_burst burst =
+        pgo_space_look_ahead(process->space, sampler->interpreter, thread->tid, registers, sampler->limits);
+    int64_t held_time = pgo_now() - since;
+    pgo_hold_release(&sampler->holds, thread->tid);
+
+    const struct pgo_perf_task task = {process->pid, thread->tid};
+    introduce(sampler, thread, is_new_process);
+    pgo_space_announce(process->space, sampler->writer, task, sampler->placements);
+    pgo_write_burst(sampler->writer, task, process->space, &burst, sampler->limits.frames);
+
+    /* A burst that ends early is made up for, up to twice as many stops. */
+    uint32_t wanted = sampler->limits.branches;
+    thread->credit -= sampler->period * CLAMP(burst.branch_count, wanted / 2, wanted) / wanted;
+    struct pgo_record_tally *tally = &sampler->tally;
+    tally->bursts++;
+    tally->full_bursts += burst.branch_count >= PGO_FULL_BURST;
+    tally->branches += burst.branch_count;
+    tally->ends[burst.end]++;
+    tally->held_time += held_time;
+}
+
+/* An exec that began just as the thread was asked to stop. */
+static struct pgo_error *check_exec(pid_t tid) {
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", tid), *path = g_file_read_link(link, NULL);
+    struct pgo_error *error = path ? pgo_access_check_program(path) : NULL;
+    return error ? pgo_error_advise(error,
+                                    "it started during a stop, and so without its privileges: run it again")
+                 : NULL;
+}
+
+void pgo_sampler_update(struct pgo_sampler *sampler, pid_t tid, int status, int64_t since) {
+    struct user_regs_struct registers;
+    enum pgo_hold_event event = pgo_hold_update(&sampler->holds, tid, status, &registers);
+    struct pgo_thread *thread = sampler->writer ? pgo_watch_find(&sampler->watch, tid) : NULL;
+    if (!thread) {
+        if (event == PGO_HOLD_READY)
+            pgo_hold_release(&sampler->holds, tid);
+    } else if (event == PGO_HOLD_READY) {
+        take_burst(sampler, thread, &registers, since);
+    } else if (event == PGO_HOLD_32_BIT) {
+        refuse(sampler, thread,
+               pgo_error_advise(pgo_error_create("%s (%d) is a 32-bit program", thread->state.name, tid),
+                                "only x86-64 code can be recorded"));
+    } else if (event == PGO_HOLD_AFTER_EXEC) {
+        struct pgo_error *loss = check_exec(tid);
+        if (loss)
+            refuse(sampler, thread, loss);
+    } else if (event == PGO_HOLD_MISSED) {
+        sampler->tally.missed_stops++;
+        thread->credit -= sampler->period / 2;
+    }
+}

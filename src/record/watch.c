@@ -1,0 +1,176 @@
+#include "record/watch.h"
+
+#include <unistd.h>
+
+#define MILLISECOND INT64_C(1000000)
+
+enum {
+    /* A thread whose clock has stood still for long is looked at in only one of so many polls. */
+    POLLS_PER_IDLE_POLL = 8,
+    /* A child passes to another thread when the one that forked it ends, and that one may be asleep. */
+    POLLS_PER_SEARCH = 256,
+};
+
+static const int64_t idle_after = 500 * MILLISECOND;
+/* Bursts that were missed are made up for only so far, or they would crowd into a later phase. */
+static const int64_t max_arrears = 100 * MILLISECOND;
+/* A process is left alone for this much CPU time. That is when most call exec or PTRACE_TRACEME, which
+ * behave differently under a tracer. */
+static const int64_t infancy = MILLISECOND;
+
+static void destroy_thread(void *data) {
+    struct pgo_thread *thread = data;
+    close(thread->clock_fd);
+    thread->process->thread_count--;
+    g_free(thread);
+}
+
+static void destroy_process(void *data) {
+    struct pgo_process *process = data;
+    pgo_space_destroy(process->space);
+    g_free(process);
+}
+
+struct pgo_thread *pgo_watch_find(const struct pgo_watch *watch, pid_t tid) {
+    return g_hash_table_lookup(watch->threads, GINT_TO_POINTER(tid));
+}
+
+/* Discovery */
+
+static void add_thread(struct pgo_watch *watch, struct pgo_process *process, pid_t tid) {
+    int clock_fd = pgo_proc_open_clock(tid);
+    if (clock_fd < 0)
+        return;
+    struct pgo_thread *thread = g_new(struct pgo_thread, 1);
+    /* At random, so that threads which live for less than a period get their share. The half period more
+     * makes up for the credit that a thread will not live to spend. */
+    int64_t credit = (int64_t)(g_random_double_range(0.5, 1.5) * (double)watch->period);
+    *thread = (struct pgo_thread){.tid = tid, .process = process, .credit = credit, .clock_fd = clock_fd};
+    process->thread_count++;
+    g_hash_table_insert(watch->threads, GINT_TO_POINTER(tid), thread);
+}
+
+/* Appends the threads that are new to `found`. */
+static void list_process(struct pgo_watch *watch, pid_t pid, pgo_pids *found) {
+    struct pgo_process *process = g_hash_table_lookup(watch->processes, GINT_TO_POINTER(pid));
+    if (!process) {
+        process = g_new0(struct pgo_process, 1);
+        process->pid = pid;
+        g_hash_table_insert(watch->processes, GINT_TO_POINTER(pid), process);
+    }
+    PGO_LOCAL(pgo_pids, tids);
+    pgo_proc_threads(pid, &tids);
+    PGO_FOREACH (tid, tids) {
+        if (!pgo_watch_find(watch, *tid)) {
+            add_thread(watch, process, *tid);
+            PGO_PUSH(*found, *tid);
+        }
+    }
+}
+
+static void list_children(struct pgo_watch *watch, pid_t tid, pgo_pids *found) {
+    PGO_LOCAL(pgo_pids, children);
+    pgo_proc_children(tid, &children);
+    PGO_FOREACH (child, children)
+        if (!pgo_watch_find(watch, *child))
+            list_process(watch, *child, found);
+}
+
+/* Polling */
+
+static void advance_clock(struct pgo_watch *watch, struct pgo_thread *thread, struct pgo_thread_clock clock,
+                          int64_t now) {
+    /* An exec by another thread takes over the leader's id, with a clock of its own. */
+    int64_t used = MAX(clock.nanoseconds - thread->clock.nanoseconds, 0);
+    if (watch->polls == 1 && !watch->root_is_child)
+        used = 0; /* it was before the recording */
+    watch->cpu_time += used;
+    thread->credit = MIN(thread->credit + used, 2 * watch->period + max_arrears);
+    thread->clock = clock;
+    thread->active_at = now;
+}
+
+static bool is_due(const struct pgo_watch *watch, const struct pgo_thread *thread) {
+    bool is_infant = thread->tid == thread->process->pid && thread->clock.nanoseconds < infancy;
+    return thread->state.is_runnable && thread->credit >= watch->period && !is_infant;
+}
+
+static void look_closer(struct pgo_watch *watch, struct pgo_thread *thread, pgo_pids *found) {
+    if (!pgo_proc_state(thread->tid, &thread->state))
+        return;
+    if (thread->state.thread_count != thread->process->thread_count)
+        list_process(watch, thread->process->pid, found);
+    list_children(watch, thread->tid, found);
+}
+
+/* For a thread that has not run, this costs one read at most. */
+static void poll_thread(struct pgo_watch *watch, struct pgo_thread *thread, int64_t now, pgo_pids *found) {
+    unsigned turn = watch->polls + thread->tid;
+    if (thread->active_at && now - thread->active_at > idle_after && turn % POLLS_PER_IDLE_POLL)
+        return;
+    struct pgo_thread_clock clock;
+    if (!pgo_proc_read_clock(thread->clock_fd, &clock)) {
+        g_hash_table_remove(watch->threads, GINT_TO_POINTER(thread->tid));
+        return;
+    }
+    bool has_run = !thread->active_at || clock.nanoseconds != thread->clock.nanoseconds ||
+                   clock.turns != thread->clock.turns;
+    if (has_run)
+        advance_clock(watch, thread, clock, now);
+    if (has_run || turn % POLLS_PER_SEARCH == 0)
+        look_closer(watch, thread, found);
+    if (is_due(watch, thread))
+        PGO_PUSH(watch->due, thread->tid);
+}
+
+static gboolean has_no_threads(G_GNUC_UNUSED void *pid, void *process, G_GNUC_UNUSED void *context) {
+    return ((struct pgo_process *)process)->thread_count == 0;
+}
+
+void pgo_watch_poll(struct pgo_watch *watch, int64_t now) {
+    watch->polls++;
+    watch->due.len = 0;
+    PGO_LOCAL(pgo_pids, queue);
+    GHashTableIter threads;
+    g_hash_table_iter_init(&threads, watch->threads);
+    for (void *tid; g_hash_table_iter_next(&threads, &tid, NULL);)
+        PGO_PUSH(queue, GPOINTER_TO_INT(tid));
+    if (watch->root_is_child)
+        list_children(watch, getpid(), &queue);
+    for (uint32_t i = 0; i < queue.len; i++) {
+        struct pgo_thread *thread = pgo_watch_find(watch, queue.at[i]);
+        if (thread)
+            poll_thread(watch, thread, now, &queue);
+    }
+    g_hash_table_foreach_remove(watch->processes, has_no_threads, NULL);
+}
+
+void pgo_watch_init(struct pgo_watch *watch, pid_t root, bool root_is_child, int64_t period) {
+    *watch = (struct pgo_watch){
+        .period = period,
+        .threads = g_hash_table_new_full(NULL, NULL, NULL, destroy_thread),
+        .processes = g_hash_table_new_full(NULL, NULL, NULL, destroy_process),
+        .root = root,
+        .root_clock_fd = pgo_proc_open_clock(root),
+        .root_is_child = root_is_child,
+    };
+    PGO_LOCAL(pgo_pids, found);
+    list_process(watch, root, &found);
+}
+
+void pgo_watch_deinit(struct pgo_watch *watch) {
+    if (!watch->threads)
+        return;
+    g_hash_table_unref(watch->threads);
+    g_hash_table_unref(watch->processes);
+    PGO_FREE(watch->due);
+    close(watch->root_clock_fd);
+}
+
+/* A leader that has ended stays until its last thread has, and then until its parent waits for it. */
+bool pgo_watch_root_has_ended(const struct pgo_watch *watch) {
+    struct pgo_thread_clock clock;
+    struct pgo_thread_state state;
+    return !pgo_proc_read_clock(watch->root_clock_fd, &clock) ||
+           (pgo_proc_state(watch->root, &state) && state.has_ended && state.thread_count <= 1);
+}
