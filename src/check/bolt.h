@@ -2,8 +2,7 @@
 #pragma once
 
 #include "binary/machine/program.h"
-
-struct pgo_bolt_profile;
+#include "profile/bolt.h"
 
 enum pgo_bolt_state {
     PGO_BOLT_VALID,
@@ -23,7 +22,8 @@ struct pgo_bolt_verdict {
 };
 
 struct pgo_bolt_attachment {
-    PGO_VECTOR(struct pgo_bolt_verdict) verdicts; /* one for each profiled function, by name */
+    PGO_VECTOR(struct pgo_bolt_verdict)
+        verdicts; /* one for each profiled function but the stubs of the PLT, by name */
     uint64_t functions[PGO_BOLT_STATES], samples[PGO_BOLT_STATES];
     uint64_t binary_functions; /* all but the PLT's: the M of BOLT's "N out of M" */
     struct pgo_arena arena;

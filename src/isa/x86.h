@@ -1,27 +1,51 @@
-/* What an x86-64 instruction does to the flow of control. */
+/* Decoding x86-64 instructions, at three levels of detail and cost. Each function takes the instruction at
+ * the start of `size` bytes, of which there is at least one. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "isa/flow.h"
+#include "isa/x86_opcode.h"
 
-enum pgo_flow {
-    PGO_FLOW_INVALID, /* the bytes are not an instruction */
-    PGO_FLOW_NONE,
-    PGO_FLOW_CONDITIONAL,
-    PGO_FLOW_JUMP,
-    PGO_FLOW_INDIRECT_JUMP,
-    PGO_FLOW_CALL,
-    PGO_FLOW_RETURN,
-    PGO_FLOW_TRAP, /* a system call, an interrupt, or the end of a transaction */
+struct pgo_decoded pgo_x86_decode(const uint8_t *bytes, size_t size);
+
+enum pgo_x86_trait {
+    PGO_X86_ORDINARY,
+    PGO_X86_NOP,
+    PGO_X86_PREFIX,       /* `lock`, which counts as an instruction */
+    PGO_X86_BREAKPOINT,   /* int3 */
+    PGO_X86_STOP,         /* ud1, ud2, hlt */
+    PGO_X86_POP,          /* `leave` too */
+    PGO_X86_COUNTED_JUMP, /* loop, jrcxz and the like */
+    PGO_X86_TOO_NEW,      /* it is invalid to the decoder, but starts as APX and AVX10 instructions do */
 };
 
-struct pgo_decoded {
-    uint8_t size; /* 1 if invalid */
-    enum pgo_flow flow;
-    bool is_direct; /* it branches to, or calls, the address `displacement` bytes from its end */
+struct pgo_x86_instruction {
+    struct pgo_decoded decoded;
+    enum pgo_x86_trait trait;
+    pgo_x86_opcode opcode;
+    uint8_t condition;    /* of a conditional jump: the low four bits of its opcode */
+    bool is_rip_relative; /* it names the memory `decoded.displacement` bytes from its end */
+};
+
+struct pgo_x86_instruction pgo_x86_identify(const uint8_t *bytes, size_t size);
+
+/* Besides the numbers of the 16 general registers. */
+enum { PGO_X86_RIP = 16, PGO_X86_NO_REGISTER };
+
+/* Enough of an instruction to follow how an indirect jump gets its target. */
+struct pgo_x86_effect {
+    enum __attribute__((packed)) {
+        PGO_X86_OTHER,
+        PGO_X86_LOAD,        /* mov MEMORY, `target` */
+        PGO_X86_LOAD_OFFSET, /* movslq MEMORY, `target` */
+        PGO_X86_ADDRESS,     /* leaq MEMORY, `target` */
+        PGO_X86_ADD,         /* addq `base`, `target` */
+        PGO_X86_JUMP_TO,     /* jmp *`target` */
+        PGO_X86_JUMP_VIA,    /* jmp *MEMORY */
+    } kind;
+    uint8_t target;
+    uint8_t base, index, scale; /* MEMORY, with `displacement`; it is not relative to fs or gs */
+    uint16_t written;           /* a bit for each general register that changes */
     int32_t displacement;
 };
 
-/* Decodes the instruction at the start of `size` bytes, of which there is at least one. */
-struct pgo_decoded pgo_x86_decode(const uint8_t *bytes, size_t size);
+struct pgo_x86_effect pgo_x86_effect(const uint8_t *bytes, size_t size);

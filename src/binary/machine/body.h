@@ -2,12 +2,15 @@
  * Offsets count from the function's start. Threads may share a body. */
 #pragma once
 
+#include "binary/machine/unwind.h"
 #include "cfg/cfg.h"
+#include "isa/x86_opcode.h"
 
 /* What an instruction is to the graph. */
 enum pgo_role {
     PGO_ROLE_PLAIN,
     PGO_ROLE_NOP,
+    PGO_ROLE_PREFIX,
     PGO_ROLE_CALL,
     PGO_ROLE_TAIL_CALL,             /* a jump, direct or not, that leaves the function */
     PGO_ROLE_CONDITIONAL_TAIL_CALL, /* it ends its block, whose only successor is the next block */
@@ -21,10 +24,11 @@ enum pgo_role {
 
 struct pgo_machine_instruction {
     uint32_t offset;
-    int32_t displacement; /* if `is_direct`: from its end to what it calls or jumps to */
-    uint16_t opcode;      /* tells apart what LLVM's opcodes do: the operation and the kinds of operand */
+    int32_t displacement;  /* if `is_direct`: from its end to what it calls or jumps to */
+    pgo_x86_opcode opcode; /* the one that BOLT hashes */
     uint8_t size;
-    uint8_t role; /* an enum pgo_role */
+    uint8_t role;      /* an enum pgo_role */
+    uint8_t condition; /* of a conditional jump */
     bool is_direct;
 };
 
@@ -36,27 +40,33 @@ struct pgo_machine_block {
 };
 
 struct pgo_machine_body {
-    /* NULL if the function has a graph. Otherwise why BOLT has none, or will not use it; there are then no
-     * blocks. */
+    /* NULL if BOLT can optimise the function; otherwise why not. There may then be no blocks. */
     const char *obstacle;
-    /* NULL unless BOLT's graph or hash might differ from this one; then why. */
+    /* NULL unless BOLT's graph or hash might differ from this one; then why. There may then be no blocks. */
     const char *doubt;
     PGO_VECTOR(struct pgo_machine_instruction) instructions; /* by offset */
     PGO_VECTOR(struct pgo_machine_block) blocks;             /* by offset; the index is YAML's `bid` */
     /* No edge repeats. A conditional jump's target comes before its fall-through. An edge's number is its
      * index in `cfg.successors.neighbours`. */
     struct pgo_cfg cfg;
-    uint64_t hash; /* YAML's `hash` */
+    pgo_call_sites call_sites; /* by offset; here `landing_pad` is an offset too, and starts a block */
 };
+
+void pgo_machine_body_destroy(struct pgo_machine_body *body);
 
 #define PGO_NO_EDGE UINT32_MAX
 
 /* The block that holds `offset`, or PGO_NO_BLOCK. */
-uint32_t pgo_machine_block_at(const struct pgo_machine_body *body, uint32_t offset);
+uint32_t pgo_machine_block_at(const struct pgo_machine_body *body, uint64_t offset);
 
 /* The instruction that starts at `offset`, or NULL. */
 const struct pgo_machine_instruction *pgo_machine_instruction_at(const struct pgo_machine_body *body,
-                                                                 uint32_t offset);
+                                                                 uint64_t offset);
+
+static inline const struct pgo_machine_instruction *pgo_machine_last(const struct pgo_machine_body *body,
+                                                                     uint32_t block) {
+    return &body->instructions.at[body->blocks.at[block].end - 1];
+}
 
 /* The number of the edge between two blocks, or PGO_NO_EDGE. */
 uint32_t pgo_machine_edge(const struct pgo_machine_body *body, uint32_t from, uint32_t to);
@@ -64,7 +74,25 @@ uint32_t pgo_machine_edge(const struct pgo_machine_body *body, uint32_t from, ui
 /* The offset that an fdata record for that edge starts from. It leads to the offset of block `to`. */
 uint32_t pgo_machine_edge_source(const struct pgo_machine_body *body, uint32_t from, uint32_t to);
 
+/* The blocks in the order that numbers them in YAML with `dfs-order: true`. Those that nothing leads to are
+ * left out. `order` has room for all; returns how many there are. */
+uint32_t pgo_machine_dfs_order(const struct pgo_machine_body *body, uint32_t *order);
+
 /* Where a direct call or jump leads, as an offset that may lie outside the function. */
 static inline int64_t pgo_machine_target(const struct pgo_machine_instruction *instruction) {
     return (int64_t)instruction->offset + instruction->size + instruction->displacement;
+}
+
+/* Whether control can go on to the next instruction, be it after a call. */
+static inline bool pgo_role_falls_through(enum pgo_role role) {
+    return role <= PGO_ROLE_CALL || role == PGO_ROLE_CONDITIONAL || role == PGO_ROLE_CONDITIONAL_TAIL_CALL;
+}
+
+static inline bool pgo_role_is_call(enum pgo_role role) {
+    return role == PGO_ROLE_CALL || role == PGO_ROLE_TAIL_CALL || role == PGO_ROLE_CONDITIONAL_TAIL_CALL;
+}
+
+/* Whether YAML may list a call there. */
+static inline bool pgo_role_may_call(enum pgo_role role) {
+    return pgo_role_is_call(role) || role == PGO_ROLE_TABLE_JUMP || role == PGO_ROLE_UNKNOWN_JUMP;
 }

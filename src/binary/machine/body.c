@@ -1,0 +1,102 @@
+#include "binary/machine/body.h"
+
+void pgo_machine_body_destroy(struct pgo_machine_body *body) {
+    if (!body)
+        return;
+    PGO_FREE(body->instructions);
+    PGO_FREE(body->blocks);
+    PGO_FREE(body->call_sites);
+    pgo_cfg_deinit(&body->cfg);
+    g_free(body);
+}
+
+uint32_t pgo_machine_block_at(const struct pgo_machine_body *body, uint64_t offset) {
+    if (body->blocks.len == 0)
+        return PGO_NO_BLOCK;
+    const struct pgo_machine_instruction *last = pgo_machine_last(body, body->blocks.len - 1);
+    /* As in BOLT, the very end of the function belongs to the last block. */
+    if (offset > last->offset + last->size)
+        return PGO_NO_BLOCK;
+    return PGO_PARTITION_POINT(block, body->blocks, block->offset <= offset) - 1;
+}
+
+const struct pgo_machine_instruction *pgo_machine_instruction_at(const struct pgo_machine_body *body,
+                                                                 uint64_t offset) {
+    uint32_t at = PGO_PARTITION_POINT(instruction, body->instructions, instruction->offset < offset);
+    return at < body->instructions.len && body->instructions.at[at].offset == offset
+               ? &body->instructions.at[at]
+               : NULL;
+}
+
+uint32_t pgo_machine_edge(const struct pgo_machine_body *body, uint32_t from, uint32_t to) {
+    const struct pgo_adjacency successors = body->cfg.successors;
+    for (uint32_t edge = successors.firsts[from]; edge < successors.firsts[from + 1]; edge++)
+        if (successors.neighbours[edge] == to)
+            return edge;
+    return PGO_NO_EDGE;
+}
+
+/* The block's conditional jump, which a plain one may follow; or NULL. */
+static const struct pgo_machine_instruction *conditional_of(const struct pgo_machine_body *body,
+                                                            uint32_t block) {
+    const struct pgo_machine_instruction *jump = pgo_machine_last(body, block);
+    if (jump->role == PGO_ROLE_JUMP && jump > &body->instructions.at[body->blocks.at[block].first])
+        jump--;
+    return jump->role == PGO_ROLE_CONDITIONAL ? jump : NULL;
+}
+
+uint32_t pgo_machine_edge_source(const struct pgo_machine_body *body, uint32_t from, uint32_t to) {
+    const struct pgo_machine_instruction *conditional = conditional_of(body, from);
+    bool is_taken = conditional && pgo_machine_target(conditional) == body->blocks.at[to].offset;
+    return (is_taken ? conditional : pgo_machine_last(body, from))->offset;
+}
+
+/* The depth-first order */
+
+typedef PGO_VECTOR(uint32_t) block_stack;
+
+static void push_landing_pads(const struct pgo_machine_body *body, uint32_t block, block_stack *stack) {
+    const uint32_t floor = stack->len;
+    for (uint32_t i = body->blocks.at[block].first; i < body->blocks.at[block].end; i++) {
+        const struct pgo_machine_instruction *call = &body->instructions.at[i];
+        if (call->role != PGO_ROLE_CALL)
+            continue;
+        uint32_t after = PGO_PARTITION_POINT(site, body->call_sites, site->offset <= call->offset);
+        const struct pgo_call_site *site = after ? &body->call_sites.at[after - 1] : NULL;
+        if (!site || call->offset - site->offset >= site->size)
+            continue;
+        uint32_t pad = pgo_machine_block_at(body, site->landing_pad), seen = floor;
+        while (seen < stack->len && stack->at[seen] != pad)
+            seen++;
+        if (seen == stack->len)
+            PGO_PUSH(*stack, pad);
+    }
+}
+
+/* So that inverting a jump changes nothing, the walk first takes the way on which one condition of each pair
+ * fails. Those conditions are o, b, e, a, s, p, l and g. */
+static bool visits_target_first(const struct pgo_machine_instruction *conditional) {
+    return conditional && !(0x9595 >> conditional->condition & 1);
+}
+
+uint32_t pgo_machine_dfs_order(const struct pgo_machine_body *body, uint32_t *order) {
+    g_autofree bool *is_visited = g_new0(bool, body->blocks.len);
+    PGO_LOCAL(block_stack, stack);
+    for (uint32_t block = body->blocks.len; block--;)
+        if (body->blocks.at[block].is_entry)
+            PGO_PUSH(stack, block);
+    uint32_t count = 0;
+    while (stack.len) {
+        const uint32_t block = stack.at[--stack.len];
+        if (is_visited[block])
+            continue;
+        is_visited[block] = true;
+        order[count++] = block;
+        push_landing_pads(body, block, &stack);
+        const struct pgo_blocks successors = pgo_neighbours(body->cfg.successors, block);
+        const bool is_reversed = visits_target_first(conditional_of(body, block));
+        for (uint32_t i = 0; i < successors.len; i++)
+            PGO_PUSH(stack, successors.at[is_reversed ? successors.len - 1 - i : i]);
+    }
+    return count;
+}

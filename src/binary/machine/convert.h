@@ -1,0 +1,19 @@
+/* From a BOLT profile by offsets (fdata) to the same by blocks (YAML), which takes the binary. */
+#pragma once
+
+#include "binary/machine/program.h"
+#include "binary/machine/translation.h"
+#include "profile/bolt.h"
+
+struct pgo_conversion {
+    struct pgo_machine_program *program; /* the bodies that it needs are read, unless they all have been */
+    /* If `program` was rewritten by BOLT and the profile is in the old offsets; otherwise NULL. */
+    const struct pgo_translation *translation;
+    struct pgo_parallel parallel;
+    uint64_t
+        misfits; /* out: the records that name no function, edge or call of the binary, and are left out */
+};
+
+/* `fdata` is normalised. On success the caller destroys `*ret`, which is too. */
+struct pgo_error *pgo_bolt_to_yaml(struct pgo_conversion *conversion, const struct pgo_bolt_profile *fdata,
+                                   struct pgo_bolt_profile **ret);
