@@ -22,6 +22,7 @@ enum pgo_feature {
     PGO_FEATURE_VTABLES = 1 << 8,
     PGO_FEATURE_ATTRIBUTES = 1 << 9,
     PGO_FEATURE_CONTEXT_INLINEE_METADATA = 1 << 10,
+    PGO_FEATURE_TAGS = 1 << 11,
 };
 
 /* One attempt to write a profile. */
@@ -42,6 +43,7 @@ struct pgo_reader {
     struct pgo_contents contents;
     struct pgo_arena arena; /* holds the entries' contexts, and whatever else the format puts there */
     void *state;            /* the format's own, in the arena */
+    pgo_tags qualified_tags;
     struct pgo_fetch_index *fetch_index;
 };
 
@@ -58,6 +60,8 @@ struct pgo_format {
     struct pgo_error *(*read)(const struct pgo_reader *reader, const struct pgo_entry *entry,
                               struct pgo_arena *arena, struct pgo_samples *samples);
     struct pgo_error *(*read_symbols)(const struct pgo_reader *reader, pgo_name_list *symbols); /* or NULL */
+    void (*list_names)(const struct pgo_reader *reader, pgo_name_list *names);                  /* or NULL */
+    void (*qualify_names)(struct pgo_reader *reader);                                           /* or NULL */
     struct pgo_error *(*write)(struct pgo_writer *writer);
 };
 

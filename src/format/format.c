@@ -2,9 +2,9 @@
 #include "format/codec.h"
 
 /* LLVM's text comes last, because it has no magic number to be told by. */
-static const struct pgo_format *const formats[] = {&pgo_format_llvm,      &pgo_format_llvm_binary,
-                                                   &pgo_format_counts,    &pgo_format_bolt,
-                                                   &pgo_format_bolt_yaml, &pgo_format_llvm_text};
+static const struct pgo_format *const formats[] = {
+    &pgo_format_llvm, &pgo_format_llvm_binary, &pgo_format_gcc,      &pgo_format_counts,
+    &pgo_format_bolt, &pgo_format_bolt_yaml,   &pgo_format_llvm_text};
 
 struct pgo_error *pgo_format_named(const char *name, const struct pgo_format **ret) {
     g_autoptr(GString) known = g_string_new(NULL);
@@ -25,7 +25,6 @@ static const struct {
     {"PERFILE2", "a recording", "turn it into a profile with `pgokit gen`"},
     {"\xfflprof", "an instrumentation profile", "use llvm-profdata for it"},
     {"\x81rforpl", "a raw instrumentation profile", "use llvm-profdata for it"},
-    {"adcg", "in GCC's format", "convert it with `llvm-profdata merge --sample`"},
     {"\177ELF", "a program", "name its profile instead; `pgokit gen` makes one"},
     {"\x1f\x8b", "compressed with gzip", "unpack it, or pipe it in and name it `-`"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, or pipe it in and name it `-`"},
@@ -36,8 +35,8 @@ struct pgo_error *pgo_format_of_file(const struct pgo_file *file, const struct p
         struct pgo_text start = {(const char *)file->bytes, (const char *)file->bytes + file->size};
         if (pgo_text_skip(&start, look_alikes[i].magic))
             return pgo_error_advise(
-                pgo_error_create("%s: not an LLVM sample profile: it is %s", file->path, look_alikes[i].kind),
-                "%s", look_alikes[i].remedy);
+                pgo_error_create("%s: not a sample profile: it is %s", file->path, look_alikes[i].kind), "%s",
+                look_alikes[i].remedy);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (formats[i]->recognizes(file)) {
@@ -85,6 +84,7 @@ char *pgo_features_describe(unsigned features) {
         {PGO_FEATURE_VTABLES, "vtable counts"},
         {PGO_FEATURE_ATTRIBUTES, "inlining attributes"},
         {PGO_FEATURE_CONTEXT_INLINEE_METADATA, "the metadata of inlinees within calling contexts"},
+        {PGO_FEATURE_TAGS, "the functions' source files and timestamps"},
     };
     GString *words = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)

@@ -25,12 +25,18 @@ enum pgo_family {
 
 enum pgo_family pgo_format_family(const struct pgo_format *format);
 
-extern const struct pgo_format pgo_format_llvm, pgo_format_llvm_text, pgo_format_llvm_binary;
+extern const struct pgo_format pgo_format_llvm, pgo_format_llvm_text, pgo_format_llvm_binary, pgo_format_gcc;
 extern const struct pgo_format pgo_format_bolt, pgo_format_bolt_yaml, pgo_format_counts;
+
+/* Each release of GCC reads only one version of .afdo: the value for a profile's `afdo_version`. */
+static inline uint8_t pgo_afdo_version_for(unsigned gcc_release) {
+    return 1 + (gcc_release >= 12) + (gcc_release >= 16);
+}
 
 /* What a write left out, as its options allowed. */
 struct pgo_write_report {
     struct pgo_tally over_limit; /* the coldest functions, for the size limit */
+    struct pgo_tally namesakes;  /* functions that the format cannot tell from a hotter one of their name */
     unsigned features;           /* those that the format has no place for */
 };
 

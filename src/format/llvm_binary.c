@@ -19,8 +19,8 @@ static struct pgo_error *open_binary(struct pgo_reader *reader,
     PGO_TRY(pgo_llvm_start(reader, &in));
     struct binary *binary = reader->state = PGO_ARENA_NEW(&reader->arena, struct binary);
     *binary = (struct binary){.decoder.names = reader->names, .origin = in.origin};
-    uint64_t function_count;
-    PGO_TRY(pgo_llvm_skip_summary(&in, &function_count));
+    PGO_TRY(pgo_llvm_read_summary(&in, &reader->contents));
+    uint64_t function_count = reader->contents.summary.functions;
     PGO_TRY(pgo_llvm_read_names(&binary->decoder, &in, 0, &reader->arena));
     PGO_TRY(pgo_llvm_skim_functions(&binary->decoder, in, 0, &reader->contents.entries));
 
@@ -56,5 +56,6 @@ const struct pgo_format pgo_format_llvm_binary = {
     .recognizes = is_binary,
     .open = open_binary,
     .read = read_binary,
+    .list_names = pgo_llvm_list_names,
     .write = write_binary,
 };

@@ -52,11 +52,24 @@ struct pgo_error *pgo_llvm_start(struct pgo_reader *reader, struct pgo_cursor *r
     return NULL;
 }
 
-struct pgo_error *pgo_llvm_skip_summary(struct pgo_cursor *in, uint64_t *function_count) {
-    enum { FIELDS_BEFORE_FUNCTION_COUNT = 4, FIELDS_PER_PERCENTILE = 3 };
-    skip_numbers(in, FIELDS_BEFORE_FUNCTION_COUNT);
-    *function_count = pgo_cursor_uleb(in);
-    skip_numbers(in, (uint64_t)take_count(in, FIELDS_PER_PERCENTILE) * FIELDS_PER_PERCENTILE);
+struct pgo_error *pgo_llvm_read_summary(struct pgo_cursor *in, struct pgo_contents *contents) {
+    enum { FIELDS_PER_PERCENTILE = 3 };
+    struct pgo_summary *summary = &contents->summary;
+    summary->samples = pgo_cursor_uleb(in);
+    summary->max_count = pgo_cursor_uleb(in);
+    summary->max_head = pgo_cursor_uleb(in);
+    summary->records = pgo_cursor_uleb(in);
+    summary->functions = pgo_cursor_uleb(in);
+    uint32_t count = take_count(in, FIELDS_PER_PERCENTILE);
+    contents->has_summary = count == PGO_CUTOFF_COUNT;
+    if (!contents->has_summary)
+        skip_numbers(in, (uint64_t)count * FIELDS_PER_PERCENTILE);
+    for (uint32_t i = 0; contents->has_summary && i < count; i++) {
+        summary->percentiles[i].cutoff = pgo_cursor_uleb(in);
+        summary->percentiles[i].min_count = pgo_cursor_uleb(in);
+        summary->percentiles[i].records = pgo_cursor_uleb(in);
+    }
+    contents->has_summary &= summary->percentiles[PGO_CUTOFF_COUNT - 1].cutoff == PGO_COLD_CUTOFF;
     return pgo_cursor_check(in, "the summary");
 }
 
@@ -98,6 +111,12 @@ static inline const struct pgo_name *take_name(const struct pgo_llvm_decoder *de
                    ?: intern_name(decoder, number);
     pgo_cursor_fail(in);
     return NULL;
+}
+
+void pgo_llvm_list_names(const struct pgo_reader *reader, pgo_name_list *names) {
+    const struct pgo_llvm_decoder *decoder = reader->state;
+    for (uint32_t i = 0; i < decoder->name_count; i++)
+        PGO_PUSH(*names, intern_name(decoder, i));
 }
 
 struct pgo_error *pgo_llvm_read_contexts(struct pgo_llvm_decoder *decoder, struct pgo_cursor *in,

@@ -26,8 +26,10 @@ bool pgo_llvm_has_magic(const struct pgo_file *file, uint64_t magic);
 /* Starts a cursor over the reader's file, and steps over the magic number and the version. */
 struct pgo_error *pgo_llvm_start(struct pgo_reader *reader, struct pgo_cursor *ret);
 
-/* Steps over the summary, and gives the number of functions that it states. */
-struct pgo_error *pgo_llvm_skip_summary(struct pgo_cursor *in, uint64_t *function_count);
+struct pgo_error *pgo_llvm_read_summary(struct pgo_cursor *in, struct pgo_contents *contents);
+
+/* The reader's state starts with its decoder. */
+void pgo_llvm_list_names(const struct pgo_reader *reader, pgo_name_list *names);
 
 /* `flags` are those of extbinary's name table. */
 struct pgo_error *pgo_llvm_read_names(struct pgo_llvm_decoder *decoder, struct pgo_cursor *in, uint32_t flags,

@@ -138,14 +138,14 @@ static struct pgo_error *read_section_table(struct pgo_reader *reader, struct ex
 /* The sections */
 
 static struct pgo_error *read_summary(struct pgo_reader *reader, struct extbinary *file,
-                                      struct section *section, uint64_t *function_count) {
+                                      struct section *section) {
     struct pgo_profile_traits *traits = &reader->contents.traits;
     traits->partial = section->own_flags & PGO_SUMMARY_PARTIAL;
     traits->contexts = file->decoder.contexts = section->own_flags & PGO_SUMMARY_CONTEXTS;
     traits->flow_sensitive = section->own_flags & PGO_SUMMARY_FLOW_SENSITIVE;
     traits->preinlined = section->own_flags & PGO_SUMMARY_PREINLINED;
     file->decoder.vtables = section->own_flags & PGO_SUMMARY_VTABLES;
-    return pgo_llvm_skip_summary(&section->in, function_count);
+    return pgo_llvm_read_summary(&section->in, &reader->contents);
 }
 
 static int by_start(const void *left, const void *right) {
@@ -214,8 +214,7 @@ static struct pgo_error *find_section(const struct extbinary *file, enum pgo_sec
     return NULL;
 }
 
-static struct pgo_error *read_tables(struct pgo_reader *reader, struct extbinary *file,
-                                     uint64_t *function_count) {
+static struct pgo_error *read_tables(struct pgo_reader *reader, struct extbinary *file) {
     struct section *summary, *names, *contexts, *metadata, *symbols;
     PGO_TRY(find_section(file, PGO_SECTION_SUMMARY, &summary));
     PGO_TRY(find_section(file, PGO_SECTION_NAMES, &names));
@@ -228,7 +227,7 @@ static struct pgo_error *read_tables(struct pgo_reader *reader, struct extbinary
             PGO_DAMAGED_PROFILE_REMEDY);
     file->symbols = symbols;
     reader->contents.traits.unique_suffixes = names->own_flags & PGO_NAMES_UNIQUE_SUFFIX;
-    PGO_TRY(read_summary(reader, file, summary, function_count));
+    PGO_TRY(read_summary(reader, file, summary));
     PGO_TRY(pgo_llvm_read_names(&file->decoder, &names->in, names->own_flags, &reader->arena));
     if (contexts)
         PGO_TRY(pgo_llvm_read_contexts(&file->decoder, &contexts->in, &reader->arena));
@@ -239,9 +238,8 @@ static struct pgo_error *open_extbinary(struct pgo_reader *reader,
                                         G_GNUC_UNUSED const struct pgo_parallel *parallel) {
     struct extbinary *file = reader->state = PGO_ARENA_NEW(&reader->arena, struct extbinary);
     file->decoder.names = reader->names;
-    uint64_t function_count = 0;
     PGO_TRY(read_section_table(reader, file));
-    PGO_TRY(read_tables(reader, file, &function_count));
+    PGO_TRY(read_tables(reader, file));
 
     pgo_entries *entries = &reader->contents.entries;
     struct pgo_cursor offsets = {0};
@@ -256,6 +254,7 @@ static struct pgo_error *open_extbinary(struct pgo_reader *reader,
             offsets.at = offsets.end;
         }
     }
+    uint64_t function_count = reader->contents.summary.functions;
     if (entries->len < function_count)
         return pgo_error_advise(pgo_error_create("%s: only %" PRIu32 " of its %" PRIu64
                                                  " functions are there",
@@ -297,10 +296,11 @@ static bool is_extbinary(const struct pgo_file *file) {
 
 const struct pgo_format pgo_format_llvm = {
     .name = "llvm",
-    .features = ~(unsigned)PGO_FEATURE_CONTEXT_INLINEE_METADATA,
+    .features = ~(unsigned)(PGO_FEATURE_CONTEXT_INLINEE_METADATA | PGO_FEATURE_TAGS),
     .recognizes = is_extbinary,
     .open = open_extbinary,
     .read = read_extbinary,
     .read_symbols = read_symbols,
+    .list_names = pgo_llvm_list_names,
     .write = pgo_llvm_extbinary_write,
 };

@@ -1,6 +1,7 @@
 /* What reading has in common between formats. */
 #include "format/codec.h"
 #include "profile/algebra.h"
+#include "profile/tags.h"
 
 enum { ENTRIES_PER_TASK = 16 };
 
@@ -40,6 +41,8 @@ void pgo_reader_destroy(struct pgo_reader *reader) {
         g_hash_table_unref(reader->fetch_index->first);
     PGO_FREE(reader->contents.entries);
     PGO_FREE(reader->contents.sections);
+    PGO_FREE(reader->contents.tags);
+    PGO_FREE(reader->qualified_tags);
     pgo_arena_deinit(&reader->arena);
     pgo_file_deinit(&reader->file);
     g_free(reader);
@@ -47,6 +50,11 @@ void pgo_reader_destroy(struct pgo_reader *reader) {
 
 const struct pgo_contents *pgo_reader_contents(const struct pgo_reader *reader) {
     return &reader->contents;
+}
+
+void pgo_reader_qualify_names(struct pgo_reader *reader) {
+    if (reader->contents.format->qualify_names)
+        reader->contents.format->qualify_names(reader);
 }
 
 struct pgo_error *pgo_reader_read(const struct pgo_reader *reader, const struct pgo_entry *entry,
@@ -58,6 +66,11 @@ struct pgo_error *pgo_reader_read(const struct pgo_reader *reader, const struct 
 struct pgo_error *pgo_reader_read_symbols(const struct pgo_reader *reader, pgo_name_list *symbols) {
     const struct pgo_format *format = reader->contents.format;
     return format->read_symbols ? format->read_symbols(reader, symbols) : NULL;
+}
+
+void pgo_reader_list_names(const struct pgo_reader *reader, pgo_name_list *names) {
+    if (reader->contents.format->list_names)
+        reader->contents.format->list_names(reader, names);
 }
 
 struct stream {
@@ -191,6 +204,7 @@ struct pgo_error *pgo_reader_load(const struct pgo_reader *reader, const struct 
                                   pgo_samples_visitor *visit, void *context, struct pgo_profile **ret) {
     PGO_OWNED(pgo_profile) *profile = pgo_profile_create(reader->names);
     profile->traits = reader->contents.traits;
+    pgo_tags_add(&profile->tags, reader->contents.tags);
     uint32_t count = reader->contents.entries.len;
     unsigned workers = pgo_parallel_workers(parallel);
     g_autofree struct store *stores = g_new0(struct store, workers);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "format/format.h"
+#include "profile/summary.h"
 
 /* Reads all of `path`, symbols included. `format` may be NULL. On success the caller destroys `*ret`. */
 struct pgo_error *pgo_profile_read(struct pgo_names *names, const char *path,
@@ -38,7 +39,10 @@ struct pgo_contents {
     const struct pgo_format *format;
     uint64_t file_size;
     struct pgo_profile_traits traits; /* only extbinary states more than `probes` and `contexts` */
+    bool has_summary;                 /* the file states one, at LLVM's cutoffs */
+    struct pgo_summary summary;
     pgo_entries entries;
+    pgo_tags tags; /* sorted */
     PGO_VECTOR(struct pgo_section) sections;
 };
 
@@ -54,6 +58,10 @@ PGO_DEFINE_OWNED(pgo_reader)
 
 /* It lives as long as the reader. */
 const struct pgo_contents *pgo_reader_contents(const struct pgo_reader *reader);
+
+/* From now on every function that has a file goes by its qualified name, as a sum needs: see profile/tags.h.
+ */
+void pgo_reader_qualify_names(struct pgo_reader *reader);
 
 /* Reads one of the contents' entries into `arena`. Threads may call it at once. Text may repeat an inlinee
  * with another checksum, so the result may need pgo_samples_settle(). */
@@ -71,6 +79,9 @@ struct pgo_error *pgo_reader_visit(const struct pgo_reader *reader, const struct
 
 /* Appends the file's symbol list to a vector on the heap. */
 struct pgo_error *pgo_reader_read_symbols(const struct pgo_reader *reader, pgo_name_list *symbols);
+
+/* Appends the table of names of a file that `has_summary` to a vector on the heap. */
+void pgo_reader_list_names(const struct pgo_reader *reader, pgo_name_list *names);
 
 /* Like pgo_profile_read(). The profile outlives the reader. */
 struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const struct pgo_parallel *parallel,

@@ -1,5 +1,5 @@
 /* What writing has in common between formats: the checks, the size limit and the parallel encoding. */
-#include "format/codec.h"
+#include "format/afdo.h"
 
 #include <inttypes.h>
 
@@ -66,12 +66,17 @@ static unsigned features_in_use(const struct pgo_writer *writer) {
            writer->options->md5 * PGO_FEATURE_MD5 | writer->options->compress * PGO_FEATURE_COMPRESSION |
            writer->options->split * PGO_FEATURE_SPLIT | traits.flow_sensitive * PGO_FEATURE_FLOW_SENSITIVE |
            traits.partial * PGO_FEATURE_PARTIAL | (writer->profile->symbols.len > 0) * PGO_FEATURE_SYMBOLS |
-           inventory->vtables * PGO_FEATURE_VTABLES | (inventory->attributes != 0) * PGO_FEATURE_ATTRIBUTES |
+           (writer->profile->tags.len > 0) * PGO_FEATURE_TAGS | inventory->vtables * PGO_FEATURE_VTABLES |
+           (inventory->attributes != 0) * PGO_FEATURE_ATTRIBUTES |
            (traits.contexts && inventory->inlinee_metadata) * PGO_FEATURE_CONTEXT_INLINEE_METADATA;
 }
 
+static unsigned features_of(const struct pgo_format *format, const struct pgo_profile *profile) {
+    return format->features & ~(pgo_afdo_version_of(profile) < PGO_AFDO_FILES ? PGO_FEATURE_TAGS : 0);
+}
+
 static struct pgo_error *check_features(const struct pgo_writer *writer, const struct pgo_format *format) {
-    unsigned missing = features_in_use(writer) & ~format->features;
+    unsigned missing = features_in_use(writer) & ~features_of(format, writer->profile);
     unsigned refused = writer->options->lossy ? missing & PGO_ESSENTIAL_FEATURES : missing;
     if (writer->options->report)
         writer->options->report->features = missing;
@@ -81,7 +86,7 @@ static struct pgo_error *check_features(const struct pgo_writer *writer, const s
     const struct pgo_format *better = format == &pgo_format_llvm ? &pgo_format_llvm_text : &pgo_format_llvm;
     return pgo_error_advise(
         pgo_error_create("%s: the format %s cannot hold %s", writer->path, format->name, words),
-        "use -f %s%s", better->name,
+        "use -f %s%s", refused == PGO_FEATURE_TAGS ? "gcc --gcc-version 16" : better->name,
         refused & PGO_ESSENTIAL_FEATURES ? "" : ", or `pgokit merge --lossy` to do without");
 }
 

@@ -1,0 +1,242 @@
+#include "format/afdo.h"
+#include "profile/summary.h"
+#include "profile/tags.h"
+
+#include <inttypes.h>
+
+/* The kind of histogram that a call's targets make. */
+enum { INDIRECT_CALL_HISTOGRAM = 7 };
+
+struct encoder {
+    struct pgo_writer *writer;
+    unsigned version;
+    pgo_tags tags;
+    uint32_t *numbers; /* in the table of names, by a name's id */
+    pgo_functions functions;
+};
+
+static void encoder_deinit(struct encoder *encoder) {
+    PGO_FREE(encoder->tags);
+    PGO_FREE(encoder->functions);
+    g_free(encoder->numbers);
+}
+
+static void put_u32(struct pgo_buffer *out, uint32_t value) {
+    value = GUINT32_TO_LE(value);
+    pgo_buffer_bytes(out, &value, sizeof value);
+}
+
+/* GCC's counts are signed. */
+static void put_count(struct pgo_buffer *out, uint64_t count) {
+    pgo_buffer_u64(out, MIN(count, (uint64_t)INT64_MAX));
+}
+
+static void put_zeros(struct pgo_buffer *out, size_t size) {
+    memset(pgo_buffer_room(out, size), 0, size);
+    out->len += size;
+}
+
+static void put_string(const struct encoder *encoder, struct pgo_buffer *out, const char *text) {
+    size_t len = strlen(text), unit = encoder->version < PGO_AFDO_UNPADDED_STRINGS ? 4 : 1;
+    put_u32(out, len / unit + 1);
+    pgo_buffer_bytes(out, text, len);
+    put_zeros(out, unit - len % unit);
+}
+
+/* A section's length is in words. */
+static void put_section(struct pgo_buffer *out, uint32_t tag, const struct pgo_buffer *body) {
+    put_u32(out, tag);
+    put_u32(out, (body->len + 3) / 4);
+    pgo_buffer_bytes(out, body->at, body->len);
+}
+
+/* Names */
+
+/* Numbers things in the order in which they first come, from `first`. */
+static uint32_t number_of(GHashTable *numbers, const void *key, uint32_t first, bool *is_new) {
+    *is_new = !g_hash_table_contains(numbers, key);
+    if (*is_new)
+        g_hash_table_insert(numbers, (void *)key, GUINT_TO_POINTER(first + g_hash_table_size(numbers)));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key));
+}
+
+static const struct pgo_name *spell(const struct encoder *encoder, const struct pgo_tag *tag,
+                                    uint32_t serial) {
+    struct pgo_names *names = encoder->writer->profile->names;
+    const struct pgo_name *symbol = pgo_tag_symbol(names, tag);
+    if (symbol == tag->function || encoder->version < PGO_AFDO_FILES)
+        return symbol;
+    g_autofree char *text = g_strdup_printf("%s" PGO_AFDO_NAMESAKE_SUFFIX "%" PRIu32, symbol->text, serial);
+    return pgo_names_intern_string(names, text);
+}
+
+static void put_names(struct encoder *encoder, struct pgo_buffer *out) {
+    bool has_files = encoder->version >= PGO_AFDO_FILES, is_new;
+    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer files = {0};
+    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer symbols = {0};
+    g_autoptr(GHashTable) file_numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) symbol_numbers = g_hash_table_new(NULL, NULL);
+    /* GCC refuses any use of name 0. */
+    put_string(encoder, &symbols, "");
+    if (has_files)
+        put_u32(&symbols, PGO_AFDO_NO_FILE);
+    pgo_name_list *names = &encoder->writer->inventory.names;
+    pgo_name_list_sort(names);
+    PGO_FOREACH (name, *names) {
+        struct pgo_tag tag = pgo_tags_find(encoder->tags, *name);
+        const struct pgo_name *symbol = spell(encoder, &tag, name - names->at);
+        encoder->numbers[(*name)->id] = number_of(symbol_numbers, symbol, 1, &is_new);
+        if (!is_new)
+            continue;
+        put_string(encoder, &symbols, symbol->text);
+        if (has_files)
+            put_u32(&symbols, tag.file ? number_of(file_numbers, tag.file, 0, &is_new) : PGO_AFDO_NO_FILE);
+        if (has_files && tag.file && is_new)
+            put_string(encoder, &files, tag.file->text);
+    }
+
+    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer body = {0};
+    if (has_files)
+        put_u32(&body, g_hash_table_size(file_numbers));
+    pgo_buffer_bytes(&body, files.at, files.len);
+    put_u32(&body, g_hash_table_size(symbol_numbers) + 1);
+    pgo_buffer_bytes(&body, symbols.at, symbols.len);
+    put_section(out, PGO_AFDO_NAMES_TAG, &body);
+}
+
+/* Functions */
+
+static bool fits(struct pgo_location location) {
+    return location.line_offset <= UINT16_MAX && location.discriminator <= UINT16_MAX;
+}
+
+static struct pgo_error *too_wide(const char *path, const struct pgo_samples *samples,
+                                  struct pgo_location location) {
+    return pgo_error_advise(pgo_error_create("%s: the format gcc cannot hold the location %" PRIu32
+                                             ".%" PRIu32 " of %s: both parts have 16 bits",
+                                             path, location.line_offset, location.discriminator,
+                                             samples->name->text),
+                            "use -f llvm, or make the profile with `pgokit gen -f gcc`");
+}
+
+static struct pgo_error *check_locations(const char *path, const struct pgo_samples *samples) {
+    PGO_FOREACH (line, samples->lines)
+        if (!fits(line->location))
+            return too_wide(path, samples, line->location);
+    PGO_FOREACH (inlinee, samples->inlinees)
+        PGO_TRY(fits((*inlinee)->call_site) ? check_locations(path, *inlinee)
+                                            : too_wide(path, samples, (*inlinee)->call_site));
+    return NULL;
+}
+
+static void put_location(struct pgo_buffer *out, struct pgo_location location) {
+    put_u32(out, location.line_offset << 16 | location.discriminator);
+}
+
+static void put_instance(const struct encoder *encoder, struct pgo_buffer *out,
+                         const struct pgo_samples *samples) {
+    put_u32(out, encoder->numbers[samples->name->id]);
+    put_u32(out, samples->lines.len);
+    put_u32(out, samples->inlinees.len);
+    const pgo_targets *targets = &samples->targets;
+    uint32_t next = 0;
+    PGO_FOREACH (line, samples->lines) {
+        uint32_t end = next;
+        while (end < targets->len && !pgo_location_compare(targets->at[end].location, line->location))
+            end++;
+        put_location(out, line->location);
+        put_u32(out, end - next);
+        put_count(out, line->count);
+        for (; next < end; next++) {
+            put_u32(out, INDIRECT_CALL_HISTOGRAM);
+            pgo_buffer_u64(out, encoder->numbers[targets->at[next].name->id]);
+            put_count(out, targets->at[next].count);
+        }
+    }
+    PGO_FOREACH (inlinee, samples->inlinees) {
+        put_location(out, (*inlinee)->call_site);
+        put_instance(encoder, out, *inlinee);
+    }
+}
+
+static void put_function(void *context, size_t index, struct pgo_buffer *out) {
+    const struct encoder *encoder = context;
+    const struct pgo_samples *samples = &encoder->functions.at[index]->samples;
+    put_count(out, samples->head);
+    if (encoder->version >= PGO_AFDO_FILES)
+        pgo_buffer_u64(out, pgo_tags_find(encoder->tags, samples->name).first_run);
+    put_instance(encoder, out, samples);
+}
+
+/* Without files, GCC gives one profile to all functions of a name. A sum would suit none of them. */
+static struct pgo_error *choose_functions(struct encoder *encoder) {
+    const struct pgo_writer *writer = encoder->writer;
+    g_autofree bool *is_taken = g_new0(bool, writer->inventory.names.len + 1);
+    struct pgo_tally namesakes = {0};
+    PGO_FOREACH (function, writer->functions) {
+        const struct pgo_samples *samples = &(*function)->samples;
+        PGO_TRY(check_locations(writer->path, samples));
+        uint32_t number = encoder->numbers[samples->name->id];
+        if (is_taken[number])
+            pgo_tally_add(&namesakes, samples->total);
+        else
+            PGO_PUSH(encoder->functions, *function);
+        is_taken[number] = true;
+    }
+    if (writer->options->report)
+        writer->options->report->namesakes = namesakes;
+    return NULL;
+}
+
+/* The file */
+
+static void put_summary(const struct pgo_writer *writer, struct pgo_buffer *out) {
+    struct pgo_summary summary =
+        pgo_functions_summary(writer->profile, writer->functions, &writer->options->parallel);
+    const uint64_t totals[] = {summary.samples, summary.max_count, summary.max_head,
+                               summary.records, summary.functions, PGO_CUTOFF_COUNT};
+    put_u32(out, PGO_AFDO_SUMMARY_TAG);
+    for (size_t i = 0; i < G_N_ELEMENTS(totals); i++)
+        put_count(out, totals[i]);
+    for (size_t i = 0; i < PGO_CUTOFF_COUNT; i++) {
+        put_u32(out, summary.percentiles[i].cutoff);
+        put_count(out, summary.percentiles[i].min_count);
+        put_count(out, summary.percentiles[i].records);
+    }
+}
+
+/* GCC insists on the modules, and create_gcov's tools on the working sets. Neither looks at them. */
+static void put_trailer(struct pgo_buffer *out) {
+    enum { WORKING_SETS_SIZE = PGO_AFDO_WORKING_SETS * PGO_AFDO_WORKING_SET_SIZE };
+    put_u32(out, PGO_AFDO_MODULES_TAG);
+    put_zeros(out, 2 * sizeof(uint32_t));
+    put_u32(out, PGO_AFDO_WORKING_SETS_TAG);
+    put_u32(out, WORKING_SETS_SIZE / 4);
+    put_zeros(out, WORKING_SETS_SIZE);
+}
+
+struct pgo_error *pgo_afdo_write(struct pgo_writer *writer) {
+    const struct pgo_profile *profile = writer->profile;
+    if (writer->inventory.guids)
+        return pgo_error_advise(pgo_error_create("%s: the format gcc cannot hold MD5 names", writer->path),
+                                "use -f llvm, or merge with a profile that spells them out");
+    PGO_GUARD(encoder_deinit)
+    struct encoder encoder = {writer, pgo_afdo_version_of(profile),
+                              .numbers = g_new(uint32_t, pgo_names_count(profile->names))};
+    pgo_tags_add(&encoder.tags, profile->tags);
+
+    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer out = {0};
+    pgo_buffer_string(&out, PGO_AFDO_MAGIC);
+    put_u32(&out, encoder.version);
+    put_u32(&out, 0);
+    if (encoder.version >= PGO_AFDO_FILES)
+        put_summary(writer, &out);
+    put_names(&encoder, &out);
+    PGO_TRY(choose_functions(&encoder));
+    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer functions = {0};
+    put_u32(&functions, encoder.functions.len);
+    PGO_TRY(pgo_writer_encode(writer, encoder.functions.len, put_function, &encoder, &functions));
+    put_section(&out, PGO_AFDO_FUNCTIONS_TAG, &functions);
+    put_trailer(&out);
+    return pgo_writer_put(writer, &out);
+}
