@@ -15,6 +15,7 @@ struct pgo_scope {
     uint32_t call_file, call_column; /* the file is an index into its unit's table */
     const struct pgo_name *file;     /* of the declaration; only with PGO_DETAIL_FILES */
     uint64_t checksum;               /* with probes only */
+    uint64_t origin;                 /* the offset of the entry that all copies of the function share */
 };
 
 struct pgo_instruction {
@@ -34,6 +35,20 @@ struct pgo_probe {
     bool is_call;
 };
 
+/* A place where an inlined copy is entered, or where one of its ranges, even an empty one, starts or ends. */
+struct pgo_scope_edge {
+    const struct pgo_scope *scope;
+    uint32_t offset; /* from the start of its extent */
+    bool is_entry;
+};
+
+/* The mark that GCC leaves where a statement starts. It stays put when the statement's code moves or goes. */
+struct pgo_statement {
+    const struct pgo_scope *scope;
+    uint32_t instruction; /* the one that follows it: an index into its listing */
+    uint32_t file, line, column, discriminator;
+};
+
 /* The code of one extent. */
 struct pgo_listing {
     const struct pgo_extent *extent;
@@ -42,13 +57,18 @@ struct pgo_listing {
     /* What its probes call the function, which for a coroutine's part is not the extent's name; or NULL. */
     const struct pgo_name *probe_name;
     uint32_t scope_count;
+    /* Only with PGO_DETAIL_SCOPES. */
+    PGO_VECTOR(struct pgo_scope *) scopes; /* by id */
+    PGO_VECTOR(struct pgo_scope_edge) scope_edges;
+    PGO_VECTOR(struct pgo_statement) statements; /* by address; see statements.h */
 };
 
 /* Each level includes those before it. */
 enum pgo_detail {
-    PGO_DETAIL_KEYS,  /* what a profile is keyed on: the probes if there are any, or else the lines */
-    PGO_DETAIL_LINES, /* the lines in any case */
-    PGO_DETAIL_FILES, /* the files of the declarations */
+    PGO_DETAIL_KEYS,   /* what a profile is keyed on: the probes if there are any, or else the lines */
+    PGO_DETAIL_LINES,  /* the lines in any case */
+    PGO_DETAIL_FILES,  /* the files of the declarations */
+    PGO_DETAIL_SCOPES, /* the scopes without code too, and the edges of all */
 };
 
 struct pgo_code {

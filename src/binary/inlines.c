@@ -18,6 +18,7 @@ struct job {
 /* The attributes of an inlined call, gathered in one pass. */
 struct call {
     Dwarf_Attribute origin;
+    Dwarf_Addr entry;
     Dwarf_Word file, line, column, discriminator;
 };
 
@@ -30,6 +31,8 @@ static int gather(Dwarf_Attribute *attribute, void *context) {
     struct call *call = context;
     if (attribute->code == DW_AT_abstract_origin)
         call->origin = *attribute;
+    else if (attribute->code == DW_AT_entry_pc)
+        dwarf_formaddr(attribute, &call->entry);
     else if (attribute->code == DW_AT_call_line)
         dwarf_formudata(attribute, &call->line);
     else if (attribute->code == DW_AT_call_file)
@@ -58,6 +61,7 @@ static struct pgo_scope describe(const struct job *job, Dwarf_Die *function) {
     return (struct pgo_scope){
         .name = name ? pgo_binary_profile_name(job->binary, name, strlen(name)) : NULL,
         .first_line = line,
+        .origin = dwarf_dieoffset(function),
         .file = job->detail >= PGO_DETAIL_FILES ? declaration_file(job->binary, function) : NULL,
     };
 }
@@ -80,7 +84,17 @@ static const struct pgo_scope *add_scope(const struct job *job, struct pgo_scope
     if (!scope.name)
         return NULL;
     scope.id = job->listing->scope_count++;
-    return pgo_arena_copy(job->arena, &scope, sizeof scope);
+    struct pgo_scope *added = pgo_arena_copy(job->arena, &scope, sizeof scope);
+    if (job->detail >= PGO_DETAIL_SCOPES)
+        PGO_PUSH_IN(job->arena, job->listing->scopes, added);
+    return added;
+}
+
+static void add_edge(const struct job *job, const struct pgo_scope *scope, uint64_t vaddr, bool is_entry) {
+    const struct pgo_extent *extent = job->listing->extent;
+    if (job->detail >= PGO_DETAIL_SCOPES && scope && extent->start <= vaddr && vaddr < extent->end)
+        PGO_PUSH_IN(job->arena, job->listing->scope_edges,
+                    (struct pgo_scope_edge){scope, vaddr - extent->start, is_entry});
 }
 
 static void cover(const struct pgo_listing *listing, uint64_t start, uint64_t end,
@@ -106,8 +120,12 @@ static struct pgo_error *read_call(const struct job *job, Dwarf_Die *die, const 
 
     Dwarf_Addr base, start, end;
     ptrdiff_t next = 0;
-    while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
+    while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
         cover(job->listing, start, end, *scope);
+        add_edge(job, *scope, start, false);
+        add_edge(job, *scope, end, false);
+    }
+    add_edge(job, *scope, call.entry, true);
     return next < 0 ? pgo_dwarf_error(job->binary->dwarf, die) : NULL;
 }
 

@@ -18,7 +18,8 @@ struct pgo_error *pgo_line_header_read(struct pgo_cursor in, struct pgo_line_hea
         pgo_cursor_u16(&in); /* the sizes of an address and of a segment */
     struct pgo_cursor fields = pgo_cursor_slice(&in, pgo_cursor_uint(&in, ret->offset_size));
     ret->instruction_size = pgo_cursor_u8(&fields);
-    pgo_cursor_take(&fields, ret->version >= 4 ? 2 : 1); /* operations per instruction, and is_stmt */
+    pgo_cursor_take(&fields, ret->version >= 4); /* operations per instruction */
+    ret->default_is_statement = pgo_cursor_u8(&fields);
     ret->line_base = (int8_t)pgo_cursor_u8(&fields);
     ret->line_range = pgo_cursor_u8(&fields);
     ret->opcode_base = pgo_cursor_u8(&fields);

@@ -8,6 +8,7 @@
 struct pgo_line_header {
     uint16_t version;
     uint8_t offset_size, instruction_size, line_range, opcode_base;
+    bool default_is_statement;
     int8_t line_base;
     const uint8_t *operand_counts; /* of standard opcodes, from 1 up */
     struct pgo_cursor files, program;

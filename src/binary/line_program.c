@@ -7,7 +7,7 @@
 struct machine {
     uint64_t address;
     uint32_t file, line, column, discriminator;
-    bool in_sequence;
+    bool in_sequence, is_statement, span_is_statement, only_statements;
     struct pgo_line_span span; /* of the last row, which the next one ends */
     pgo_line_visitor *visit;
     void *context;
@@ -18,24 +18,34 @@ static inline void add_row(struct machine *machine) {
     span->end = machine->address;
     if (!machine->in_sequence)
         span->sequence_start = machine->address;
-    else if (span->start < span->end)
+    else if (machine->only_statements ? machine->span_is_statement : span->start < span->end)
         machine->visit(machine->context, span);
     span->start = machine->address;
     span->file = machine->file;
     span->line = machine->line;
     span->column = machine->column;
     span->discriminator = machine->discriminator;
+    machine->span_is_statement = machine->is_statement;
     machine->discriminator = 0;
     machine->in_sequence = true;
 }
 
-static void run_extended(struct machine *machine, struct pgo_cursor *in) {
+static void start_sequence(struct machine *machine, const struct pgo_line_header *header) {
+    *machine = (struct machine){.file = 1,
+                                .line = 1,
+                                .is_statement = header->default_is_statement,
+                                .only_statements = machine->only_statements,
+                                .visit = machine->visit,
+                                .context = machine->context};
+}
+
+static void run_extended(struct machine *machine, const struct pgo_line_header *header,
+                         struct pgo_cursor *in) {
     struct pgo_cursor operands = pgo_cursor_slice(in, pgo_cursor_uleb(in));
     switch (pgo_cursor_u8(&operands)) {
     case DW_LNE_end_sequence:
         add_row(machine);
-        *machine =
-            (struct machine){.file = 1, .line = 1, .visit = machine->visit, .context = machine->context};
+        start_sequence(machine, header);
         break;
     case DW_LNE_set_address:
         machine->address = pgo_cursor_u64(&operands);
@@ -68,6 +78,9 @@ static void run_standard(struct machine *machine, const struct pgo_line_header *
     case DW_LNS_set_column:
         machine->column = pgo_cursor_uleb(in);
         break;
+    case DW_LNS_negate_stmt:
+        machine->is_statement = !machine->is_statement;
+        break;
     case DW_LNS_const_add_pc:
         machine->address += (UINT8_MAX - header->opcode_base) / header->line_range * header->instruction_size;
         break;
@@ -80,11 +93,11 @@ static void run_standard(struct machine *machine, const struct pgo_line_header *
     }
 }
 
-struct pgo_error *pgo_line_program_run(struct pgo_cursor in, pgo_line_visitor *visit, void *context) {
+static struct pgo_error *run(struct pgo_cursor in, struct machine machine) {
     struct pgo_line_header header;
     PGO_TRY(pgo_line_header_read(in, &header));
     in = header.program;
-    struct machine machine = {.file = 1, .line = 1, .visit = visit, .context = context};
+    start_sequence(&machine, &header);
     while (pgo_cursor_remaining(&in)) {
         uint8_t opcode = pgo_cursor_u8(&in);
         if (opcode >= header.opcode_base) {
@@ -93,10 +106,19 @@ struct pgo_error *pgo_line_program_run(struct pgo_cursor in, pgo_line_visitor *v
             machine.line += header.line_base + special % header.line_range;
             add_row(&machine);
         } else if (opcode == 0) {
-            run_extended(&machine, &in);
+            run_extended(&machine, &header, &in);
         } else {
             run_standard(&machine, &header, opcode, &in);
         }
     }
     return pgo_cursor_check(&in, "a line table");
+}
+
+struct pgo_error *pgo_line_program_run(struct pgo_cursor in, pgo_line_visitor *visit, void *context) {
+    return run(in, (struct machine){.visit = visit, .context = context});
+}
+
+struct pgo_error *pgo_line_program_list_statements(struct pgo_cursor in, pgo_line_visitor *visit,
+                                                   void *context) {
+    return run(in, (struct machine){.only_statements = true, .visit = visit, .context = context});
 }

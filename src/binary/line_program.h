@@ -6,7 +6,7 @@
 
 #include "base/cursor.h"
 
-/* The code from `start` up to `end` comes from `line`. It is never empty. */
+/* The code from `start` up to `end` comes from `line`. Only that of a statement can be empty. */
 struct pgo_line_span {
     uint64_t start, end;
     uint32_t file, line, column, discriminator;
@@ -17,3 +17,7 @@ typedef void pgo_line_visitor(void *context, const struct pgo_line_span *span);
 
 /* `in` stands at the header of the unit's table. */
 struct pgo_error *pgo_line_program_run(struct pgo_cursor in, pgo_line_visitor *visit, void *context);
+
+/* The same, but visits just the rows that mark the start of a statement, even if no code follows them. */
+struct pgo_error *pgo_line_program_list_statements(struct pgo_cursor in, pgo_line_visitor *visit,
+                                                   void *context);

@@ -1,0 +1,180 @@
+#include "binary/gcc_view.h"
+
+#include "base/saturate.h"
+#include "binary/statements.h"
+
+#include <dwarf.h>
+#include <libiberty/demangle.h>
+
+/* The producer is like "GNU C++17 12.2.0 -O2", or with link-time optimisation "GNU GIMPLE 12.2.0". */
+static unsigned release_of(const char *producer) {
+    bool is_gcc = g_str_has_prefix(producer, "GNU ") && !g_str_has_prefix(producer, "GNU AS ");
+    const char *version = is_gcc ? strchr(producer + strlen("GNU "), ' ') : NULL;
+    return version ? MIN(g_ascii_strtoull(version + 1, NULL, 10), (uint64_t)PGO_GCC_MAX_RELEASE) : 0;
+}
+
+struct pgo_error *pgo_binary_gcc_release(const struct pgo_binary *binary, const uint64_t *weights,
+                                         unsigned *ret) {
+    uint64_t shares[PGO_GCC_MAX_RELEASE + 1] = {0};
+    for (uint32_t i = 0; i < binary->extents.len; i++) {
+        const struct pgo_extent *extent = &binary->extents.at[i];
+        uint64_t weight = weights ? weights[i] : extent->end - extent->start;
+        const char *producer = "";
+        if (weight && extent->die.unit != PGO_NO_UNIT)
+            PGO_TRY(pgo_dwarf_producer(binary->dwarf, 0, extent->die.unit, &producer));
+        pgo_accumulate(&shares[release_of(producer)], weight);
+    }
+    *ret = 0;
+    for (unsigned release = 1; release <= PGO_GCC_MAX_RELEASE; release++)
+        *ret = shares[release] > shares[*ret] ? release : *ret;
+    return NULL;
+}
+
+/* Names */
+
+size_t pgo_gcc_origin_len(const char *symbol) {
+    static const char *const suffixes[] = {".isra", ".constprop", ".part",
+                                           ".cold", ".lto_priv",  ".localalias"};
+    size_t len = strlen(symbol);
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes);) {
+        size_t end = len, suffix_len = strlen(suffixes[i]);
+        while (end && g_ascii_isdigit(symbol[end - 1]))
+            end--;
+        end = end && end < len && symbol[end - 1] == '.' ? end - 1 : len;
+        bool has_suffix = end > suffix_len && !memcmp(symbol + end - suffix_len, suffixes[i], suffix_len);
+        len = has_suffix ? end - suffix_len : len;
+        i = has_suffix ? 0 : i + 1;
+    }
+    return len;
+}
+
+static bool is_unified(const char *symbol) {
+    return is_gnu_v3_mangled_ctor(symbol) == gnu_v3_unified_ctor ||
+           is_gnu_v3_mangled_dtor(symbol) == gnu_v3_unified_dtor;
+}
+
+/* Debug information may name a constructor or destructor C4 or D4, which no code has. Its body is C2 or D2.
+ */
+static void name_base_variant(char *symbol) {
+    for (char *at = strchr(symbol, '4'); at; at = strchr(at + 1, '4')) {
+        if (at == symbol || (at[-1] != 'C' && at[-1] != 'D') || !is_unified(symbol))
+            continue;
+        *at = '2';
+        if (is_unified(symbol))
+            *at = '4';
+    }
+}
+
+/* Before the rewrite, GCC drops all from the first dot, even the suffix of a body that OpenMP outlined. */
+static const struct pgo_name *spell(const struct pgo_gcc_view *view, struct pgo_names *names,
+                                    const char *symbol) {
+    size_t len = view->release >= PGO_GCC_REWRITE ? pgo_gcc_origin_len(symbol) : strcspn(symbol + 1, ".") + 1;
+    g_autofree char *text = g_strndup(symbol, len);
+    name_base_variant(text);
+    return pgo_names_intern_string(names, text);
+}
+
+static int likeness(const char *symbol, const struct pgo_name *function) {
+    size_t len = pgo_gcc_origin_len(symbol);
+    return (len == function->len && !memcmp(symbol, function->text, len)) +
+           (strstr(symbol, function->text) != NULL);
+}
+
+/* Of aliases, the one most like the name in the debug information, and then C2 before C1. NULL if it has
+ * none. */
+static const char *symbol_of(const struct pgo_elf *elf, const struct pgo_extent *extent) {
+    const char *best = NULL;
+    for (uint32_t i = pgo_elf_first_symbol(elf, extent->start);
+         i < elf->symbols.len && elf->symbols.at[i].vaddr == extent->start; i++) {
+        const char *name = elf->symbols.at[i].name;
+        if (elf->symbols.at[i].is_function && *name &&
+            (!best || (PGO_COMPARE(likeness(name, extent->function), likeness(best, extent->function))
+                           ?: strcmp(name, best)) > 0))
+            best = name;
+    }
+    return best;
+}
+
+/* An entry is known by its offset and, as offsets repeat between .dwo files, by its name. */
+static void *origin_key(uint64_t offset, const struct pgo_name *name) {
+    return GSIZE_TO_POINTER(offset ^ name->hash);
+}
+
+/* A local function of C++ has no linkage name in the debug information. Its inlined copies can still take the
+ * symbol of its own body, if it has one. */
+static struct pgo_error *share_symbol(struct pgo_gcc_view *view, const struct pgo_binary *binary,
+                                      const struct pgo_extent *extent, const struct pgo_name *symbol) {
+    Dwarf_Die die, origin;
+    Dwarf_Attribute attribute;
+    PGO_TRY(pgo_dwarf_die(binary->dwarf, 0, extent->die, &die));
+    if (dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
+        g_hash_table_insert(view->symbols, origin_key(dwarf_dieoffset(&origin), extent->function),
+                            (void *)symbol);
+    return NULL;
+}
+
+struct pgo_error *pgo_gcc_view_init(struct pgo_gcc_view *view, struct pgo_binary *binary, unsigned release) {
+    *view = (struct pgo_gcc_view){release, g_hash_table_new(NULL, NULL)};
+    PGO_FOREACH (extent, binary->extents) {
+        const char *symbol = symbol_of(&binary->elf, extent);
+        const struct pgo_name *name = spell(view, binary->names, symbol ?: extent->function->text);
+        if (g_str_has_prefix(name->text, "_Z") && !g_str_has_prefix(extent->function->text, "_Z") &&
+            extent->die.unit != PGO_NO_UNIT)
+            PGO_TRY(share_symbol(view, binary, extent, name));
+        if (symbol)
+            extent->is_entry = !strstr(symbol, ".part.") && !strstr(symbol, ".cold");
+        extent->function = name;
+    }
+    return NULL;
+}
+
+void pgo_gcc_view_deinit(struct pgo_gcc_view *view) {
+    g_clear_pointer(&view->symbols, g_hash_table_unref);
+}
+
+/* Scopes */
+
+static void rename_scopes(const struct pgo_gcc_view *view, struct pgo_names *names,
+                          const struct pgo_listing *listing) {
+    PGO_FOREACH (slot, listing->scopes) {
+        struct pgo_scope *scope = *slot;
+        void *key = origin_key(scope->origin, scope->name);
+        const struct pgo_name *name =
+            scope->caller ? g_hash_table_lookup(view->symbols, key) : listing->extent->function;
+        if (!name)
+            g_hash_table_insert(view->symbols, key, (void *)(name = spell(view, names, scope->name->text)));
+        scope->name = name;
+    }
+}
+
+/* A function calls the part that was split off it from its own declaration. */
+static bool is_part_of_caller(const struct pgo_scope *scope) {
+    return scope->caller && scope->name == scope->caller->name && scope->call_line == scope->first_line;
+}
+
+static const struct pgo_scope *whole_of(const struct pgo_scope *scope) {
+    while (scope && is_part_of_caller(scope))
+        scope = scope->caller;
+    return scope;
+}
+
+static void rejoin_parts(struct pgo_listing *listing) {
+    PGO_FILTER(statement, listing->statements,
+               !is_part_of_caller(statement->scope) || statement->line != statement->scope->first_line);
+    PGO_FOREACH (statement, listing->statements)
+        statement->scope = whole_of(statement->scope);
+    PGO_FOREACH (instruction, listing->instructions)
+        instruction->scope = whole_of(instruction->scope);
+    PGO_FOREACH (scope, listing->scopes)
+        (*scope)->caller = whole_of((*scope)->caller);
+}
+
+struct pgo_error *pgo_gcc_view_apply(const struct pgo_gcc_view *view, struct pgo_code *code,
+                                     const struct pgo_parallel *parallel) {
+    PGO_TRY(pgo_statements_read(code, parallel));
+    for (uint32_t i = 0; i < code->binary->extents.len; i++) {
+        rename_scopes(view, code->binary->names, &code->listings[i]);
+        rejoin_parts(&code->listings[i]);
+    }
+    return NULL;
+}
