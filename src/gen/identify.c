@@ -18,7 +18,8 @@ static struct pgo_history *history_at_link_addresses(const struct pgo_elf *elf) 
     PGO_LOCAL_VECTOR(struct pgo_window, windows);
     PGO_FOREACH (segment, elf->segments)
         if (segment->file_offset + segment->size < PGO_OUTSIDE)
-            PGO_PUSH(windows, (struct pgo_window){segment->vaddr, segment->size, segment->file_offset, 0});
+            PGO_PUSH(windows,
+                     (struct pgo_window){segment->vaddr, segment->size, .file_offset = segment->file_offset});
     return pgo_history_create_fixed((struct pgo_view){windows.at, windows.len});
 }
 

@@ -3,7 +3,8 @@
 
 #include "perf/recording.h"
 
-/* The windows onto the binaries in one process: sorted by address, and disjoint. */
+/* The windows onto the binaries in one process: sorted by address, and disjoint. A large view may show a
+ * window ahead of its time, at an address where no other code has been. */
 struct pgo_view {
     const struct pgo_window *at;
     uint32_t len;

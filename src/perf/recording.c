@@ -1,3 +1,4 @@
+#include "base/saturate.h"
 #include "perf/reader.h"
 
 static bool starts_with(const struct pgo_file *file, const char *magic) {
@@ -8,13 +9,24 @@ static struct pgo_error *skim(struct pgo_recording *recording) {
     const struct pgo_file *file = &recording->file;
     if (file->size == 0)
         return pgo_error_advise(pgo_error_create("%s: the recording is empty", file->path),
-                                "record again, with `perf record -b`");
+                                "record again, with `pgokit record` or `perf record -b`");
     if (starts_with(file, "PERFILE2"))
         return pgo_perf_data_skim(recording);
     if (starts_with(file, "2ELIFREP"))
         return pgo_error_advise(pgo_error_create("%s: recorded on a big-endian machine", file->path),
-                                "pgokit profiles x86-64 programs only");
+                                "pgokit profiles little-endian x86-64 and AArch64 programs only");
     return pgo_perf_script_skim(recording);
+}
+
+/* With --threads or --kcore, perf makes a folder, and the header is in its file "data". */
+static struct pgo_error *open_file(struct pgo_file *file, const char *path) {
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return pgo_file_init(file, path);
+    g_autofree char *inner = g_build_filename(path, "data", NULL);
+    if (!g_file_test(inner, G_FILE_TEST_IS_REGULAR))
+        return pgo_error_advise(pgo_error_create("%s: a folder, and not one that `perf record` made", path),
+                                "name the recordings in it");
+    return pgo_file_init(file, inner);
 }
 
 static int earliest_first(const void *left, const void *right) {
@@ -23,16 +35,23 @@ static int earliest_first(const void *left, const void *right) {
 }
 
 struct pgo_error *pgo_recording_open(const char *path, struct pgo_recording **ret) {
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return pgo_error_advise(
-            pgo_error_create("%s: a folder, not a recording", path),
-            "name the files in it; if `perf record --threads` made it, " PGO_CONVERT_REMEDY);
+    PGO_GUARD(pgo_file_deinit) struct pgo_file file = {0};
+    PGO_TRY(open_file(&file, path));
+    return pgo_recording_open_file(&file, ret);
+}
+
+struct pgo_error *pgo_recording_open_file(struct pgo_file *opened, struct pgo_recording **ret) {
     PGO_OWNED(pgo_recording) *recording = g_new0(struct pgo_recording, 1);
     recording->file_index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    PGO_TRY(pgo_file_init(&recording->file, path));
+    recording->file = *opened;
+    *opened = (struct pgo_file){0};
     PGO_TRY(skim(recording));
     /* perf writes each processor's records in batches, so the file is not in order of time. */
     PGO_SORT(recording->changes, earliest_first);
+    /* The kernel's mark on a file that was replaced while it was mapped. */
+    PGO_FOREACH (file, recording->files)
+        if (g_str_has_suffix(file->path, " (deleted)"))
+            *strrchr(file->path, ' ') = '\0';
     *ret = g_steal_pointer(&recording);
     return NULL;
 }
@@ -52,21 +71,9 @@ void pgo_recording_destroy(struct pgo_recording *recording) {
         g_free(*note);
     PGO_FREE(recording->notes);
     PGO_FREE(recording->changes);
-    PGO_FREE(recording->cuts);
     g_hash_table_unref(recording->file_index);
     pgo_file_deinit(&recording->file);
     g_free(recording);
-}
-
-static void evict_chunk(const struct pgo_recording *recording, size_t chunk) {
-    const size_t *cut = &recording->cuts.at[chunk];
-    pgo_file_evict(&recording->file, cut[0], cut[1] - cut[0]);
-}
-
-void pgo_recording_cut(struct pgo_recording *recording, size_t position) {
-    PGO_PUSH(recording->cuts, position);
-    if (recording->cuts.len > 1)
-        evict_chunk(recording, recording->cuts.len - 2);
 }
 
 void pgo_recording_add_change(struct pgo_recording *recording, struct pgo_change change) {
@@ -74,26 +81,65 @@ void pgo_recording_add_change(struct pgo_recording *recording, struct pgo_change
     PGO_PUSH(recording->changes, change);
 }
 
-uint32_t pgo_recording_file(struct pgo_recording *recording, const char *path, size_t path_len,
-                            struct pgo_build_id build_id) {
-    g_autofree char *name = g_strndup(path, path_len);
-    /* The kernel's mark on a file that was replaced while it was mapped. */
-    if (g_str_has_suffix(name, " (deleted)"))
-        name[strlen(name) - strlen(" (deleted)")] = '\0';
-
-    g_autofree char *key = g_strconcat(pgo_build_id_text(&build_id).text, " ", name, NULL);
+static uint32_t index_of_file(struct pgo_recording *recording, const char *path,
+                              struct pgo_build_id build_id) {
+    g_autofree char *key = g_strconcat(pgo_build_id_text(&build_id).text, " ", path, NULL);
     void *known;
     if (g_hash_table_lookup_extended(recording->file_index, key, NULL, &known))
         return GPOINTER_TO_UINT(known);
     g_hash_table_insert(recording->file_index, g_steal_pointer(&key), GUINT_TO_POINTER(recording->files.len));
-    PGO_PUSH(recording->files, (struct pgo_mapped_file){g_steal_pointer(&name), build_id});
+    PGO_PUSH(recording->files, (struct pgo_mapped_file){.path = g_strdup(path), .build_id = build_id});
     return recording->files.len - 1;
 }
 
-struct pgo_error *pgo_recording_read_chunk(const struct pgo_recording *recording, size_t chunk,
-                                           pgo_sample_visitor *visit, void *context) {
-    const size_t *cut = &recording->cuts.at[chunk];
-    struct pgo_error *error = recording->read_samples(recording, cut[0], cut[1], visit, context);
-    evict_chunk(recording, chunk);
-    return error;
+/* The name of the kernel's own mapping ends with a symbol, whose address stands in place of the file offset.
+ * False for a module, and where kptr_restrict hid the address. */
+static bool anchor_kernel(const char *name, struct pgo_window *window) {
+    uint64_t address = window->file_offset, end = pgo_saturating_add(window->start, window->size);
+    for (size_t i = 0; i < G_N_ELEMENTS(pgo_kernel_anchors); i++) {
+        if (g_str_has_suffix(name, pgo_kernel_anchors[i].symbol) && address && address < end) {
+            *window = (struct pgo_window){.start = address,
+                                          .size = MIN(end - address, (uint64_t)PGO_KERNEL_MAX_SIZE),
+                                          .file_offset = pgo_kernel_anchors[i].base};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* `perf inject --jit` makes up a file for each function that was compiled at run time. */
+static bool is_jit_code(const char *path) {
+    return strstr(path, "/jitted-") && g_str_has_suffix(path, ".so");
+}
+
+void pgo_recording_describe_mapping(struct pgo_recording *recording, const struct pgo_mapping *mapping,
+                                    struct pgo_change *change) {
+    g_autofree char *path = g_strndup(mapping->path.at, pgo_text_len(mapping->path));
+    change->kind = PGO_CHANGE_MAP;
+    change->file = PGO_NOT_CODE;
+    if (change->pid == PGO_KERNEL_PID) {
+        if (anchor_kernel(path, &change->window))
+            change->file = index_of_file(recording, PGO_KERNEL_PATH, mapping->build_id);
+    } else if (mapping->is_code && !is_jit_code(path)) {
+        change->file = index_of_file(recording, path, mapping->build_id);
+    }
+}
+
+void pgo_recording_note(struct pgo_recording *recording, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    PGO_PUSH(recording->notes, g_strconcat(recording->file.path, ": ", text, NULL));
+}
+
+void pgo_recording_note_cut(struct pgo_recording *recording) {
+    struct pgo_gaps *gaps = &recording->gaps;
+    gaps->is_cut_short = true;
+    g_autofree char *used = g_format_size(gaps->whole_bytes);
+    g_autofree char *rest = g_format_size(gaps->expected_bytes - gaps->whole_bytes);
+    /* Rounded down, so that a loss never reads as 100%. */
+    unsigned permille = (unsigned)(1000 * (double)gaps->whole_bytes / (double)gaps->expected_bytes);
+    pgo_recording_note(recording, "cut short: used the %s of whole records (%u.%u%%); at least %s are lost",
+                       used, permille / 10, permille % 10, rest);
 }

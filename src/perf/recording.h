@@ -1,4 +1,4 @@
-/* A recording of branch stacks: perf.data, or the text that `perf script` makes of it.
+/* A recording: perf.data, or the text that `perf script` makes of it.
  *
  * Opening one skims it for what was mapped where, and cuts it into chunks. Threads may then read the
  * samples of different chunks at once. Only the chunks being read are resident. */
@@ -7,12 +7,15 @@
 #include "base/build_id.h"
 #include "base/file.h"
 #include "base/vector.h"
+#include "perf/kernel.h"
 
 /* What makes the best text of a recording, for remedies. */
 #define PGO_SCRIPT_COMMAND "`perf script --show-mmap-events --show-task-events -F pid,ip,brstack`"
 
 /* A sample that does not say which process it came from. */
 #define PGO_ANY_PID (UINT32_MAX - 1)
+/* A sample from inside a virtual machine, whose addresses mean nothing here. */
+#define PGO_GUEST_PID (UINT32_MAX - 2)
 
 /* The layout of the kernel's perf_branch_entry, so that samples can point into the file. */
 struct __attribute__((packed, may_alias)) pgo_branch {
@@ -40,6 +43,7 @@ struct pgo_sample {
     const struct pgo_branch *branches; /* newest first */
     size_t branch_count;
     bool is_filtered; /* only some kinds of branch were recorded, so code did not run straight between them */
+    bool is_secondary; /* it has no branches, and another event of the recording measures time better */
 };
 
 struct pgo_event {
@@ -59,12 +63,14 @@ struct pgo_gaps {
 struct pgo_mapped_file {
     char *path;
     struct pgo_build_id build_id;
+    bool is_doubtful; /* several files had the path, and the build id may be that of only one */
 };
 
 /* Part of a file at a run-time address. */
 struct pgo_window {
     uint64_t start, size, file_offset;
-    uint32_t owner; /* in a view of a history: which binary it shows */
+    uint32_t owner,
+        change; /* in a view of a history: which binary it shows, and which of the changes made it */
 };
 
 /* A change to the address space of a process. */
@@ -92,22 +98,26 @@ struct pgo_recording {
     bool pids_are_exact;      /* every sample names its process, and every fork is among the changes */
 
     /* For the readers. */
-    PGO_VECTOR(size_t) cuts; /* chunk i lies between cuts i and i + 1 */
+    size_t chunk_count;
     GHashTable *file_index;
     void *reader;
     GDestroyNotify destroy_reader;
-    struct pgo_error *(*read_samples)(const struct pgo_recording *, size_t start, size_t end,
-                                      pgo_sample_visitor *, void *context);
+    struct pgo_error *(*read_chunk)(const struct pgo_recording *, size_t chunk, pgo_sample_visitor *,
+                                    void *context);
 };
 
 struct pgo_error *pgo_recording_open(const char *path, struct pgo_recording **ret);
+/* The same of a file that is open already. It takes that over, and leaves `*opened` zeroed. */
+struct pgo_error *pgo_recording_open_file(struct pgo_file *opened, struct pgo_recording **ret);
 void pgo_recording_destroy(struct pgo_recording *recording);
 PGO_DEFINE_OWNED(pgo_recording)
 
 static inline size_t pgo_recording_chunk_count(const struct pgo_recording *recording) {
-    return recording->cuts.len - 1;
+    return recording->chunk_count;
 }
 
 /* The sample, its chain and its branches are valid only during the visit. */
-struct pgo_error *pgo_recording_read_chunk(const struct pgo_recording *recording, size_t chunk,
-                                           pgo_sample_visitor *visit, void *context);
+static inline struct pgo_error *pgo_recording_read_chunk(const struct pgo_recording *recording, size_t chunk,
+                                                         pgo_sample_visitor *visit, void *context) {
+    return recording->read_chunk(recording, chunk, visit, context);
+}

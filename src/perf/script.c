@@ -1,7 +1,7 @@
 /* Skims text for its records of mappings and processes, and cuts it into chunks. */
 #include "perf/script.h"
 
-enum { BINARY_PROBE_SIZE = 4096 };
+enum { BINARY_PROBE_SIZE = 4096, MAX_SAMPLE_SIZE = 256 << 10 };
 
 struct record {
     struct pgo_change change;
@@ -23,7 +23,7 @@ static bool parse_thread(struct pgo_text *text, const char *separator, struct re
 /* perf prints zero without the prefix. */
 static bool parse_hex(struct pgo_text *text, uint64_t *ret) {
     pgo_text_skip(text, "0x");
-    return pgo_script_hex(text, ret);
+    return pgo_text_hex(text, ret);
 }
 
 /* "<BUILD-ID>", which stands in place of the device and inode if perf recorded it there. */
@@ -49,10 +49,9 @@ static bool parse_mapping(struct pgo_recording *recording, struct pgo_text text,
     const char *protection = text.at;
     if (!pgo_text_skip_past(&text, " "))
         text.at = text.end;
-    bool is_code = memchr(protection, 'x', text.at - protection);
-    record->change.kind = PGO_CHANGE_MAP;
-    record->change.file =
-        is_code ? pgo_recording_file(recording, text.at, pgo_text_len(text), build_id) : PGO_NOT_CODE;
+    const struct pgo_mapping mapping = {text, build_id,
+                                        .is_code = memchr(protection, 'x', text.at - protection)};
+    pgo_recording_describe_mapping(recording, &mapping, &record->change);
     return true;
 }
 
@@ -130,14 +129,28 @@ static struct pgo_error *note_records(struct pgo_recording *recording, struct pg
     return NULL;
 }
 
-/* A chunk ends after a line of branches, so that no sample is split. */
+/* A chunk ends after a line of branches or, if no more come soon, before a line that is a whole sample or
+ * heads one. So no sample is split. */
 static const char *find_chunk_end(struct pgo_text rest) {
     struct pgo_text line;
     rest.at += MIN(pgo_text_len(rest), (size_t)PGO_CHUNK_SIZE);
     pgo_text_skip_past(&rest, "\n");
+    const char *start = rest.at;
     while (pgo_text_next_line(&rest, &line) && !pgo_script_find_branches(line))
-        continue;
+        if (line.at - start > MAX_SAMPLE_SIZE && pgo_script_is_heading(line))
+            return line.at;
     return rest.at;
+}
+
+/* Takes a last line that lacks its end off `text`. One that lacks only its newline stays. */
+static void drop_torn_line(struct pgo_recording *recording, struct pgo_text *text) {
+    const char *newline = memrchr(text->at, '\n', pgo_text_len(*text));
+    struct pgo_text line = {newline ? newline + 1 : text->at, text->end}, record = line;
+    if (!pgo_script_ends_in_branch(line) && !pgo_text_skip_past(&record, PGO_RECORD_MARK))
+        return;
+    text->end = line.at;
+    recording->gaps.whole_bytes = pgo_script_position(recording, line.at);
+    pgo_recording_note_cut(recording);
 }
 
 static int by_id_then_time(const void *left, const void *right) {
@@ -148,13 +161,22 @@ static int by_id_then_time(const void *left, const void *right) {
 static void destroy_script(void *reader) {
     struct pgo_script *script = reader;
     PGO_FREE(script->threads);
+    PGO_FREE(script->cuts);
     g_free(script);
+}
+
+static struct pgo_error *read_chunk(const struct pgo_recording *recording, size_t chunk,
+                                    pgo_sample_visitor *visit, void *context) {
+    const size_t *cut = &((const struct pgo_script *)recording->reader)->cuts.at[chunk];
+    struct pgo_error *error = pgo_script_read_samples(recording, cut[0], cut[1], visit, context);
+    pgo_file_evict(&recording->file, cut[0], cut[1] - cut[0]);
+    return error;
 }
 
 struct pgo_error *pgo_perf_script_skim(struct pgo_recording *recording) {
     struct pgo_script *script = recording->reader = g_new0(struct pgo_script, 1);
     recording->destroy_reader = destroy_script;
-    recording->read_samples = pgo_script_read_samples;
+    recording->read_chunk = read_chunk;
     struct pgo_text rest;
     PGO_TRY(pgo_text_of_file(&recording->file, &rest));
     if (memchr(rest.at, '\0', MIN(pgo_text_len(rest), (size_t)BINARY_PROBE_SIZE)))
@@ -162,18 +184,18 @@ struct pgo_error *pgo_perf_script_skim(struct pgo_recording *recording) {
             pgo_error_create("%s: not a recording: it is neither perf.data nor text", recording->file.path),
             PGO_SCRIPT_REMEDY);
 
-    pgo_recording_cut(recording, pgo_script_position(recording, rest.at));
-    while (rest.at < rest.end) {
+    recording->gaps.whole_bytes = recording->gaps.expected_bytes = recording->file.size;
+    drop_torn_line(recording, &rest);
+
+    PGO_PUSH(script->cuts, pgo_script_position(recording, rest.at));
+    for (; rest.at < rest.end; recording->chunk_count++) {
         struct pgo_text chunk = {rest.at, find_chunk_end(rest)};
         PGO_TRY(note_records(recording, chunk));
-        pgo_recording_cut(recording, pgo_script_position(recording, chunk.end));
+        PGO_PUSH(script->cuts, pgo_script_position(recording, chunk.end));
+        pgo_file_evict(&recording->file, pgo_script_position(recording, chunk.at), pgo_text_len(chunk));
         rest.at = chunk.end;
     }
-    PGO_PUSH(recording->events,
-             (struct pgo_event){
-                 g_strdup(""), true,
-                 memmem(recording->file.bytes, MIN(recording->file.size, (size_t)1 << 20), "\n\t", 2)});
     PGO_SORT(script->threads, by_id_then_time);
     recording->pids_are_exact = script->has_ids && script->has_task_events;
-    return NULL;
+    return pgo_script_survey(recording);
 }

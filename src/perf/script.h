@@ -1,5 +1,6 @@
 /* The text of `perf script --show-mmap-events -F [pid,]ip,brstack`, with any other fields beside those:
- * what the skim of its records (script.c) and the reading of its samples (script_samples.c) share.
+ * what the skim of its records (script.c), the survey (script_survey.c) and the reading of its samples
+ * (script_samples.c) share.
  *
  * perf prints in order of time, so a place in the file serves as a time. */
 #pragma once
@@ -20,10 +21,22 @@ struct pgo_script {
     bool has_ids;                                 /* headings hold a process or thread id */
     bool has_task_events;                         /* so every thread is among the `threads` */
     PGO_VECTOR(struct pgo_script_thread) threads; /* by id, then by time */
+    PGO_VECTOR(size_t) cuts;                      /* chunk i lies between cuts i and i + 1 */
+    bool has_offset_chains; /* frames are printed as offsets in files that are not named */
+    const char *time_event; /* the event that measures time, if headings name one */
 };
 
 struct pgo_error *pgo_script_read_samples(const struct pgo_recording *recording, size_t start, size_t end,
                                           pgo_sample_visitor *visit, void *context);
+
+/* Sets the recording's event, and the script's last two fields, by its first samples. */
+struct pgo_error *pgo_script_survey(struct pgo_recording *recording);
+
+/* Whether the line, which the file ends in, stops in the middle of a branch. */
+bool pgo_script_ends_in_branch(struct pgo_text line);
+
+/* Whether a line without branches starts a sample. */
+bool pgo_script_is_heading(struct pgo_text line);
 
 /* The first branch of `line`, or NULL if it has none or is not part of a sample. */
 const char *pgo_script_find_branches(struct pgo_text line);

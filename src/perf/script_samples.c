@@ -3,7 +3,7 @@
 #include "perf/script.h"
 
 /* perf pads an id to five columns or more, and puts a space between it and the command's name. */
-enum { MIN_ID_FIELD = 6 };
+enum { MIN_ID_FIELD = 6, ADDRESS_FIELD = 16 };
 
 typedef PGO_VECTOR(struct pgo_branch) branch_vector;
 
@@ -33,7 +33,7 @@ static inline void skip_file_name(struct pgo_text *text) {
 }
 
 static inline bool parse_address(struct pgo_text *text, uint64_t *ret) {
-    if (!pgo_text_skip(text, "0x") || !pgo_script_hex(text, ret))
+    if (!pgo_text_skip(text, "0x") || !pgo_text_hex(text, ret))
         return false;
     skip_file_name(text);
     return true;
@@ -51,15 +51,22 @@ const char *pgo_script_find_branches(struct pgo_text line) {
     return NULL;
 }
 
+bool pgo_script_ends_in_branch(struct pgo_text line) {
+    const char *blank = memrchr(line.at, ' ', pgo_text_len(line));
+    struct pgo_text word = {blank ? blank + 1 : line.at, line.end};
+    if (!pgo_text_skip(&(struct pgo_text){word.at, word.end}, pgo_script_find_branches(line) ? "0" : "0x"))
+        return false;
+    uint64_t ignored;
+    return !(parse_address(&word, &ignored) && pgo_text_skip(&word, "/") && parse_address(&word, &ignored) &&
+             word.at < word.end);
+}
+
 /* Stops at the fields that perf prints after the branches, such as the instruction's bytes. */
 static struct pgo_error *parse_branches(const struct pgo_recording *recording, struct pgo_text text,
                                         branch_vector *branches) {
-    const char *file_end = (const char *)recording->file.bytes + recording->file.size;
     for (branches->len = 0; text.at < text.end && *text.at == '0'; skip_word(&text)) {
         uint64_t from, to;
         bool is_valid = parse_address(&text, &from) && pgo_text_skip(&text, "/") && parse_address(&text, &to);
-        if (text.at == file_end)
-            return pgo_script_error(recording, text.at, "the file is cut short in the middle of a branch");
         if (!is_valid || (text.at < text.end && *text.at != '/' && !pgo_is_blank(*text.at)))
             return pgo_script_error(recording, text.at, "a branch is not of the form 0xFROM/0xTO/...");
         PGO_PUSH(*branches, (struct pgo_branch){from, to, .flags = pgo_text_skip(&text, "/M")});
@@ -104,6 +111,21 @@ static uint32_t find_process(const struct pgo_script *script, struct pgo_text he
     return PGO_ANY_PID;
 }
 
+/* The field `ip` is the last that is padded to the width of an address. 0 if there is none. */
+static uint64_t find_address(struct pgo_text heading) {
+    uint64_t address = 0;
+    while (heading.at < heading.end) {
+        const char *field = heading.at;
+        pgo_text_skip_blanks(&heading);
+        uint64_t value;
+        if (pgo_text_hex(&heading, &value) && heading.at == end_of_word(heading) &&
+            heading.at - field >= ADDRESS_FIELD)
+            address = value;
+        heading.at = end_of_word(heading);
+    }
+    return address;
+}
+
 /* A process id above a call chain is a lone number as well, but perf puts a space after it. */
 static bool parse_repeat_count(const struct pgo_script *script, struct pgo_text line, struct pgo_text rest,
                                uint64_t *ret) {
@@ -134,52 +156,99 @@ static bool parse_frame(struct pgo_text line, uint64_t *ret) {
     if (!pgo_text_skip(&line, "\t"))
         return false;
     pgo_text_skip_blanks(&line);
-    return pgo_script_hex(&line, ret) && (line.at == line.end || pgo_is_blank(*line.at));
+    return pgo_text_hex(&line, ret) && (line.at == line.end || pgo_is_blank(*line.at));
+}
+
+/* Without headings, that is all that parts one chain from the next. One alone may be an editor's doing. */
+static bool follows_two_empty_lines(const char *file_start, struct pgo_text line) {
+    unsigned newlines = 0;
+    for (const char *at = line.at; at > file_start && (at[-1] == '\n' || pgo_is_blank(at[-1])); at--)
+        newlines += at[-1] == '\n';
+    return newlines > 2;
+}
+
+bool pgo_script_is_heading(struct pgo_text line) {
+    return !is_beside_samples(line) && !is_source_line(line);
+}
+
+/* Puts samples together from their lines. */
+struct assembly {
+    const struct pgo_script *script;
+    pgo_sample_visitor *visit;
+    void *context;
+    struct pgo_sample sample;
+    bool is_open; /* `sample` has had its heading, or a frame */
+    pgo_chain chain;
+    branch_vector branches;
+};
+
+static const struct pgo_sample blank_sample = {.pid = PGO_ANY_PID, .weight = 1};
+
+static void assembly_deinit(struct assembly *assembly) {
+    PGO_FREE(assembly->chain);
+    PGO_FREE(assembly->branches);
+}
+
+static void finish_sample(struct assembly *assembly) {
+    struct pgo_sample *sample = &assembly->sample;
+    if (assembly->chain.len && !assembly->script->has_offset_chains) {
+        sample->chain = assembly->chain.at;
+        sample->chain_len = assembly->chain.len;
+        sample->ip = sample->chain[0].address;
+    }
+    assembly->visit(assembly->context, sample);
+    *sample = blank_sample;
+    assembly->is_open = false;
+    assembly->chain.len = 0;
+}
+
+static void start_sample(struct assembly *assembly, struct pgo_text heading, uint64_t time) {
+    const char *time_event = assembly->script->time_event;
+    assembly->is_open = true;
+    assembly->sample.time = time;
+    assembly->sample.pid = find_process(assembly->script, heading, time);
+    assembly->sample.ip = find_address(heading);
+    assembly->sample.is_secondary = time_event && !pgo_text_skip_past(&heading, time_event);
 }
 
 struct pgo_error *pgo_script_read_samples(const struct pgo_recording *recording, size_t start, size_t end,
                                           pgo_sample_visitor *visit, void *context) {
     const struct pgo_script *script = recording->reader;
     const char *bytes = (const char *)recording->file.bytes;
-    PGO_LOCAL(branch_vector, branches);
-    PGO_LOCAL(pgo_chain, chain);
-    const struct pgo_sample blank = {.pid = PGO_ANY_PID, .weight = 1};
-    struct pgo_sample sample = blank;
-    bool is_open = false; /* `sample` has had its heading */
+    PGO_GUARD(assembly_deinit)
+    struct assembly assembly = {.script = script, .visit = visit, .context = context, .sample = blank_sample};
+    struct pgo_sample *sample = &assembly.sample;
 
     for (struct pgo_text rest = {bytes + start, bytes + end}, line; pgo_text_next_line(&rest, &line);) {
+        size_t time = pgo_script_position(recording, line.at);
         const char *first_branch = pgo_script_find_branches(line);
         uint64_t frame;
         if (!first_branch && parse_frame(line, &frame)) {
-            chain.len = sample.chain_len;
-            PGO_PUSH(chain, (struct pgo_frame_address){frame});
-            sample.chain = chain.at;
-            sample.chain_len = chain.len;
-            sample.ip = chain.at[0].address;
+            if (assembly.chain.len && follows_two_empty_lines(bytes, line))
+                finish_sample(&assembly);
+            PGO_PUSH(assembly.chain, (struct pgo_frame_address){frame});
+            assembly.is_open = true;
+            sample->time = time;
         }
         if (!first_branch && is_beside_samples(line))
             continue;
-        size_t time = pgo_script_position(recording, line.at);
         struct pgo_text heading = {line.at, first_branch ?: line.end};
-        if (!is_blank(heading) && !(is_open && is_source_line(heading))) {
-            if (is_open) {
-                visit(context, &sample);
-                sample = blank;
-            }
-            is_open = first_branch || !parse_repeat_count(script, line, rest, &sample.weight);
-            sample.pid = find_process(script, heading, time);
+        if (!is_blank(heading) && !(assembly.is_open && is_source_line(heading))) {
+            if (assembly.is_open)
+                finish_sample(&assembly);
+            if (first_branch || !parse_repeat_count(script, line, rest, &sample->weight))
+                start_sample(&assembly, heading, time);
         }
         if (!first_branch)
             continue;
-        PGO_TRY(parse_branches(recording, (struct pgo_text){first_branch, line.end}, &branches));
-        sample.time = time;
-        sample.branches = branches.at;
-        sample.branch_count = branches.len;
-        visit(context, &sample);
-        sample = blank;
-        is_open = false;
+        PGO_TRY(parse_branches(recording, (struct pgo_text){first_branch, line.end}, &assembly.branches));
+        sample->time = time;
+        sample->is_secondary = false;
+        sample->branches = assembly.branches.at;
+        sample->branch_count = assembly.branches.len;
+        finish_sample(&assembly);
     }
-    if (is_open)
-        visit(context, &sample);
+    if (assembly.is_open)
+        finish_sample(&assembly);
     return NULL;
 }

@@ -75,9 +75,9 @@ static void test_views_match_a_replay(void) {
 
 static void test_guesses_end_with_an_own_mapping(void) {
     struct pgo_change changes[] = {
-        {PGO_CHANGE_MAP, .pid = 1, .time = 1, .file = 0, .window = {10, 5, 0, 0}},
-        {PGO_CHANGE_MAP, .pid = 2, .time = 2, .file = 1, .window = {20, 5, 0, 0}},
-        {PGO_CHANGE_MAP, .pid = 2, .time = 3, .file = 0, .window = {30, 5, 0, 0}},
+        {PGO_CHANGE_MAP, .pid = 1, .time = 1, .file = 0, .window = {.start = 10, .size = 5}},
+        {PGO_CHANGE_MAP, .pid = 2, .time = 2, .file = 1, .window = {.start = 20, .size = 5}},
+        {PGO_CHANGE_MAP, .pid = 2, .time = 3, .file = 0, .window = {.start = 30, .size = 5}},
     };
     struct pgo_recording recording = {.changes = {.at = changes, .len = G_N_ELEMENTS(changes)}};
     struct pgo_history *history = pgo_history_create(&recording, (uint32_t[]){0, PGO_NO_OWNER}, OFFSET_LIMIT);
