@@ -1,5 +1,7 @@
 #include "cli/print.h"
 
+#include "profile/overlap.h"
+
 #include <glib.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,7 +19,7 @@ struct pgo_numeral pgo_grouped(uint64_t number) {
 }
 
 struct pgo_numeral pgo_percent(uint64_t part, uint64_t whole) {
-    double percent = whole ? 100 * (double)part / (double)whole : 0;
+    double percent = 100 * pgo_share(part, whole);
     if (part > 0 && percent < 0.05)
         return (struct pgo_numeral){"<0.1%"};
     if (part < whole && percent >= 99.95)

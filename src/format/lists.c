@@ -26,9 +26,28 @@ static struct pgo_error *for_each_item(const char *path, item_handler *handle, v
 /* Inputs */
 
 void pgo_inputs_deinit(pgo_inputs *inputs) {
-    PGO_FOREACH (input, *inputs)
+    PGO_FOREACH (input, *inputs) {
         g_free(input->path);
+        pgo_file_deinit(&input->file);
+    }
     PGO_FREE(*inputs);
+}
+
+struct pgo_error *pgo_input_open(const struct pgo_input *input, struct pgo_file *storage,
+                                 const struct pgo_file **ret) {
+    *ret = input->file.bytes ? &input->file : storage;
+    return input->file.bytes ? NULL : pgo_file_init(storage, input->path);
+}
+
+enum pgo_family pgo_inputs_family(pgo_inputs inputs) {
+    PGO_FOREACH (input, inputs) {
+        const struct pgo_format *format = NULL;
+        /* Whoever reads the input meets the error again. */
+        pgo_error_destroy(pgo_file_init(&input->file, input->path) ?: pgo_format_of_file(&input->file, &format));
+        if (format)
+            return pgo_format_family(format);
+    }
+    return PGO_FAMILY_SAMPLES;
 }
 
 /* Leaves out what a killed writer left behind, too. */

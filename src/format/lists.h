@@ -2,20 +2,27 @@
  * with `#`. */
 #pragma once
 
-#include "base/error.h"
-#include "profile/profile.h"
+#include "format/format.h"
 
 struct pgo_input {
     char *path;
     uint64_t weight;
     bool is_from_folder; /* found there, and not named itself */
     bool is_required;    /* a sum never skips it */
+    struct pgo_file file; /* zeroed unless it has been looked into: a pipe cannot be opened twice */
 };
 
 /* On the heap; it owns the paths. */
 typedef PGO_VECTOR(struct pgo_input) pgo_inputs;
 
 void pgo_inputs_deinit(pgo_inputs *inputs);
+
+/* Points `*ret` at the input's file, which it opens in the zeroed `storage` if need be. */
+struct pgo_error *pgo_input_open(const struct pgo_input *input, struct pgo_file *storage,
+                                 const struct pgo_file **ret);
+
+/* That of the first input whose format is known; that of samples if there is none. */
+enum pgo_family pgo_inputs_family(pgo_inputs inputs);
 
 /* Adds a file, or all that lie below a folder, in the order of their names. */
 struct pgo_error *pgo_inputs_add(pgo_inputs *inputs, const char *path, uint64_t weight);

@@ -67,8 +67,11 @@ static void enrol(struct job *job, pgo_entries entries, pgo_name_list symbols, s
 
 static struct pgo_error *add_input(struct job *job, size_t index, unsigned first_worker) {
     const struct pgo_input *input = &job->inputs.at[index];
+    PGO_GUARD(pgo_file_deinit) struct pgo_file storage = {0};
+    const struct pgo_file *file;
+    PGO_TRY(pgo_input_open(input, &storage, &file));
     PGO_OWNED(pgo_reader) *reader = NULL;
-    PGO_TRY(pgo_reader_create(job->profile->names, input->path, &job->within_input, &reader));
+    PGO_TRY(pgo_reader_create_over(job->profile->names, file, &job->within_input, &reader));
     const struct pgo_contents *contents = &reader->contents;
     PGO_GUARD(pgo_name_list_deinit) pgo_name_list symbols = {0};
     PGO_TRY(pgo_reader_read_symbols(reader, &symbols));
@@ -120,20 +123,13 @@ static struct pgo_error *add_inputs(struct job *job, const struct pgo_parallel *
     return error;
 }
 
-static struct pgo_error *mismatch(const char *kind, bool first_is, const char *first, const char *second,
-                                  const char *remedy) {
-    return pgo_error_advise(pgo_error_create("%s %s, but %s does not: the two kinds do not mix",
-                                             first_is ? first : second, kind, first_is ? second : first),
-                            "%s", remedy);
-}
-
 struct pgo_error *pgo_traits_check_comparable(struct pgo_profile_traits a, const char *a_path,
                                               struct pgo_profile_traits b, const char *b_path) {
     if (a.probes != b.probes)
-        return mismatch("counts pseudo-probes", a.probes, a_path, b_path,
+        return pgo_mismatch("counts pseudo-probes", a.probes, a_path, b_path,
                         "keep apart the profiles of builds with and without -fpseudo-probe-for-profiling");
     if (a.contexts != b.contexts)
-        return mismatch(
+        return pgo_mismatch(
             "has calling contexts", a.contexts, a_path, b_path,
             "first convert the one with contexts, by `pgokit merge --convert-sample-profile-layout=nest`");
     return NULL;
@@ -158,7 +154,7 @@ static struct pgo_error *unite_traits(struct pgo_sum *sum, const struct job *job
         first = first ?: path;
         if (outcome->format->features & PGO_FEATURE_FLOW_SENSITIVE) {
             if (first_to_state_flags && traits->flow_sensitive != outcome->traits.flow_sensitive)
-                return mismatch(
+                return pgo_mismatch(
                     "has flow-sensitive discriminators", traits->flow_sensitive, first_to_state_flags, path,
                     "keep apart the profiles of builds with and without -enable-fs-discriminator");
             first_to_state_flags = first_to_state_flags ?: path;
@@ -174,8 +170,12 @@ static struct pgo_error *unite_traits(struct pgo_sum *sum, const struct job *job
 struct pgo_error *pgo_sum_init(struct pgo_sum *sum, struct pgo_names *names, pgo_inputs inputs, bool skip_bad,
                                const struct pgo_parallel *parallel) {
     g_assert(inputs.len > 0);
-    if (inputs.len == 1 && inputs.at->weight == 1)
-        return pgo_profile_read(names, inputs.at->path, parallel, &sum->format, &sum->profile);
+    if (inputs.len == 1 && inputs.at->weight == 1) {
+        PGO_GUARD(pgo_file_deinit) struct pgo_file storage = {0};
+        const struct pgo_file *file;
+        PGO_TRY(pgo_input_open(inputs.at, &storage, &file));
+        return pgo_profile_read_file(names, file, parallel, &sum->format, &sum->profile);
+    }
 
     sum->profile = pgo_profile_create(names);
     g_autofree struct outcome *outcomes = g_new0(struct outcome, inputs.len);
@@ -196,7 +196,5 @@ struct pgo_error *pgo_sum_init(struct pgo_sum *sum, struct pgo_names *names, pgo
 
 void pgo_sum_deinit(struct pgo_sum *sum) {
     pgo_profile_destroy(sum->profile);
-    PGO_FOREACH (error, sum->skipped)
-        pgo_error_destroy(*error);
-    PGO_FREE(sum->skipped);
+    pgo_skipped_inputs_deinit(&sum->skipped);
 }

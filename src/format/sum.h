@@ -4,13 +4,12 @@
  * follows the size of the result, not the number of inputs or threads. */
 #pragma once
 
-#include "format/format.h"
-#include "format/lists.h"
+#include "format/fold.h"
 
 struct pgo_sum {
     struct pgo_profile *profile;
     const struct pgo_format *format;        /* of the inputs; `llvm` if they differ */
-    PGO_VECTOR(struct pgo_error *) skipped; /* why each skipped input could not be read, in order */
+    pgo_skipped_inputs skipped;
 };
 
 /* Line and probe profiles do not mix; nor do those with and without contexts, or flow-sensitive

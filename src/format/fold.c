@@ -1,0 +1,79 @@
+#include "format/fold.h"
+
+void pgo_skipped_inputs_deinit(pgo_skipped_inputs *skipped) {
+    PGO_FOREACH (error, *skipped)
+        pgo_error_destroy(*error);
+    PGO_FREE(*skipped);
+}
+
+const char *pgo_family_describe(enum pgo_family family) {
+    static const char *const words[PGO_FAMILIES] = {[PGO_FAMILY_SAMPLES] = "a compiler's sample profile",
+                                                    [PGO_FAMILY_BOLT] = "a profile for BOLT",
+                                                    [PGO_FAMILY_COUNTS] = "address counts"};
+    return words[family];
+}
+
+struct pgo_error *pgo_mismatch(const char *trait, bool first_has, const char *first, const char *second,
+                               const char *remedy) {
+    return pgo_error_advise(pgo_error_create("%s %s, but %s does not: the two kinds do not mix",
+                                             first_has ? first : second, trait, first_has ? second : first),
+                            "%s", remedy);
+}
+
+struct job {
+    pgo_inputs inputs;
+    const struct pgo_fold *fold;
+    pgo_skipped_inputs *skipped;
+    GMutex lock;
+    GCond next_turn;
+    size_t turn; /* the index of the input to add next */
+};
+
+static struct pgo_error *read_input(const struct pgo_fold *fold, const struct pgo_input *input,
+                                    enum pgo_family *family, void **term) {
+    PGO_GUARD(pgo_file_deinit) struct pgo_file storage = {0};
+    const struct pgo_file *file;
+    const struct pgo_format *format;
+    PGO_TRY(pgo_input_open(input, &storage, &file));
+    PGO_TRY(pgo_format_of_file(file, &format));
+    *family = pgo_format_family(format);
+    if (*family == fold->family)
+        return fold->read(fold->sum, file, term);
+    return pgo_error_advise(pgo_error_create("%s: it holds %s, which cannot be added to %s", file->path,
+                                             pgo_family_describe(*family), pgo_family_describe(fold->family)),
+                            "merge each kind apart");
+}
+
+static struct pgo_error *fold_input(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+    struct job *job = context;
+    const struct pgo_fold *fold = job->fold;
+    const struct pgo_input *input = &job->inputs.at[index];
+    enum pgo_family family = fold->family;
+    void *term = NULL;
+    struct pgo_error *error = read_input(fold, input, &family, &term);
+
+    g_mutex_lock(&job->lock);
+    while (job->turn != index)
+        g_cond_wait(&job->next_turn, &job->lock);
+    if (!error)
+        error = fold->add(fold->sum, input, &term);
+    else if (job->skipped && !input->is_required && family == fold->family)
+        PGO_PUSH(*job->skipped, g_steal_pointer(&error));
+    job->turn++;
+    g_cond_broadcast(&job->next_turn);
+    g_mutex_unlock(&job->lock);
+    if (term)
+        fold->destroy(term);
+    return error;
+}
+
+struct pgo_error *pgo_inputs_fold(pgo_inputs inputs, const struct pgo_fold *fold,
+                                  const struct pgo_parallel *parallel, pgo_skipped_inputs *skipped) {
+    struct job job = {.inputs = inputs, .fold = fold, .skipped = skipped};
+    g_mutex_init(&job.lock);
+    g_cond_init(&job.next_turn);
+    struct pgo_error *error = pgo_parallel_for(parallel, "merging", inputs.len, fold_input, &job);
+    g_cond_clear(&job.next_turn);
+    g_mutex_clear(&job.lock);
+    return error || !skipped || skipped->len < inputs.len ? error : g_steal_pointer(&skipped->at[0]);
+}
