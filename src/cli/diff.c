@@ -1,7 +1,11 @@
 #include "cli/conflicts.h"
+#include "cli/operand.h"
 #include "cli/ranking.h"
+#include "format/bolt.h"
+#include "format/bolt_sum.h"
 #include "format/reader.h"
 #include "format/sum.h"
+#include "profile/bolt_view.h"
 #include "profile/overlap.h"
 #include "profile/rename.h"
 #include "profile/summary.h"
@@ -142,16 +146,64 @@ static json_t *json_report(const struct pgo_cli *cli, const struct options *o,
                                      json_venn(overlap->hot_records), "moved", moved));
 }
 
+/* The two profiles, in the terms in which they are compared. */
+struct pair {
+    struct pgo_operand inputs[PGO_SIDES];
+    struct pgo_profile *profiles[PGO_SIDES];
+};
+
+static void pair_deinit(struct pair *pair) {
+    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++) {
+        pgo_profile_destroy(pair->profiles[side]);
+        pgo_operand_deinit(&pair->inputs[side]);
+    }
+}
+
+static struct pgo_error *read_samples(const struct pgo_cli *cli, struct pair *pair) {
+    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++) {
+        PGO_TRY(pgo_profile_read_file(pair->inputs[side].names, &pair->inputs[side].file, &cli->parallel,
+                                      NULL, &pair->profiles[side]));
+        pgo_operand_deinit(&pair->inputs[side]);
+    }
+    pgo_profile_recover_names(pair->profiles[PGO_BASE], pair->profiles[PGO_TEST]);
+    pgo_profile_recover_names(pair->profiles[PGO_TEST], pair->profiles[PGO_BASE]);
+    return NULL;
+}
+
+static struct pgo_error *read_bolt(const struct pgo_cli *cli, struct pair *pair) {
+    PGO_OWNED(pgo_bolt_profile) *base = NULL;
+    PGO_OWNED(pgo_bolt_profile) *test = NULL;
+    PGO_TRY(pgo_bolt_read(pair->inputs[PGO_BASE].names, &pair->inputs[PGO_BASE].file, &base));
+    PGO_TRY(pgo_bolt_read(pair->inputs[PGO_TEST].names, &pair->inputs[PGO_TEST].file, &test));
+    pair->profiles[PGO_BASE] = pgo_bolt_view(base);
+    pair->profiles[PGO_TEST] = pgo_bolt_view(test);
+    return pgo_bolt_check_comparable(&base->header, cli->operands[PGO_BASE], &test->header,
+                                     cli->operands[PGO_TEST]);
+}
+
+static struct pgo_error *pair_init(struct pair *pair, const struct pgo_cli *cli, struct pgo_names *names) {
+    static struct pgo_error *(*const by_family[PGO_FAMILIES])(const struct pgo_cli *, struct pair *) = {
+        [PGO_FAMILY_SAMPLES] = read_samples, [PGO_FAMILY_BOLT] = read_bolt};
+    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++) {
+        PGO_TRY(pgo_operand_init(&pair->inputs[side], names, cli->operands[side]));
+        if (!by_family[pair->inputs[side].family])
+            return pgo_operand_refuse(cli, &pair->inputs[side]);
+    }
+    enum pgo_family family = pair->inputs[PGO_BASE].family;
+    if (family != pair->inputs[PGO_TEST].family)
+        return pgo_mismatch("counts machine code, for BOLT", family == PGO_FAMILY_BOLT,
+                            cli->operands[PGO_BASE], cli->operands[PGO_TEST],
+                            "compare two profiles for the same tool");
+    return by_family[family](cli, pair);
+}
+
 static struct pgo_error *run(struct pgo_cli *cli) {
     PGO_GUARD(options_deinit) struct options options = {0};
     PGO_TRY(parse_options(cli, &options));
     PGO_OWNED(pgo_names) *names = pgo_names_create();
-    PGO_OWNED(pgo_profile) *base = NULL;
-    PGO_OWNED(pgo_profile) *test = NULL;
-    PGO_TRY(pgo_profile_read(names, cli->operands[PGO_BASE], &cli->parallel, NULL, &base));
-    PGO_TRY(pgo_profile_read(names, cli->operands[PGO_TEST], &cli->parallel, NULL, &test));
-    pgo_profile_recover_names(base, test);
-    pgo_profile_recover_names(test, base);
+    PGO_GUARD(pair_deinit) struct pair pair = {0};
+    PGO_TRY(pair_init(&pair, cli, names));
+    struct pgo_profile *base = pair.profiles[PGO_BASE], *test = pair.profiles[PGO_TEST];
 
     PGO_GUARD(pgo_overlap_deinit) struct pgo_overlap overlap;
     pgo_overlap_init(&overlap, base, test, &cli->parallel);

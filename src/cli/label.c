@@ -4,12 +4,20 @@
 
 #include <inttypes.h>
 
+/* BOLT's names go on after the symbol: "f/1", "f/file.c/1", "f(*2)", "f@PLT". */
+static char *demangle(const struct pgo_name *name, enum pgo_demangle_style style) {
+    size_t len = strcspn(name->text, "/(@");
+    g_autofree char *symbol = g_strndup(name->text, len);
+    g_autofree char *readable = pgo_demangle(symbol, style);
+    return g_strconcat(readable, name->text + len, NULL);
+}
+
 static char *readable_name(const struct pgo_name *name, struct pgo_label_style style) {
     enum { LONG_NAME = 100 };
     if (style.mangled)
         return g_strdup(name->text);
-    g_autofree char *full = pgo_demangle(name->text, PGO_DEMANGLE_FULL);
-    return style.brief && strlen(full) > LONG_NAME ? pgo_demangle(name->text, PGO_DEMANGLE_BRIEF)
+    g_autofree char *full = demangle(name, PGO_DEMANGLE_FULL);
+    return style.brief && strlen(full) > LONG_NAME ? demangle(name, PGO_DEMANGLE_BRIEF)
                                                    : g_steal_pointer(&full);
 }
 
@@ -52,7 +60,7 @@ char *pgo_function_label(const struct pgo_function *function, struct pgo_label_s
 }
 
 json_t *pgo_json_name(const struct pgo_name *name) {
-    g_autofree char *demangled = pgo_demangle(name->text, PGO_DEMANGLE_FULL);
+    g_autofree char *demangled = demangle(name, PGO_DEMANGLE_FULL);
     return json_pack("{so so}", "name", pgo_json_text(name->text), "demangled", pgo_json_text(demangled));
 }
 

@@ -16,6 +16,7 @@ static const struct {
 
 void pgo_matching_deinit(struct pgo_matching *matching) {
     g_strfreev(matching->targets);
+    g_strfreev(matching->debug_folders);
     g_free(matching->old_binary);
     g_free(matching->old_source);
     g_free(matching->new_source);
@@ -45,7 +46,7 @@ struct pgo_error *pgo_matching_run(const struct pgo_matching *matching, const st
 
     const struct pgo_refresh_options options = {
         .evidence = {(const char *const *)matching->targets, matching->old_binary, matching->old_source,
-                     matching->new_source ?: "."},
+                     matching->new_source ?: ".", (const char *const *)matching->debug_folders},
         .match = {matching->no_renames, *thresholds, cli->parallel},
     };
     return pgo_refresh(profile, &options, ret);

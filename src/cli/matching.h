@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 struct pgo_matching {
-    char **targets;
+    char **targets, **debug_folders;
     char *old_binary, *old_source, *new_source;
     gboolean no_renames, llvm_staleness;
     struct pgo_rename_thresholds thresholds;
@@ -26,6 +26,8 @@ struct pgo_matching {
      "Its source: a folder or a Git revision", "DIR|REV"}, \
     {"new-source", 0, 0, G_OPTION_ARG_FILENAME, &(m)->new_source, \
      "The new source (default with --old-source: .)", "DIR"}, \
+    {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(m)->debug_folders, \
+     "Look here too for the binaries' debug files; may be repeated", "DIR"}, \
     {"no-renames", 0, 0, G_OPTION_ARG_NONE, &(m)->no_renames, "Do not look for renamed functions", NULL}, \
     {"rename-similarity", 0, 0, G_OPTION_ARG_DOUBLE, &(m)->thresholds.similarity, \
      "How alike two bodies must be to prove a rename (default: 70)", "PERCENT"}, \

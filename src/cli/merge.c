@@ -55,8 +55,8 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
          "FILE"},
         {"function", 0, 0, word, &o->samples.function, "Keep only the functions that match", "REGEX"},
         {"no-function", 0, 0, word, &o->samples.no_function, "Remove the functions that match", "REGEX"},
-        {"sample-merge-cold-context", 0, 0, flag, &o->samples.merge_cold, "Sum cold contexts under shorter ones",
-         NULL},
+        {"sample-merge-cold-context", 0, 0, flag, &o->samples.merge_cold,
+         "Sum cold contexts under shorter ones", NULL},
         {"sample-frame-depth-for-cold-context", 0, 0, word, &o->samples.cold_frames,
          "Keep N frames of those (default: 1)", "N"},
         {"sample-trim-cold-context", 0, 0, flag, &o->samples.trim_cold, "Remove cold contexts", NULL},
@@ -67,17 +67,19 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
          "`nest` contexts as inlinees, or make all `flat`", "LAYOUT"},
         {"generate-merged-base-profiles", 0, 0, flag, &o->samples.duplicate_into_base,
          "Also add each nested context to its function", NULL},
-        {"prof-sym-list", 0, 0, word, &o->samples.symbol_list, "Add the names in FILE to the symbol list", "FILE"},
-        {"drop-profile-symbol-list", 0, 0, flag, &o->samples.drop_symbols, "Leave out the inputs' symbol lists",
-         NULL},
+        {"prof-sym-list", 0, 0, word, &o->samples.symbol_list, "Add the names in FILE to the symbol list",
+         "FILE"},
+        {"drop-profile-symbol-list", 0, 0, flag, &o->samples.drop_symbols,
+         "Leave out the inputs' symbol lists", NULL},
         {"gen-partial-profile", 0, 0, flag, &o->samples.partial,
          "Mark functions without samples as unknown, not cold", NULL},
-        {"profile-isfs", 0, 0, flag, &o->samples.flow_sensitive, "Mark the discriminators as flow-sensitive", NULL},
+        {"profile-isfs", 0, 0, flag, &o->samples.flow_sensitive, "Mark the discriminators as flow-sensitive",
+         NULL},
         {"use-md5", 0, 0, flag, &o->samples.md5, "Store hashes in place of names", NULL},
         {"compress-all-sections", 0, 0, flag, &o->samples.compress, "Compress with zlib", NULL},
         {"split-layout", 0, 0, flag, &o->samples.split, "Store the functions without inlinees apart", NULL},
-        {"output-size-limit", 0, 0, word, &o->samples.size_limit, "Keep the hottest functions that fit in BYTES",
-         "BYTES"},
+        {"output-size-limit", 0, 0, word, &o->samples.size_limit,
+         "Keep the hottest functions that fit in BYTES", "BYTES"},
         /* Vtable counts are always written. */
         {"extbinary-write-vtable-type-prof", 0, G_OPTION_FLAG_HIDDEN, flag, &o->ignored, NULL, NULL},
         /* In llvm-profdata too, it does nothing to a sample profile. */
@@ -114,8 +116,8 @@ static struct pgo_error *choose_format(const struct pgo_cli *cli, const struct o
         name = "llvm-text";
     else if (o->binary)
         name = "llvm-binary";
-    else if (o->extbinary ||
-             (!name && (o->samples.md5 || o->samples.compress || o->samples.partial || o->samples.flow_sensitive || o->samples.symbol_list)))
+    else if (o->extbinary || (!name && (o->samples.md5 || o->samples.compress || o->samples.partial ||
+                                        o->samples.flow_sensitive || o->samples.symbol_list)))
         name = "llvm";
     if (name)
         PGO_TRY(pgo_format_named(name, &merge->format));
@@ -203,10 +205,13 @@ static void merge_deinit(struct pgo_merge *merge) {
 
 static struct pgo_error *run(struct pgo_cli *cli) {
     static struct pgo_error *(*const by_family[PGO_FAMILIES])(struct pgo_merge *) = {
-        [PGO_FAMILY_SAMPLES] = pgo_merge_samples, [PGO_FAMILY_BOLT] = pgo_merge_bolt};
+        [PGO_FAMILY_SAMPLES] = pgo_merge_samples,
+        [PGO_FAMILY_BOLT] = pgo_merge_bolt,
+        [PGO_FAMILY_COUNTS] = pgo_merge_counts};
     PGO_GUARD(options_deinit) struct options options = {0};
     PGO_OWNED(pgo_names) *names = pgo_names_create();
-    PGO_GUARD(merge_deinit) struct pgo_merge merge = {.cli = cli, .names = names, .samples = &options.samples};
+    PGO_GUARD(merge_deinit)
+    struct pgo_merge merge = {.cli = cli, .names = names, .samples = &options.samples};
     PGO_TRY(parse_options(cli, &options));
     PGO_TRY(list_inputs(cli, &options, &merge.inputs));
     if (options.dump_inputs) {

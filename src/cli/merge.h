@@ -29,6 +29,7 @@ struct pgo_merge {
 /* Each sums, writes and reports. */
 struct pgo_error *pgo_merge_samples(struct pgo_merge *merge);
 struct pgo_error *pgo_merge_bolt(struct pgo_merge *merge);
+struct pgo_error *pgo_merge_counts(struct pgo_merge *merge);
 
 /* What every report has. */
 struct pgo_merged {

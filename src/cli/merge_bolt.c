@@ -16,7 +16,8 @@ static void report(const struct pgo_merge *merge, const struct pgo_bolt_sum *sum
         json_t *warnings = json_array();
         for (unsigned i = 0; i < sum->warnings->len; i++)
             json_array_append_new(warnings, pgo_json_text(sum->warnings->pdata[i]));
-        pgo_json_print(pgo_json_extend(pgo_merge_json(merge, &merged, json_object()), json_pack("{so}", "warnings", warnings)));
+        pgo_json_print(pgo_json_extend(pgo_merge_json(merge, &merged, json_object()),
+                                       json_pack("{so}", "warnings", warnings)));
         return;
     }
     pgo_merge_print(merge, &merged);
@@ -34,10 +35,12 @@ struct pgo_error *pgo_merge_bolt(struct pgo_merge *merge) {
                                                  pgo_format_name(merge->format)),
                                 PGO_BOLT_CONVERSION_REMEDY);
     merge->format = own;
-    g_autofree char *unknown = header->skipped_key ? g_strdup_printf("unknown keys such as `%s`", header->skipped_key) : NULL;
+    g_autofree char *unknown =
+        header->skipped_key ? g_strdup_printf("unknown keys such as `%s`", header->skipped_key) : NULL;
     if (unknown && !merge->lossy)
-        return pgo_error_advise(pgo_error_create("%s: not replaced: it would lose %s", merge->output, unknown),
-                                "write elsewhere, or pass --lossy");
+        return pgo_error_advise(
+            pgo_error_create("%s: not replaced: it would lose %s", merge->output, unknown),
+            "write elsewhere, or pass --lossy");
     PGO_TRY(pgo_bolt_write(sum.profile, merge->output));
     pgo_cli_end_progress(merge->cli);
     report(merge, &sum, unknown);

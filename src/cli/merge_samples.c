@@ -33,11 +33,11 @@ static struct pgo_error *plan(const struct pgo_merge *merge, struct job *job) {
         return pgo_cli_misuse(cli, "--convert-sample-profile-layout takes nest or flat, not `%s`", o->layout);
 
     job->write = (struct pgo_write_options){.parallel = cli->parallel,
-                                              .md5 = o->md5,
-                                              .compress = o->compress,
-                                              .split = o->split,
-                                              .lossy = merge->lossy,
-                                              .report = &job->written};
+                                            .md5 = o->md5,
+                                            .compress = o->compress,
+                                            .split = o->split,
+                                            .lossy = merge->lossy,
+                                            .report = &job->written};
     job->cold_frames = 1;
     job->cold_cutoff = PGO_COLD_CUTOFF;
     PGO_TRY(pgo_cli_number(cli, "output-size-limit", o->size_limit, 0, UINT64_MAX, &job->write.size_limit));
@@ -104,8 +104,9 @@ static void report(struct pgo_merge *merge, struct job *job) {
     struct pgo_merged merged = {job->sum.skipped, profile->functions.len - job->written.over_limit.functions,
                                 count_saturated(profile), .not_in_format = *features ? features : NULL};
     if (merge->cli->json) {
-        json_t *left_out = json_pack("{so so so so}", "checksum_conflicts", pgo_json_conflicts(&profile->conflicts),
-                                     "cold_contexts", pgo_json_tally(job->trimmed), "filtered", pgo_json_tally(job->filtered),
+        json_t *left_out = json_pack("{so so so so}", "checksum_conflicts",
+                                     pgo_json_conflicts(&profile->conflicts), "cold_contexts",
+                                     pgo_json_tally(job->trimmed), "filtered", pgo_json_tally(job->filtered),
                                      "over_size_limit", pgo_json_tally(job->written.over_limit));
         pgo_json_print(pgo_merge_json(merge, &merged, left_out));
         return;

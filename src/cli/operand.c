@@ -44,7 +44,8 @@ struct pgo_error *pgo_family_check_option(const struct pgo_cli *cli, enum pgo_fa
 struct pgo_error *pgo_family_check_output(enum pgo_family family, const struct pgo_format *format) {
     if (!format || pgo_format_family(format) == family)
         return NULL;
-    return pgo_error_advise(pgo_error_create("the format %s is for %s, but the input holds %s", pgo_format_name(format),
-                                             pgo_family_describe(pgo_format_family(format)), pgo_family_describe(family)),
-                            GEN_REMEDY);
+    return pgo_error_advise(
+        pgo_error_create("the format %s is for %s, but the input holds %s", pgo_format_name(format),
+                         pgo_family_describe(pgo_format_family(format)), pgo_family_describe(family)),
+        GEN_REMEDY);
 }

@@ -1,5 +1,5 @@
-/* How the commands tell kinds of profile apart. Each opens its operand here, and looks its family up in a table
- * of handlers. */
+/* How the commands tell kinds of profile apart. Each opens its operand here, and looks its family up in a
+ * table of handlers. */
 #pragma once
 
 #include "cli/cli.h"

@@ -55,6 +55,8 @@ static void overview_init(struct overview *overview, const struct pgo_digest *di
     keep_hottest(overview, o->ranking);
     overview->density = pgo_bodies_density(bodies, functions.len, PGO_DEFAULT_DENSITY_CUTOFF);
 
+    for (const char *const *word = o->traits; word && *word; word++)
+        g_ptr_array_add(overview->traits, (void *)*word);
     struct pgo_profile_traits traits = profile->traits;
     const char *words[] = {traits.probes ? "probes" : "lines",
                            traits.contexts ? "contexts" : NULL,
@@ -63,7 +65,7 @@ static void overview_init(struct overview *overview, const struct pgo_digest *di
                            traits.partial ? "partial" : NULL,
                            pgo_names_has_guids(profile->names) ? "md5" : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (words[i])
+        if (words[i] && !o->traits)
             g_ptr_array_add(overview->traits, (void *)words[i]);
 }
 

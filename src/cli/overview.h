@@ -6,8 +6,9 @@
 
 struct pgo_overview_options {
     const struct pgo_ranking *ranking;
-    bool hot_only; /* list no function that is not hot */
-    bool detailed; /* print the percentiles, which JSON always has */
+    bool hot_only;             /* list no function that is not hot */
+    bool detailed;             /* print the percentiles, which JSON always has */
+    const char *const *traits; /* words that end with NULL; or NULL, for those of the profile */
 };
 
 /* `contents` are those of the file that `digest` came from. */

@@ -1,8 +1,13 @@
 #include "base/demangle.h"
 #include "cli/cli.h"
 #include "cli/conflicts.h"
+#include "cli/ledger.h"
+#include "cli/operand.h"
 #include "cli/overview.h"
+#include "cli/records.h"
 #include "cli/tree.h"
+#include "format/bolt.h"
+#include "profile/bolt_view.h"
 
 #include <stdio.h>
 
@@ -21,8 +26,8 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     const GOptionArg flag = G_OPTION_ARG_NONE, word = G_OPTION_ARG_FILENAME;
     const GOptionEntry entries[] = {
         {"function", 0, 0, word, &o->function,
-         "Show the inline tree of NAME: a symbol, a demangled name or a part of one", "NAME"},
-        {"all-functions", 0, 0, flag, &o->all_functions, "Show the inline tree of every function", NULL},
+         "Show the records of NAME: a symbol, a demangled name or a part of one", "NAME"},
+        {"all-functions", 0, 0, flag, &o->all_functions, "Show the records of every function", NULL},
         PGO_RANKING_OPTIONS(&o->ranking),
         {"hot-func-list", 0, 0, flag, &o->hot_only, "List exactly the hot functions", NULL},
         {"detailed-summary", 0, 0, flag, &o->detailed, "Add the distribution of the counts", NULL},
@@ -55,7 +60,7 @@ static struct pgo_error *show_overview(struct pgo_cli *cli, const struct options
     PGO_TRY(pgo_digest_init(&digest, reader, &cli->parallel));
     pgo_cli_end_progress(cli);
     pgo_conflicts_print(&digest.profile->conflicts);
-    pgo_overview_report(cli, &(struct pgo_overview_options){&o->ranking, o->hot_only, o->detailed},
+    pgo_overview_report(cli, &(struct pgo_overview_options){&o->ranking, o->hot_only, o->detailed, NULL},
                         pgo_reader_contents(reader), &digest);
     return NULL;
 }
@@ -92,28 +97,38 @@ static bool has_part(struct pgo_function *function, void *query) {
     return pgo_search_mentions(&((struct query *)query)->search, function);
 }
 
+/* The strictest first. */
+static name_test *const name_tests[] = {has_symbol, has_demangled_name, has_part};
+
+static void query_init(struct query *query, const char *wanted) {
+    query->other_names = g_hash_table_new(NULL, NULL);
+    pgo_search_init(&query->search, wanted);
+}
+
+static void query_deinit(struct query *query) {
+    pgo_search_deinit(&query->search);
+    g_hash_table_unref(query->other_names);
+}
+
 /* Reads only the functions that pass the strictest test that any passes. */
 static struct pgo_error *fetch_matches(struct pgo_reader *reader, struct query *query,
                                        struct pgo_profile *profile) {
-    name_test *const tests[] = {has_symbol, has_demangled_name, has_part};
-    for (size_t i = 0; i < G_N_ELEMENTS(tests) && profile->functions.len == 0; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(name_tests) && profile->functions.len == 0; i++) {
         PGO_FOREACH (entry, pgo_reader_contents(reader)->entries)
-            if (tests[i](&(struct pgo_function){entry->context, {.name = entry->name}}, query))
+            if (name_tests[i](&(struct pgo_function){entry->context, {.name = entry->name}}, query))
                 PGO_TRY(pgo_reader_fetch(reader, entry->name, profile));
-        pgo_profile_filter(profile, tests[i], query);
+        pgo_profile_filter(profile, name_tests[i], query);
     }
     return NULL;
 }
 
 static struct pgo_error *fetch_named(struct pgo_reader *reader, const char *path, const char *wanted,
                                      struct pgo_profile *profile) {
-    g_autoptr(GHashTable) other_names = g_hash_table_new(NULL, NULL);
-    struct query query = {.other_names = other_names};
-    pgo_search_init(&query.search, wanted);
-    struct pgo_error *error = fetch_matches(reader, &query, profile);
-    pgo_search_deinit(&query.search);
-    if (error || profile->functions.len)
-        return error;
+    PGO_GUARD(query_deinit) struct query query;
+    query_init(&query, wanted);
+    PGO_TRY(fetch_matches(reader, &query, profile));
+    if (profile->functions.len)
+        return NULL;
     return pgo_error_advise(pgo_error_create("%s: no function is named `%s`", path, wanted),
                             "--all lists the functions; one that was always inlined shows only in its "
                             "callers' trees, which --all-functions prints");
@@ -191,20 +206,94 @@ static bool starts_view(bool is_wanted, bool *is_first) {
     return is_wanted;
 }
 
+static struct pgo_error *show_samples(struct pgo_cli *cli, const struct options *o,
+                                      const struct pgo_operand *input) {
+    PGO_OWNED(pgo_reader) *reader = NULL;
+    PGO_TRY(pgo_reader_create_over(input->names, &input->file, &cli->parallel, &reader));
+    bool is_first = true;
+    if (starts_view(o->sections, &is_first))
+        PGO_TRY(show_sections(cli, pgo_reader_contents(reader)));
+    if (starts_view(o->trees, &is_first))
+        PGO_TRY(show_trees(cli, o, input->names, reader));
+    if (starts_view(o->symbols, &is_first))
+        PGO_TRY(show_symbols(cli, reader));
+    return starts_view(o->overview, &is_first) ? show_overview(cli, o, reader) : NULL;
+}
+
+/* BOLT's profiles */
+
+/* Keeps those that pass the strictest test that any passes. */
+static void keep_named(pgo_functions *functions, const char *wanted) {
+    PGO_GUARD(query_deinit) struct query query;
+    query_init(&query, wanted);
+    uint32_t count = functions->len;
+    functions->len = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(name_tests) && functions->len == 0; i++) {
+        functions->len = count;
+        PGO_FILTER(function, *functions, name_tests[i](*function, &query));
+    }
+}
+
+static struct pgo_error *show_records(const struct pgo_cli *cli, const struct options *o,
+                                      const struct pgo_bolt_profile *profile,
+                                      const struct pgo_profile *view) {
+    PGO_LOCAL(pgo_functions, functions);
+    functions = pgo_profile_hottest_first(view);
+    if (o->function)
+        keep_named(&functions, o->function);
+    if (o->function && functions.len == 0)
+        return pgo_error_advise(
+            pgo_error_create("%s: no function is named `%s`", cli->operands[0], o->function),
+            "--all lists the functions");
+    pgo_records_report(cli, profile, functions, o->ranking.style);
+    return NULL;
+}
+
+static struct pgo_error *show_bolt(struct pgo_cli *cli, const struct options *o,
+                                   const struct pgo_operand *input) {
+    PGO_OWNED(pgo_bolt_profile) *profile = NULL;
+    PGO_TRY(pgo_bolt_read(input->names, &input->file, &profile));
+    PGO_GUARD(pgo_digest_deinit) struct pgo_digest digest = {.profile = pgo_bolt_view(profile)};
+    bool is_first = true;
+    if (starts_view(o->trees, &is_first))
+        PGO_TRY(show_records(cli, o, profile, digest.profile));
+    if (!starts_view(o->overview, &is_first))
+        return NULL;
+    digest.bodies = pgo_functions_bodies(digest.profile->functions, &cli->parallel);
+    digest.summary = pgo_profile_summary(digest.profile, &cli->parallel);
+    const char *traits[] = {profile->header.has_branches ? "branches" : "plain samples",
+                            profile->header.is_translated ? "translated" : NULL, NULL};
+    pgo_overview_report(cli, &(struct pgo_overview_options){&o->ranking, o->hot_only, o->detailed, traits},
+                        &(struct pgo_contents){.format = input->format, .file_size = input->file.size},
+                        &digest);
+    return NULL;
+}
+
+static struct pgo_error *show_counts(struct pgo_cli *cli, const struct options *o,
+                                     const struct pgo_operand *input) {
+    return o->trees || o->hot_only || o->detailed
+               ? pgo_cli_misuse(cli,
+                                "%s: address counts know no functions; `pgokit gen` makes a profile of them",
+                                input->file.path)
+               : pgo_ledger_report(cli, &input->file);
+}
+
 static struct pgo_error *run(struct pgo_cli *cli) {
+    static struct pgo_error *(*const by_family[PGO_FAMILIES])(struct pgo_cli *, const struct options *,
+                                                              const struct pgo_operand *) = {
+        [PGO_FAMILY_SAMPLES] = show_samples,
+        [PGO_FAMILY_BOLT] = show_bolt,
+        [PGO_FAMILY_COUNTS] = show_counts};
     PGO_GUARD(options_deinit) struct options options = {0};
     PGO_TRY(parse_options(cli, &options));
     PGO_OWNED(pgo_names) *names = pgo_names_create();
-    PGO_OWNED(pgo_reader) *reader = NULL;
-    PGO_TRY(pgo_reader_create(names, cli->operands[0], &cli->parallel, &reader));
-    bool is_first = true;
-    if (starts_view(options.sections, &is_first))
-        PGO_TRY(show_sections(cli, pgo_reader_contents(reader)));
-    if (starts_view(options.trees, &is_first))
-        PGO_TRY(show_trees(cli, &options, names, reader));
-    if (starts_view(options.symbols, &is_first))
-        PGO_TRY(show_symbols(cli, reader));
-    return starts_view(options.overview, &is_first) ? show_overview(cli, &options, reader) : NULL;
+    PGO_GUARD(pgo_operand_deinit) struct pgo_operand input = {0};
+    PGO_TRY(pgo_operand_init(&input, names, cli->operands[0]));
+    PGO_TRY(pgo_family_check_option(cli, input.family, PGO_FAMILY_SAMPLES,
+                                    options.symbols ? "show-prof-sym-list" : NULL));
+    PGO_TRY(pgo_family_check_option(cli, input.family, PGO_FAMILY_SAMPLES,
+                                    options.sections ? "show-sec-info-only" : NULL));
+    return by_family[input.family](cli, &options, &input);
 }
 
 const struct pgo_command pgo_show_command = {

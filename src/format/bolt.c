@@ -43,7 +43,8 @@ struct pgo_error *pgo_bolt_read(struct pgo_names *names, const struct pgo_file *
     struct pgo_text text;
     PGO_TRY(pgo_text_of_file(file, &text));
     bool yaml = is_yaml(file);
-    PGO_OWNED(pgo_bolt_profile) *profile = pgo_bolt_profile_create(names, yaml ? PGO_BOLT_YAML : PGO_BOLT_FDATA);
+    PGO_OWNED(pgo_bolt_profile) *profile =
+        pgo_bolt_profile_create(names, yaml ? PGO_BOLT_YAML : PGO_BOLT_FDATA);
     PGO_TRY(yaml ? pgo_bolt_yaml_read(file, text, profile) : pgo_fdata_read(file, text, profile));
     pgo_bolt_profile_normalize(profile);
     *ret = g_steal_pointer(&profile);

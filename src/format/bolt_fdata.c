@@ -4,7 +4,6 @@
  *     PLACE COUNT                    a plain sample, after the header `no_lbr`
  *     INSTRUCTION DATA COUNT         a memory access; these come last, and have kinds of their own */
 #include "format/bolt_codec.h"
-#include "perf/script.h"
 
 /* A kind of 2 is a local symbol, which BOLT reads as any other. */
 enum { NO_SYMBOL, SYMBOL, ACCESS = 3, LAST_KIND = ACCESS + 2 };
@@ -14,7 +13,7 @@ enum { NO_SYMBOL, SYMBOL, ACCESS = 3, LAST_KIND = ACCESS + 2 };
 struct reader {
     const struct pgo_file *file;
     struct pgo_bolt_profile *profile;
-    struct pgo_text line; /* what is left of it */
+    struct pgo_text line;               /* what is left of it */
     struct pgo_bolt_function *function; /* of the last record, which is mostly that of the next too */
     struct pgo_buffer unescaped;
 };
@@ -37,7 +36,8 @@ static struct pgo_error *expected(const struct reader *reader, const char *field
 }
 
 /* Steps over a number that `parse` reads, and the blanks after it. */
-static inline bool take_number(struct pgo_text *line, bool parse(struct pgo_text *, uint64_t *), uint64_t *ret) {
+static inline bool take_number(struct pgo_text *line, bool parse(struct pgo_text *, uint64_t *),
+                               uint64_t *ret) {
     struct pgo_text rest = *line;
     if (!parse(&rest, ret) || (rest.at < rest.end && !pgo_is_blank(*rest.at)))
         return false;
@@ -69,15 +69,16 @@ static const struct pgo_name *take_name(struct reader *reader) {
 
 static struct pgo_error *take_place(struct reader *reader, bool is_access, struct pgo_bolt_place *ret) {
     uint64_t kind;
-    if (!take_number(&reader->line, pgo_text_decimal, &kind) || kind > LAST_KIND || (kind >= ACCESS) != is_access)
+    if (!take_number(&reader->line, pgo_text_decimal, &kind) || kind > LAST_KIND ||
+        (kind >= ACCESS) != is_access)
         return expected(reader, is_access ? "a kind from 3 to 5" : "a kind from 0 to 2");
     if (reader->line.at == reader->line.end)
         return expected(reader, "a name");
     ret->is_symbol = kind % ACCESS != NO_SYMBOL;
     ret->name = take_name(reader);
     pgo_text_skip_blanks(&reader->line);
-    return take_number(&reader->line, pgo_script_hex, &ret->offset) ? NULL
-                                                                    : expected(reader, "a hexadecimal offset");
+    return take_number(&reader->line, pgo_text_hex, &ret->offset) ? NULL
+                                                                  : expected(reader, "a hexadecimal offset");
 }
 
 static struct pgo_error *read_record(struct reader *reader) {
@@ -88,7 +89,8 @@ static struct pgo_error *read_record(struct reader *reader) {
     struct pgo_bolt_branch record = {0};
     PGO_TRY(take_place(reader, is_access, &from));
     record.from = from.offset;
-    if (!reader->function || reader->function->name != from.name || reader->function->is_symbol != from.is_symbol)
+    if (!reader->function || reader->function->name != from.name ||
+        reader->function->is_symbol != from.is_symbol)
         reader->function = pgo_bolt_profile_function(profile, from.name, from.is_symbol);
     if (is_access || is_branch)
         PGO_TRY(take_place(reader, is_access, &record.to));
@@ -104,7 +106,8 @@ static struct pgo_error *read_record(struct reader *reader) {
     else if (is_branch)
         PGO_PUSH_IN(&profile->arena, reader->function->branches, record);
     else
-        PGO_PUSH_IN(&profile->arena, reader->function->samples, (struct pgo_bolt_sample){record.from, record.count});
+        PGO_PUSH_IN(&profile->arena, reader->function->samples,
+                    (struct pgo_bolt_sample){record.from, record.count});
     return NULL;
 }
 

@@ -16,12 +16,14 @@ struct job {
 struct pgo_error *pgo_bolt_check_comparable(const struct pgo_bolt_header *a, const char *a_path,
                                             const struct pgo_bolt_header *b, const char *b_path) {
     if (a->form != b->form)
-        return pgo_mismatch("counts YAML's blocks", a->form == PGO_BOLT_YAML, a_path, b_path, PGO_BOLT_CONVERSION_REMEDY);
+        return pgo_mismatch("counts YAML's blocks", a->form == PGO_BOLT_YAML, a_path, b_path,
+                            PGO_BOLT_CONVERSION_REMEDY);
     if (a->has_branches != b->has_branches)
         return pgo_mismatch("counts branches", a->has_branches, a_path, b_path,
                             "keep apart the profiles of recordings with and without branch stacks");
     if (a->is_dfs_order != b->is_dfs_order)
-        return pgo_mismatch("numbers its blocks depth-first", a->is_dfs_order, a_path, b_path, PGO_BOLT_CONVERSION_REMEDY);
+        return pgo_mismatch("numbers its blocks depth-first", a->is_dfs_order, a_path, b_path,
+                            PGO_BOLT_CONVERSION_REMEDY);
     return NULL;
 }
 
@@ -34,9 +36,11 @@ static bool differ(const char *a, const char *b) {
 
 static void warn(struct job *job, enum difference difference, const char *path) {
     static const char *const words[DIFFERENCES][2] = {
-        [OTHER_BUILD] = {"is of another build than", "`pgokit check --against` says how the sum fits a binary"},
+        [OTHER_BUILD] = {"is of another build than",
+                         "`pgokit check --against` says how the sum fits a binary"},
         [OTHER_EVENT] = {"sampled another event than", "their counts were added as they are"},
-        [OTHER_PROBES] = {"describes other pseudo-probes than", "its counts were added, and its probes left out"},
+        [OTHER_PROBES] = {"describes other pseudo-probes than",
+                          "its counts were added, and its probes left out"},
     };
     if (!job->has_warned[difference])
         g_ptr_array_add(job->sum->warnings, g_strdup_printf("%s %s %s: %s", path, words[difference][0],
@@ -44,14 +48,17 @@ static void warn(struct job *job, enum difference difference, const char *path) 
     job->has_warned[difference] = true;
 }
 
-static struct pgo_error *check_header(const struct job *job, const struct pgo_bolt_header *term, const char *path) {
+static struct pgo_error *check_header(const struct job *job, const struct pgo_bolt_header *term,
+                                      const char *path) {
     const struct pgo_bolt_header *sum = &job->sum->profile->header;
     PGO_TRY(pgo_bolt_check_comparable(sum, job->first_path, term, path));
     if (sum->is_translated != term->is_translated)
-        return pgo_mismatch("comes from a binary that BOLT had rewritten", sum->is_translated, job->first_path, path,
+        return pgo_mismatch("comes from a binary that BOLT had rewritten", sum->is_translated,
+                            job->first_path, path,
                             "keep apart the files with and without the line `boltedcollection`");
     if (sum->uses_std_hash != term->uses_std_hash)
-        return pgo_mismatch("has the hashes of an older BOLT", sum->uses_std_hash, job->first_path, path, PGO_BOLT_CONVERSION_REMEDY);
+        return pgo_mismatch("has the hashes of an older BOLT", sum->uses_std_hash, job->first_path, path,
+                            PGO_BOLT_CONVERSION_REMEDY);
     return NULL;
 }
 
@@ -74,20 +81,26 @@ static void add_header(struct job *job, const struct pgo_bolt_header *term, cons
 static void forget_probes(struct pgo_bolt_profile *term) {
     PGO_FOREACH (function, term->functions) {
         (*function)->inline_tree = NULL;
-        PGO_FOREACH (block, (*function)->blocks)
+        PGO_FOREACH (block, (*function)->blocks) {
             block->probes = NULL;
+            PGO_FOREACH (call, block->calls)
+                call->probe = call->probe_node = 0;
+        }
     }
 }
 
 /* YAML's functions */
 
-static struct pgo_error *check_code(const struct job *job, const struct pgo_bolt_profile *term, const char *path) {
+static struct pgo_error *check_code(const struct job *job, const struct pgo_bolt_profile *term,
+                                    const char *path) {
     PGO_FOREACH (function, term->functions) {
-        const struct pgo_bolt_function *known = pgo_bolt_profile_find(job->sum->profile, (*function)->name, true);
+        const struct pgo_bolt_function *known =
+            pgo_bolt_profile_find(job->sum->profile, (*function)->name, true);
         if (known && (known->hash != (*function)->hash || known->block_count != (*function)->block_count))
             return pgo_error_advise(
-                pgo_error_create("%s: %s has another %s than in an earlier input: they are of different builds", path,
-                                 known->name->text, known->hash != (*function)->hash ? "hash" : "number of blocks"),
+                pgo_error_create(
+                    "%s: %s has another %s than in an earlier input: they are of different builds", path,
+                    known->name->text, known->hash != (*function)->hash ? "hash" : "number of blocks"),
                 "first carry the profiles to one build with `pgokit refresh`");
     }
     return NULL;
@@ -103,7 +116,8 @@ static void note_ids(struct job *job, const struct pgo_bolt_function *function) 
 
 static bool numbers_alike(const struct job *job, const struct pgo_bolt_profile *term) {
     PGO_FOREACH (function, term->functions) {
-        const struct pgo_bolt_function *known = pgo_bolt_profile_find(job->sum->profile, (*function)->name, true);
+        const struct pgo_bolt_function *known =
+            pgo_bolt_profile_find(job->sum->profile, (*function)->name, true);
         if (known ? known->id != (*function)->id
                   : g_hash_table_contains(job->listed_ids, GUINT_TO_POINTER((*function)->id)))
             return false;
@@ -111,11 +125,13 @@ static bool numbers_alike(const struct job *job, const struct pgo_bolt_profile *
     return !differ(job->sum->profile->header.build_id, term->header.build_id);
 }
 
-/* Gives the term's functions the sum's ids, or unused ones. A callee that the term does not list becomes unknown. */
+/* Gives the term's functions the sum's ids, or unused ones. A callee that the term does not list becomes
+ * unknown. */
 static void renumber(struct job *job, struct pgo_bolt_profile *term) {
     g_autoptr(GHashTable) new_ids = g_hash_table_new(NULL, NULL);
     PGO_FOREACH (function, term->functions) {
-        const struct pgo_bolt_function *known = pgo_bolt_profile_find(job->sum->profile, (*function)->name, true);
+        const struct pgo_bolt_function *known =
+            pgo_bolt_profile_find(job->sum->profile, (*function)->name, true);
         uint32_t id = known ? known->id : ++job->last_id;
         if ((*function)->id)
             g_hash_table_insert(new_ids, GUINT_TO_POINTER((*function)->id), GUINT_TO_POINTER(id));
@@ -124,7 +140,8 @@ static void renumber(struct job *job, struct pgo_bolt_profile *term) {
     PGO_FOREACH (function, term->functions)
         PGO_FOREACH (block, (*function)->blocks)
             PGO_FOREACH (call, block->calls)
-                call->callee_id = GPOINTER_TO_UINT(g_hash_table_lookup(new_ids, GUINT_TO_POINTER(call->callee_id)));
+                call->callee_id =
+                    GPOINTER_TO_UINT(g_hash_table_lookup(new_ids, GUINT_TO_POINTER(call->callee_id)));
     pgo_bolt_profile_normalize(term);
 }
 

@@ -4,7 +4,8 @@
 #include "format/fold.h"
 #include "profile/bolt.h"
 
-#define PGO_BOLT_CONVERSION_REMEDY "convert with `pgokit refresh PROFILE --old BINARY --new BINARY -f FORMAT -o OUT`"
+#define PGO_BOLT_CONVERSION_REMEDY \
+    "convert with `pgokit refresh PROFILE --old BINARY --new BINARY -f FORMAT -o OUT`"
 
 struct pgo_bolt_sum {
     struct pgo_bolt_profile *profile; /* normalised; its header is that of the first input */
@@ -12,9 +13,9 @@ struct pgo_bolt_sum {
     GPtrArray *warnings; /* strings: each way in which the inputs differ, once */
 };
 
-/* Besides what pgo_bolt_check_comparable() rejects, it is an error if two YAML files have different code under one
- * name. They need not number their functions alike. `skip_bad` is as in pgo_sum_init().
- * `sum` starts zeroed, and needs pgo_bolt_sum_deinit() even after a failure. */
+/* Besides what pgo_bolt_check_comparable() rejects, it is an error if two YAML files have different code
+ * under one name. They need not number their functions alike. `skip_bad` is as in pgo_sum_init(). `sum`
+ * starts zeroed, and needs pgo_bolt_sum_deinit() even after a failure. */
 struct pgo_error *pgo_bolt_sum_init(struct pgo_bolt_sum *sum, struct pgo_names *names, pgo_inputs inputs,
                                     bool skip_bad, const struct pgo_parallel *parallel);
 void pgo_bolt_sum_deinit(struct pgo_bolt_sum *sum);

@@ -12,11 +12,11 @@ struct reader {
     PGO_VECTOR(struct pgo_bolt_edge) edges;
 };
 
-#define MOVE_LIST(reader, list, ret)                                                                   \
-    do {                                                                                               \
+#define MOVE_LIST(reader, list, ret)                                                                     \
+    do {                                                                                                 \
         (ret).at = pgo_arena_copy(&(reader)->profile->arena, (list).at, (list).len * sizeof *(list).at); \
-        (ret).len = (ret).capacity = (list).len;                                                       \
-        (list).len = 0;                                                                                \
+        (ret).len = (ret).capacity = (list).len;                                                         \
+        (list).len = 0;                                                                                  \
     } while (0)
 
 #define FOR_EACH_ITEM(reader) \
@@ -69,7 +69,8 @@ struct record {
     unsigned key;  /* the index of the current one */
 };
 
-static struct record begin(struct reader *reader, const char *noun, const char *const *keys, unsigned required) {
+static struct record begin(struct reader *reader, const char *noun, const char *const *keys,
+                           unsigned required) {
     struct record record = {noun, keys, required, .line = pgo_yaml_line(&reader->yaml)};
     pgo_yaml_mapping(&reader->yaml);
     return record;
@@ -81,7 +82,8 @@ static bool next_key(struct reader *reader, struct record *record) {
     for (const char *key; (key = pgo_yaml_key(&reader->yaml)); anything(reader)) {
         record->key = find_word(record->keys, key);
         if (!record->keys[record->key]) {
-            profile->header.skipped_key = profile->header.skipped_key ?: pgo_bolt_string(&profile->arena, key);
+            profile->header.skipped_key =
+                profile->header.skipped_key ?: pgo_bolt_string(&profile->arena, key);
             continue;
         }
         if (record->seen & 1U << record->key)
@@ -97,10 +99,14 @@ static bool next_key(struct reader *reader, struct record *record) {
 }
 
 static void read_call(struct reader *reader) {
-    enum { OFF, FID, CNT, DISC, MIS };
-    static const char *const keys[] = {"off", "fid", "cnt", "disc", "mis", NULL};
+    enum { OFF, FID, CNT, DISC, MIS, PP, PPN };
+    static const char *const keys[] = {"off", "fid", "cnt", "disc", "mis", "pp", "ppn", NULL};
     struct pgo_bolt_call call = {0};
-    uint32_t *const small[] = {[OFF] = &call.offset, [FID] = &call.callee_id, [DISC] = &call.entry};
+    uint32_t *const small[] = {[OFF] = &call.offset,
+                               [FID] = &call.callee_id,
+                               [DISC] = &call.entry,
+                               [PP] = &call.probe,
+                               [PPN] = &call.probe_node};
     for (struct record record = begin(reader, "call", keys, DISC); next_key(reader, &record);) {
         if (record.key == CNT || record.key == MIS)
             *(record.key == CNT ? &call.count : &call.mispredicts) = u64(reader);
@@ -125,26 +131,38 @@ static void read_edge(struct reader *reader) {
 
 static void read_block(struct reader *reader) {
     enum { BID, INSNS, HASH, SUCC, CALLS, EXEC, EVENTS, PROBES };
-    static const char *const keys[] = {"bid", "insns", "hash", "succ", "calls", "exec", "events", "probes", NULL};
+    static const char *const keys[] = {"bid",  "insns",  "hash",   "succ", "calls",
+                                       "exec", "events", "probes", NULL};
     struct pgo_bolt_block block = {0};
     for (struct record record = begin(reader, "block", keys, HASH); next_key(reader, &record);) {
         switch (record.key) {
-        case BID: block.index = u32(reader); break;
-        case INSNS: block.instruction_count = u32(reader); break;
-        case HASH: block.hash = u64(reader); break;
+        case BID:
+            block.index = u32(reader);
+            break;
+        case INSNS:
+            block.instruction_count = u32(reader);
+            break;
+        case HASH:
+            block.hash = u64(reader);
+            break;
         case SUCC:
-            FOR_EACH_ITEM (reader)
-                read_edge(reader);
+            FOR_EACH_ITEM(reader)
+            read_edge(reader);
             MOVE_LIST(reader, reader->edges, block.successors);
             break;
         case CALLS:
-            FOR_EACH_ITEM (reader)
-                read_call(reader);
+            FOR_EACH_ITEM(reader)
+            read_call(reader);
             MOVE_LIST(reader, reader->calls, block.calls);
             break;
-        case EXEC: block.executions = u64(reader); break;
-        case EVENTS: block.events = u64(reader); break;
-        default: block.probes = anything(reader);
+        case EXEC:
+            block.executions = u64(reader);
+            break;
+        case EVENTS:
+            block.events = u64(reader);
+            break;
+        default:
+            block.probes = anything(reader);
         }
     }
     PGO_PUSH(reader->blocks, block);
@@ -166,23 +184,37 @@ static void add_function(struct reader *reader, struct pgo_bolt_function *functi
 
 static void read_function(struct reader *reader) {
     enum { NAME, FID, HASH, EXEC, NBLOCKS, BLOCKS, EXTERN, INLINE_TREE };
-    static const char *const keys[] = {"name", "fid", "hash", "exec", "nblocks", "blocks", "extern", "inline_tree", NULL};
+    static const char *const keys[] = {"name",   "fid",    "hash",        "exec", "nblocks",
+                                       "blocks", "extern", "inline_tree", NULL};
     struct pgo_bolt_function function = {.is_symbol = true};
     struct record record = begin(reader, "function", keys, BLOCKS);
     while (next_key(reader, &record)) {
         switch (record.key) {
-        case NAME: function.name = pgo_names_intern_string(reader->profile->names, pgo_yaml_string(&reader->yaml)); break;
-        case FID: function.id = u32(reader); break;
-        case HASH: function.hash = u64(reader); break;
-        case EXEC: function.executions = u64(reader); break;
-        case NBLOCKS: function.block_count = u32(reader); break;
+        case NAME:
+            function.name = pgo_names_intern_string(reader->profile->names, pgo_yaml_string(&reader->yaml));
+            break;
+        case FID:
+            function.id = u32(reader);
+            break;
+        case HASH:
+            function.hash = u64(reader);
+            break;
+        case EXEC:
+            function.executions = u64(reader);
+            break;
+        case NBLOCKS:
+            function.block_count = u32(reader);
+            break;
         case BLOCKS:
-            FOR_EACH_ITEM (reader)
-                read_block(reader);
+            FOR_EACH_ITEM(reader)
+            read_block(reader);
             MOVE_LIST(reader, reader->blocks, function.blocks);
             break;
-        case EXTERN: function.external_entries = u64(reader); break;
-        default: function.inline_tree = anything(reader);
+        case EXTERN:
+            function.external_entries = u64(reader);
+            break;
+        default:
+            function.inline_tree = anything(reader);
         }
     }
     if (function.name)
@@ -191,7 +223,7 @@ static void read_function(struct reader *reader) {
 
 static void read_flags(struct reader *reader, struct pgo_bolt_header *header) {
     enum { LBR, SAMPLE, MEMEVENT };
-    FOR_EACH_ITEM (reader) {
+    FOR_EACH_ITEM(reader) {
         unsigned flag = one_of(reader, (const char *const[]){"lbr", "sample", "memevent", NULL});
         header->has_branches &= flag != SAMPLE;
         header->has_memory_events |= flag == MEMEVENT;
@@ -200,8 +232,9 @@ static void read_flags(struct reader *reader, struct pgo_bolt_header *header) {
 
 static void read_header(struct reader *reader) {
     enum { VERSION, BINARY, FLAGS, BUILD_ID, ORIGIN, EVENTS, DFS_ORDER, HASH_FUNC };
-    static const char *const keys[] = {"profile-version", "binary-name", "profile-flags", "binary-build-id",
-                                       "profile-origin", "profile-events", "dfs-order", "hash-func", NULL};
+    static const char *const keys[] = {"profile-version", "binary-name",    "profile-flags",
+                                       "binary-build-id", "profile-origin", "profile-events",
+                                       "dfs-order",       "hash-func",      NULL};
     struct pgo_bolt_header *header = &reader->profile->header;
     header->is_dfs_order = header->uses_std_hash = true;
     for (struct record record = begin(reader, "header", keys, BUILD_ID); next_key(reader, &record);) {
@@ -210,13 +243,26 @@ static void read_header(struct reader *reader) {
             if (u32(reader) != 1)
                 pgo_yaml_fail(&reader->yaml, record.line, "only profile-version 1 is known");
             break;
-        case BINARY: header->binary_name = string(reader); break;
-        case FLAGS: read_flags(reader, header); break;
-        case BUILD_ID: header->build_id = string(reader); break;
-        case ORIGIN: header->origin = string(reader); break;
-        case EVENTS: header->events = string(reader); break;
-        case DFS_ORDER: header->is_dfs_order = one_of(reader, (const char *const[]){"false", "true", NULL}); break;
-        default: header->uses_std_hash = one_of(reader, (const char *const[]){"xxh3", "std-hash", NULL});
+        case BINARY:
+            header->binary_name = string(reader);
+            break;
+        case FLAGS:
+            read_flags(reader, header);
+            break;
+        case BUILD_ID:
+            header->build_id = string(reader);
+            break;
+        case ORIGIN:
+            header->origin = string(reader);
+            break;
+        case EVENTS:
+            header->events = string(reader);
+            break;
+        case DFS_ORDER:
+            header->is_dfs_order = one_of(reader, (const char *const[]){"false", "true", NULL});
+            break;
+        default:
+            header->uses_std_hash = one_of(reader, (const char *const[]){"xxh3", "std-hash", NULL});
         }
     }
 }
@@ -243,8 +289,8 @@ struct pgo_error *pgo_bolt_yaml_read(const struct pgo_file *file, struct pgo_tex
         else if (record.key == PROBE_TABLE)
             profile->header.probe_table = anything(&reader);
         else
-            FOR_EACH_ITEM (&reader)
-                read_function(&reader);
+            FOR_EACH_ITEM(&reader)
+        read_function(&reader);
     }
     pgo_buffer_deinit(&reader.copy);
     PGO_FREE(reader.blocks);

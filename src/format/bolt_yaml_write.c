@@ -1,5 +1,5 @@
-/* Writes BOLT's YAML in BOLT's own layout, so that the two can be compared line by line. Each value is preceded
- * by all that leads up to it, the end of the last line included. */
+/* Writes BOLT's YAML in BOLT's own layout, so that the two can be compared line by line. Each value is
+ * preceded by all that leads up to it, the end of the last line included. */
 #include "format/bolt_codec.h"
 #include "format/yaml.h"
 
@@ -44,10 +44,9 @@ static void put_header(struct pgo_buffer *out, const struct pgo_bolt_header *hea
     pgo_buffer_string(out, "\nfunctions:");
 }
 
-static void put_counts(struct pgo_buffer *out, uint64_t count, uint64_t mispredicts, bool is_last) {
+static void put_counts(struct pgo_buffer *out, uint64_t count, uint64_t mispredicts) {
     put_decimal(out, ", cnt: ", count);
     put_unless_zero(out, ", mis: ", mispredicts);
-    pgo_buffer_string(out, is_last ? " } ]" : " }");
 }
 
 static void put_block(struct pgo_buffer *out, const struct pgo_bolt_block *block) {
@@ -62,12 +61,16 @@ static void put_block(struct pgo_buffer *out, const struct pgo_bolt_block *block
         put_hex(out, i ? ", { off: " : "\n        calls:           [ { off: ", call->offset);
         put_decimal(out, ", fid: ", call->callee_id);
         put_unless_zero(out, ", disc: ", call->entry);
-        put_counts(out, call->count, call->mispredicts, i + 1 == block->calls.len);
+        put_counts(out, call->count, call->mispredicts);
+        put_unless_zero(out, ", pp: ", call->probe);
+        put_unless_zero(out, ", ppn: ", call->probe_node);
+        pgo_buffer_string(out, i + 1 < block->calls.len ? " }" : " } ]");
     }
     for (uint32_t i = 0; i < block->successors.len; i++) {
         const struct pgo_bolt_edge *edge = &block->successors.at[i];
         put_decimal(out, i ? ", { bid: " : "\n        succ:            [ { bid: ", edge->to);
-        put_counts(out, edge->count, edge->mispredicts, i + 1 == block->successors.len);
+        put_counts(out, edge->count, edge->mispredicts);
+        pgo_buffer_string(out, i + 1 < block->successors.len ? " }" : " } ]");
     }
     put_verbatim(out, "\n        probes:          ", block->probes);
 }

@@ -1,5 +1,5 @@
-/* Sums files that are read whole: on all cores, but added in the order of the inputs, so that neither the sum nor
- * an error depends on the threads. Each thread holds one input at a time. */
+/* Sums files that are read whole: on all cores, but added in the order of the inputs, so that neither the sum
+ * nor an error depends on the threads. Each thread holds one input at a time. */
 #pragma once
 
 #include "format/lists.h"
@@ -19,7 +19,8 @@ struct pgo_fold {
     void *sum;
 };
 
-/* Unless `skipped` is NULL, an input that cannot be read goes there, and is an error only if all are like it. */
+/* Unless `skipped` is NULL, an input that cannot be read goes there, and is an error only if all are like it.
+ */
 struct pgo_error *pgo_inputs_fold(pgo_inputs inputs, const struct pgo_fold *fold,
                                   const struct pgo_parallel *parallel, pgo_skipped_inputs *skipped);
 

@@ -7,8 +7,8 @@
 struct pgo_input {
     char *path;
     uint64_t weight;
-    bool is_from_folder; /* found there, and not named itself */
-    bool is_required;    /* a sum never skips it */
+    bool is_from_folder;  /* found there, and not named itself */
+    bool is_required;     /* a sum never skips it */
     struct pgo_file file; /* zeroed unless it has been looked into: a pipe cannot be opened twice */
 };
 

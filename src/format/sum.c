@@ -126,8 +126,9 @@ static struct pgo_error *add_inputs(struct job *job, const struct pgo_parallel *
 struct pgo_error *pgo_traits_check_comparable(struct pgo_profile_traits a, const char *a_path,
                                               struct pgo_profile_traits b, const char *b_path) {
     if (a.probes != b.probes)
-        return pgo_mismatch("counts pseudo-probes", a.probes, a_path, b_path,
-                        "keep apart the profiles of builds with and without -fpseudo-probe-for-profiling");
+        return pgo_mismatch(
+            "counts pseudo-probes", a.probes, a_path, b_path,
+            "keep apart the profiles of builds with and without -fpseudo-probe-for-profiling");
     if (a.contexts != b.contexts)
         return pgo_mismatch(
             "has calling contexts", a.contexts, a_path, b_path,

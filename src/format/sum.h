@@ -8,7 +8,7 @@
 
 struct pgo_sum {
     struct pgo_profile *profile;
-    const struct pgo_format *format;        /* of the inputs; `llvm` if they differ */
+    const struct pgo_format *format; /* of the inputs; `llvm` if they differ */
     pgo_skipped_inputs skipped;
 };
 

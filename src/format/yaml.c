@@ -1,7 +1,5 @@
 #include "format/yaml.h"
 
-#include "perf/script.h"
-
 #include <inttypes.h>
 
 enum { MAX_DEPTH = 16, EVICTION_STEP = 1 << 17 };
@@ -39,8 +37,8 @@ static void advance(struct pgo_yaml *yaml) {
     if (yaml->error || yaml_parser_parse(&yaml->parser, &yaml->event))
         return;
     bool is_at_end = parser->eof && parser->unread <= 1;
-    pgo_yaml_fail(yaml, (parser->error == YAML_READER_ERROR ? parser->mark : parser->problem_mark).line + 1, "%s: %s",
-                  is_at_end ? "the file is cut short" : "this is not YAML", parser->problem);
+    pgo_yaml_fail(yaml, (parser->error == YAML_READER_ERROR ? parser->mark : parser->problem_mark).line + 1,
+                  "%s: %s", is_at_end ? "the file is cut short" : "this is not YAML", parser->problem);
 }
 
 static bool skip(struct pgo_yaml *yaml, yaml_event_type_t type) {
@@ -94,8 +92,9 @@ const char *pgo_yaml_string(struct pgo_yaml *yaml) {
 uint64_t pgo_yaml_number(struct pgo_yaml *yaml, uint64_t max) {
     struct pgo_text text = peek_scalar(yaml);
     uint64_t value = 0;
-    bool is_number = pgo_text_skip(&text, "0x") || pgo_text_skip(&text, "0X") ? pgo_script_hex(&text, &value)
-                                                                              : pgo_text_decimal(&text, &value);
+    bool is_number = pgo_text_skip(&text, "0x") || pgo_text_skip(&text, "0X")
+                         ? pgo_text_hex(&text, &value)
+                         : pgo_text_decimal(&text, &value);
     if (!is_number || text.at < text.end || value > max)
         pgo_yaml_fail(yaml, pgo_yaml_line(yaml), "expected a whole number from 0 to %" PRIu64, max);
     advance(yaml);

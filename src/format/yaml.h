@@ -1,7 +1,7 @@
 /* Reads one YAML document, in order and without building it in memory. Private to this folder.
  *
- * A stream remembers its first failure. From then on collections end and scalars are empty, so a reader checks
- * once, at the end. Each function that reads a value steps past it. */
+ * A stream remembers its first failure. From then on collections end and scalars are empty, so a reader
+ * checks once, at the end. Each function that reads a value steps past it. */
 #pragma once
 
 #include "base/buffer.h"
@@ -29,8 +29,8 @@ size_t pgo_yaml_line(const struct pgo_yaml *yaml);
 
 void pgo_yaml_fail(struct pgo_yaml *yaml, size_t line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Steps into a mapping. pgo_yaml_key() then gives each key, to be followed by reading its value, and at the end
- * NULL. */
+/* Steps into a mapping. pgo_yaml_key() then gives each key, to be followed by reading its value, and at the
+ * end NULL. */
 void pgo_yaml_mapping(struct pgo_yaml *yaml);
 const char *pgo_yaml_key(struct pgo_yaml *yaml);
 

@@ -109,27 +109,29 @@ static void add_sample(struct addition how, struct pgo_bolt_sample *sum, const s
 }
 
 static void add_call(struct addition how, struct pgo_bolt_call *sum, const struct pgo_bolt_call *term) {
-    *sum = (struct pgo_bolt_call){term->offset, term->callee_id, term->entry, sum->count, sum->mispredicts};
+    const struct pgo_bolt_call *described = sum->probe ? sum : term;
+    *sum = (struct pgo_bolt_call){term->offset,     term->callee_id,  term->entry,          sum->count,
+                                  sum->mispredicts, described->probe, described->probe_node};
     add_count(how, &sum->count, term->count);
     add_count(how, &sum->mispredicts, term->mispredicts);
 }
 
 /* Adds one sorted vector to another, in linear time unless it brings new keys. `add` sets the key too. */
-#define ADD_SORTED(how, sum, term, compare, add)                              \
-    do {                                                                      \
-        uint32_t known = (sum).len, at = 0;                                   \
-        PGO_FOREACH (item, term) {                                            \
-            int order = 1;                                                    \
-            while (at < known && (order = compare(&(sum).at[at], item)) < 0)  \
-                at++;                                                         \
-            if (order) {                                                      \
+#define ADD_SORTED(how, sum, term, compare, add)                                  \
+    do {                                                                          \
+        uint32_t known = (sum).len, at = 0;                                       \
+        PGO_FOREACH (item, term) {                                                \
+            int order = 1;                                                        \
+            while (at < known && (order = compare(&(sum).at[at], item)) < 0)      \
+                at++;                                                             \
+            if (order) {                                                          \
                 PGO_RESERVE_IN((how).arena, sum, MAX((sum).len + 1, (term).len)); \
-                memset(&(sum).at[(sum).len++], 0, sizeof *item);              \
-            }                                                                 \
-            add(how, &(sum).at[order ? (sum).len - 1 : at], item);            \
-        }                                                                     \
-        if (known && (sum).len > known)                                       \
-            PGO_SORT(sum, compare);                                           \
+                memset(&(sum).at[(sum).len++], 0, sizeof *item);                  \
+            }                                                                     \
+            add(how, &(sum).at[order ? (sum).len - 1 : at], item);                \
+        }                                                                         \
+        if (known && (sum).len > known)                                           \
+            PGO_SORT(sum, compare);                                               \
     } while (0)
 
 /* Successors keep their order, which is mostly that of the term too: `guess` is where to look first. */
@@ -147,7 +149,10 @@ static struct pgo_bolt_edge *edge_to(struct pgo_arena *arena, struct pgo_bolt_bl
 static void add_block(struct addition how, struct pgo_bolt_block *sum, const struct pgo_bolt_block *term) {
     sum->index = term->index;
     sum->instruction_count = sum->instruction_count ?: term->instruction_count;
-    sum->hash = sum->hash ?: term->hash;
+    /* Only BOLT itself fills in this part of a hash, which covers the operands. */
+    const uint64_t strict_bits = UINT64_C(0xffff) << 32;
+    if (!sum->hash || (!(sum->hash & strict_bits) && term->hash & strict_bits))
+        sum->hash = term->hash;
     sum->probes = sum->probes ?: pgo_bolt_string(how.arena, term->probes);
     add_count(how, &sum->executions, term->executions);
     add_count(how, &sum->events, term->events);
@@ -179,22 +184,22 @@ void pgo_bolt_function_add(struct pgo_arena *arena, struct pgo_bolt_function *su
 }
 
 /* Sorts a vector that is not yet in order, and sums the items with equal keys. */
-#define NORMALIZE(arena, vector, compare, add)                                            \
-    do {                                                                                  \
-        uint32_t kept = 1;                                                                \
+#define NORMALIZE(arena, vector, compare, add)                                                 \
+    do {                                                                                       \
+        uint32_t kept = 1;                                                                     \
         while (kept < (vector).len && compare(&(vector).at[kept - 1], &(vector).at[kept]) < 0) \
-            kept++;                                                                       \
-        if (kept >= (vector).len)                                                         \
-            break;                                                                        \
-        PGO_SORT(vector, compare);                                                        \
-        kept = 0;                                                                         \
-        PGO_FOREACH (item, vector) {                                                      \
-            if (kept && compare(&(vector).at[kept - 1], item) == 0)                       \
-                add((struct addition){arena, 1}, &(vector).at[kept - 1], item);           \
-            else                                                                          \
-                (vector).at[kept++] = *item;                                              \
-        }                                                                                 \
-        (vector).len = kept;                                                              \
+            kept++;                                                                            \
+        if (kept >= (vector).len)                                                              \
+            break;                                                                             \
+        PGO_SORT(vector, compare);                                                             \
+        kept = 0;                                                                              \
+        PGO_FOREACH (item, vector) {                                                           \
+            if (kept && compare(&(vector).at[kept - 1], item) == 0)                            \
+                add((struct addition){arena, 1}, &(vector).at[kept - 1], item);                \
+            else                                                                               \
+                (vector).at[kept++] = *item;                                                   \
+        }                                                                                      \
+        (vector).len = kept;                                                                   \
     } while (0)
 
 void pgo_bolt_function_normalize(struct pgo_arena *arena, struct pgo_bolt_function *function) {

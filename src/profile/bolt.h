@@ -42,6 +42,7 @@ struct pgo_bolt_call {
     uint32_t callee_id; /* 0 if it is unknown; the profile need not list that function */
     uint32_t entry;     /* `disc`: which of the callee's entry points */
     uint64_t count, mispredicts;
+    uint32_t probe, probe_node; /* `pp` and `ppn`; see `probe_table` */
 };
 
 struct pgo_bolt_edge {
@@ -123,8 +124,8 @@ struct pgo_bolt_function *pgo_bolt_profile_function(struct pgo_bolt_profile *pro
  * In fdata, each symbol that a branch leads to becomes a function, if only to hold its executions. */
 void pgo_bolt_profile_normalize(struct pgo_bolt_profile *profile);
 
-/* Adds the records of `term`, times `weight`, to `sum`, which lives in `arena`. Both are normalised, and of the
- * same code. Callees' ids are copied as they are. */
+/* Adds the records of `term`, times `weight`, to `sum`, which lives in `arena`. Both are normalised, and of
+ * the same code. Callees' ids are copied as they are. */
 void pgo_bolt_function_add(struct pgo_arena *arena, struct pgo_bolt_function *sum,
                            const struct pgo_bolt_function *term, uint64_t weight);
 

@@ -49,7 +49,9 @@ static struct pgo_error *read_targets(struct job *job) {
         PGO_TRY(is_elf(*path, &is_binary));
         if (is_binary)
             PGO_TRY(pgo_binary_add_outlines(
-                job->new, *path, &(struct pgo_binary_outline_options){.parallel = *job->parallel}));
+                job->new, *path,
+                &(struct pgo_binary_outline_options){.parallel = *job->parallel,
+                                                     .debug_folders = job->evidence->debug_folders}));
         else
             PGO_PUSH(modules, *path);
     }
@@ -79,7 +81,8 @@ static void add_profile(struct job *job) {
 static struct pgo_error *add_old_binary(struct job *job, const struct pgo_outlines *wanted) {
     if (!job->evidence->old_binary)
         return NULL;
-    const struct pgo_binary_outline_options options = {wanted, job->evidence->old_source, *job->parallel};
+    const struct pgo_binary_outline_options options = {wanted, job->evidence->old_source, *job->parallel,
+                                                       job->evidence->debug_folders};
     return pgo_binary_add_outlines(job->old, job->evidence->old_binary, &options);
 }
 

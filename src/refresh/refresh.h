@@ -10,6 +10,7 @@ struct pgo_evidence {
     const char *old_binary;
     const char *old_source; /* a folder or a Git revision */
     const char *new_source;
+    const char *const *debug_folders; /* more places to look for the binaries' debug files; ends with NULL */
 };
 
 struct pgo_refresh_options {
