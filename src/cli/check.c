@@ -2,7 +2,11 @@
 #include "check/sparse.h"
 #include "cli/conflicts.h"
 #include "cli/matching.h"
+#include "cli/operand.h"
+#include "cli/verdicts.h"
+#include "format/bolt.h"
 #include "format/reader.h"
+#include "profile/bolt_view.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -12,6 +16,7 @@ struct options {
     struct pgo_matching matching;
     double min_density, threshold, max_stale;
     int cutoff;
+    gboolean ignore_hash;
 };
 
 static void options_deinit(struct options *o) {
@@ -32,6 +37,8 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
          "Say how well the profile fits this binary or LLVM IR; may be repeated", "TARGET"},
         {"max-stale", 0, 0, G_OPTION_ARG_DOUBLE, &o->max_stale,
          "Exit with 1 if more of the samples than this do not fit", "PERCENT"},
+        {"ignore-hash", 0, 0, G_OPTION_ARG_NONE, &o->ignore_hash,
+         "As BOLT's --profile-ignore-hash: compare the numbers of blocks instead", NULL},
         PGO_MATCHING_OPTIONS(&o->matching),
         PGO_RANKING_OPTIONS(&o->ranking),
         {0},
@@ -45,7 +52,8 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         return pgo_cli_misuse(cli, "--density-cutoff takes 1 to %d", PGO_MAX_CUTOFF);
     if (o->max_stale < 0 || o->max_stale > 100)
         return pgo_cli_misuse(cli, "--max-stale takes 0 to 100");
-    if ((!isnan(o->max_stale) || o->matching.llvm_staleness) && !pgo_matching_is_wanted(&o->matching))
+    if ((!isnan(o->max_stale) || o->matching.llvm_staleness || o->ignore_hash) &&
+        !pgo_matching_is_wanted(&o->matching))
         return pgo_cli_misuse(cli, "staleness needs --against, which names the new code");
     if (o->threshold == 0)
         o->threshold = o->min_density > 0 ? o->min_density : PGO_DEFAULT_DENSITY_THRESHOLD;
@@ -77,7 +85,8 @@ static void print_parts(const struct options *o, pgo_sparse_parts parts) {
     pgo_ranking_print_rest(&o->ranking, parts.len);
 }
 
-static void print_density(const struct options *o, double density, const struct pgo_sparse_report *sparse) {
+static void print_density(const struct options *o, double density, const struct pgo_sparse_report *sparse,
+                          bool has_inlinees) {
     printf("Density: %.1f", shown_density(density, o->threshold));
     if (density == 0)
         puts(": the profile has no samples");
@@ -90,6 +99,8 @@ static void print_density(const struct options *o, double density, const struct 
     printf("\nHot functions whose own density is below %g: %s of %s\n", o->threshold,
            pgo_grouped(sparse->functions.len).text, pgo_grouped(sparse->hot_functions).text);
     print_parts(o, sparse->functions);
+    if (!has_inlinees)
+        return;
     printf("\nInlinees of hot functions whose own density is below %g: %s", o->threshold,
            pgo_grouped(sparse->inlinees.len).text);
     if (sparse->unsampled_inlinees)
@@ -122,7 +133,7 @@ static json_t *json_parts(const struct options *o, pgo_sparse_parts parts) {
 
 /* Adds to `report` or, if that is NULL, prints. Returns whether the gate is passed. */
 static bool check_density(const struct pgo_cli *cli, const struct options *o,
-                          const struct pgo_profile *profile, json_t *report) {
+                          const struct pgo_profile *profile, bool has_inlinees, json_t *report) {
     double density = pgo_profile_density(profile, o->cutoff);
     PGO_GUARD(pgo_sparse_report_deinit) struct pgo_sparse_report sparse;
     pgo_sparse_report_init(&sparse, profile, o->threshold, &cli->parallel);
@@ -134,7 +145,7 @@ static bool check_density(const struct pgo_cli *cli, const struct options *o,
                                           "low_density_inlinees", json_parts(o, sparse.inlinees),
                                           "unsampled_inlinees", pgo_json_count(sparse.unsampled_inlinees)));
     else
-        print_density(o, density, &sparse);
+        print_density(o, density, &sparse, has_inlinees);
 
     if (density >= o->min_density)
         return true;
@@ -146,6 +157,15 @@ static bool check_density(const struct pgo_cli *cli, const struct options *o,
 
 /* Staleness */
 
+static bool passes_stale_gate(const struct options *o, double stale) {
+    if (!(stale > o->max_stale))
+        return true;
+    fflush(stdout);
+    fprintf(stderr, "pgokit: check failed: %.3g%% of the samples are stale, above --max-stale %g\n", stale,
+            o->max_stale);
+    return false;
+}
+
 static bool check_staleness(const struct options *o, const struct pgo_refreshed *refreshed, json_t *report) {
     double stale = pgo_account_stale_percent(&refreshed->account);
     if (report) {
@@ -155,32 +175,71 @@ static bool check_staleness(const struct options *o, const struct pgo_refreshed 
                stale >= 0.05 ? "; `pgokit refresh` repairs all but what is lost" : "");
         pgo_matching_print(&o->matching, &o->ranking, refreshed, stdout);
     }
-    if (!(stale > o->max_stale))
-        return true;
-    fflush(stdout);
-    fprintf(stderr, "pgokit: check failed: %.3g%% of the samples are stale, above --max-stale %g\n", stale,
-            o->max_stale);
-    return false;
+    return passes_stale_gate(o, stale);
+}
+
+/* The families. Each adds to `report` or, if that is NULL, prints. */
+
+static struct pgo_error *check_samples(struct pgo_cli *cli, const struct options *o,
+                                       struct pgo_operand *input, json_t *report) {
+    PGO_OWNED(pgo_profile) *profile = NULL;
+    PGO_TRY(pgo_profile_read_file(input->names, &input->file, &cli->parallel, NULL, &profile));
+    pgo_operand_deinit(input);
+    PGO_GUARD(pgo_refreshed_deinit) struct pgo_refreshed refreshed = {0};
+    if (pgo_matching_is_wanted(&o->matching))
+        PGO_TRY(pgo_matching_run(&o->matching, cli, profile, &refreshed));
+    pgo_cli_end_progress(cli);
+    pgo_conflicts_print(&profile->conflicts);
+    cli->check_failed |= !check_density(cli, o, profile, true, report);
+    if (refreshed.profile)
+        cli->check_failed |= !check_staleness(o, &refreshed, report);
+    return NULL;
+}
+
+static struct pgo_error *check_bolt(struct pgo_cli *cli, const struct options *o, struct pgo_operand *input,
+                                    json_t *report) {
+    char **targets = o->matching.targets;
+    if (o->matching.old_binary || o->matching.old_source || o->matching.new_source || (targets && targets[1]))
+        return pgo_cli_misuse(cli, "a profile for BOLT is checked against one binary, and nothing else");
+    PGO_OWNED(pgo_bolt_profile) *profile = NULL;
+    PGO_TRY(pgo_bolt_read(input->names, &input->file, &profile));
+    PGO_GUARD(pgo_verdicts_deinit) struct pgo_verdicts verdicts = {0};
+    if (targets)
+        PGO_TRY(pgo_verdicts_init(&verdicts, profile, targets[0],
+                                  &(struct pgo_bolt_attach_options){o->ignore_hash, cli->parallel}));
+    pgo_cli_end_progress(cli);
+    PGO_OWNED(pgo_profile) *view = pgo_bolt_view(profile);
+    cli->check_failed |= !check_density(cli, o, view, false, report);
+    if (!targets)
+        return NULL;
+    if (report)
+        pgo_json_extend(report, pgo_verdicts_json(&verdicts, &o->ranking));
+    else
+        pgo_verdicts_print(&verdicts, &o->ranking);
+    cli->check_failed |= !passes_stale_gate(o, verdicts.stale_percent);
+    return NULL;
 }
 
 static struct pgo_error *run(struct pgo_cli *cli) {
+    static struct pgo_error *(*const by_family[PGO_FAMILIES])(struct pgo_cli *, const struct options *,
+                                                              struct pgo_operand *, json_t *) = {
+        [PGO_FAMILY_SAMPLES] = check_samples, [PGO_FAMILY_BOLT] = check_bolt};
     PGO_GUARD(options_deinit) struct options options;
     PGO_TRY(parse_options(cli, &options));
     PGO_OWNED(pgo_names) *names = pgo_names_create();
-    PGO_OWNED(pgo_profile) *profile = NULL;
-    PGO_TRY(pgo_profile_read(names, cli->operands[0], &cli->parallel, NULL, &profile));
-    PGO_GUARD(pgo_refreshed_deinit) struct pgo_refreshed refreshed = {0};
-    if (pgo_matching_is_wanted(&options.matching))
-        PGO_TRY(pgo_matching_run(&options.matching, cli, profile, &refreshed));
-    pgo_cli_end_progress(cli);
-    pgo_conflicts_print(&profile->conflicts);
+    PGO_GUARD(pgo_operand_deinit) struct pgo_operand input = {0};
+    PGO_TRY(pgo_operand_init(&input, names, cli->operands[0]));
+    if (!by_family[input.family])
+        return pgo_operand_refuse(cli, &input);
+    PGO_TRY(pgo_family_check_option(cli, input.family, PGO_FAMILY_BOLT,
+                                    options.ignore_hash ? "ignore-hash" : NULL));
+    PGO_TRY(pgo_family_check_option(cli, input.family, PGO_FAMILY_SAMPLES,
+                                    options.matching.llvm_staleness ? "llvm-staleness" : NULL));
 
-    json_t *report = cli->json ? json_pack("{so}", "profile", pgo_json_text(cli->operands[0])) : NULL;
-    cli->check_failed |= !check_density(cli, &options, profile, report);
-    if (refreshed.profile)
-        cli->check_failed |= !check_staleness(&options, &refreshed, report);
+    json_auto_t *report = cli->json ? json_pack("{so}", "profile", pgo_json_text(cli->operands[0])) : NULL;
+    PGO_TRY(by_family[input.family](cli, &options, &input, report));
     if (report)
-        pgo_json_print(pgo_json_extend(report, json_pack("{sb}", "passed", !cli->check_failed)));
+        pgo_json_print(pgo_json_extend(json_incref(report), json_pack("{sb}", "passed", !cli->check_failed)));
     return NULL;
 }
 
