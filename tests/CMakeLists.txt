@@ -9,11 +9,17 @@ foreach(source IN LISTS unit_tests)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# It lies beside pgokit-ir, which it runs.
-add_executable(print-outlines EXCLUDE_FROM_ALL unit/print_outlines.c)
-target_link_libraries(print-outlines PRIVATE pgokit_core)
-set_target_properties(print-outlines PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_dependencies(tests print-outlines)
+# Every other unit/SOME_NAME.c is a tool of the tests, some-name. It lies beside pgokit-ir, which it may run.
+file(GLOB test_tools CONFIGURE_DEPENDS unit/*.c)
+list(REMOVE_ITEM test_tools ${unit_tests})
+foreach(source IN LISTS test_tools)
+  get_filename_component(name ${source} NAME_WE)
+  string(REPLACE _ - name ${name})
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE pgokit_core)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_dependencies(tests ${name})
+endforeach()
 
 set(PGOKIT_LLVM_BIN /usr/lib/llvm-22/bin CACHE PATH "The LLVM 22 tools that the tests use as oracles")
 add_test(NAME commands

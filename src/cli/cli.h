@@ -18,6 +18,7 @@ struct pgo_command {
     struct pgo_error *(*run)(struct pgo_cli *cli);
 };
 
+extern const struct pgo_command pgo_record_command;
 extern const struct pgo_command pgo_gen_command;
 extern const struct pgo_command pgo_merge_command;
 extern const struct pgo_command pgo_show_command;

@@ -7,6 +7,7 @@
 enum { STATUS_DONE, STATUS_CHECK_FAILED, STATUS_ERROR };
 
 static const struct pgo_command *const commands[] = {
+    &pgo_record_command,
     &pgo_gen_command,
     &pgo_merge_command,
     &pgo_show_command,
