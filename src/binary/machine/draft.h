@@ -86,7 +86,7 @@ bool pgo_draft_is_table(const struct pgo_drafts *drafts, const struct pgo_draft 
 void pgo_draft_read_tables(struct pgo_drafts *drafts, struct pgo_draft *draft, const pgo_addresses *starts);
 
 /* jumps.c: once there are blocks, settles what each indirect jump is. */
-void pgo_draft_settle_jumps(struct pgo_draft *draft);
+void pgo_draft_settle_jumps(const struct pgo_drafts *drafts, struct pgo_draft *draft);
 
 /* graph.c: makes the blocks and edges. */
 void pgo_draft_finish(const struct pgo_drafts *drafts, struct pgo_draft *draft);

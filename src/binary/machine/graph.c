@@ -64,6 +64,7 @@ static void cut_blocks(struct pgo_draft *draft) {
 
 struct linker {
     const struct pgo_draft *draft;
+    bool is_strict; /* see pgo_draft_settle_jumps() */
     pgo_edges edges;
     const struct pgo_table_jump *table_jump; /* none before this one is still to come */
 };
@@ -85,7 +86,7 @@ static void link_instruction(struct linker *linker, uint32_t block, uint32_t ind
             linker->table_jump++;
         PGO_FOREACH (target, draft->tables.at[linker->table_jump->table].targets)
             link_offset(linker, block, *target - draft->function->start);
-    } else if (instruction->role == PGO_ROLE_UNKNOWN_JUMP) {
+    } else if (instruction->role == PGO_ROLE_UNKNOWN_JUMP && linker->is_strict) {
         PGO_FOREACH (target, draft->body->blocks)
             if (draft->marks[target->offset] & PGO_MARK_IN_DATA)
                 link_offset(linker, block, target->offset);
@@ -94,9 +95,9 @@ static void link_instruction(struct linker *linker, uint32_t block, uint32_t ind
 
 /* Block hashes depend on the order of predecessors: those that jump come before the one that falls through.
  */
-static void link_blocks(struct pgo_draft *draft) {
+static void link_blocks(struct pgo_draft *draft, bool is_strict) {
     struct pgo_machine_body *body = draft->body;
-    struct linker linker = {.draft = draft, .table_jump = draft->table_jumps.at};
+    struct linker linker = {.draft = draft, .is_strict = is_strict, .table_jump = draft->table_jumps.at};
     for (uint32_t block = 0; block < body->blocks.len; block++)
         for (uint32_t i = body->blocks.at[block].first; i < body->blocks.at[block].end; i++)
             link_instruction(&linker, block, i);
@@ -117,8 +118,8 @@ void pgo_draft_finish(const struct pgo_drafts *drafts, struct pgo_draft *draft) 
     if (draft->is_abandoned)
         return;
     cut_blocks(draft);
-    pgo_draft_settle_jumps(draft);
+    pgo_draft_settle_jumps(drafts, draft);
     if (draft->takes_own_address)
         pgo_draft_obstruct(draft, "it takes the address of one of its labels");
-    link_blocks(draft);
+    link_blocks(draft, drafts->program->has_relocations);
 }

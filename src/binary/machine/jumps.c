@@ -162,31 +162,37 @@ static bool has_mark(const struct pgo_draft *draft, uint32_t offset, uint32_t en
     return offset < end;
 }
 
-/* For a function that it cannot explain, BOLT has a graph only with --strict, which perf2bolt uses. The role
- * of such a jump is the one that it has there. */
-static enum pgo_role settled_role(struct pgo_draft *draft, uint32_t index, bool has_labels_in_data) {
+/* The role of the indirect jump that ends a block; unknown if BOLT cannot explain it. */
+static enum pgo_role explain(struct pgo_draft *draft, uint32_t index) {
     const struct pgo_machine_block *block = &draft->body->blocks.at[index];
     const struct pgo_machine_instruction *jump = pgo_machine_last(draft->body, index);
     if (draft->body->blocks.len == 1)
         return PGO_ROLE_TAIL_CALL;
-    if (jump->role == PGO_ROLE_UNKNOWN_JUMP && has_mark(draft, block->offset, jump->offset, PGO_MARK_POP))
-        return PGO_ROLE_TAIL_CALL;
-    if (jump->role != PGO_ROLE_UNKNOWN_JUMP &&
-        match((struct walk){draft, block->end - 1, block->first}).kind != UNKNOWN)
-        return jump->role;
-    pgo_draft_obstruct(draft, "BOLT cannot tell where one of its indirect jumps leads");
-    return has_labels_in_data ? PGO_ROLE_UNKNOWN_JUMP : PGO_ROLE_TAIL_CALL;
+    if (jump->role == PGO_ROLE_UNKNOWN_JUMP)
+        return has_mark(draft, block->offset, jump->offset, PGO_MARK_POP) ? PGO_ROLE_TAIL_CALL : jump->role;
+    return match((struct walk){draft, block->end - 1, block->first}).kind == UNKNOWN ? PGO_ROLE_UNKNOWN_JUMP : jump->role;
 }
 
-void pgo_draft_settle_jumps(struct pgo_draft *draft) {
+/* llvm-bolt stops at the first jump that it cannot explain, and leaves the function as it is. With --strict, which
+ * perf2bolt uses where there are relocations, it goes on: such a jump may lead to any label that data points to. Only
+ * then does the graph matter, so that is the one to have. */
+void pgo_draft_settle_jumps(const struct pgo_drafts *drafts, struct pgo_draft *draft) {
     struct pgo_machine_body *body = draft->body;
+    const bool is_strict = drafts->program->has_relocations;
     const bool has_labels_in_data = has_mark(draft, 0, draft->function->size, PGO_MARK_IN_DATA);
+    bool has_stopped = false;
     for (uint32_t block = 0; block < body->blocks.len; block++) {
         const struct walk walk = {.draft = draft, .at = body->blocks.at[block].end - 1};
         struct pgo_machine_instruction *jump = &body->instructions.at[walk.at];
         if (jump->is_direct || jump->role == PGO_ROLE_CALL || !pgo_role_may_call(jump->role))
             continue;
-        jump->role = settled_role(draft, block, has_labels_in_data);
+        enum pgo_role role = explain(draft, block);
+        if (role == PGO_ROLE_UNKNOWN_JUMP) {
+            pgo_draft_obstruct(draft, "BOLT cannot tell where one of its indirect jumps leads");
+            has_stopped = !is_strict;
+            role = has_labels_in_data ? role : PGO_ROLE_TAIL_CALL;
+        }
+        jump->role = has_stopped ? jump->role : role;
         if (jump->role == PGO_ROLE_TAIL_CALL)
             jump->opcode = effect_here(&walk)->kind == PGO_X86_JUMP_TO ? PGO_X86_JMP32R : PGO_X86_JMP32M;
     }

@@ -43,7 +43,7 @@ static const Elf64_Rela *slot_of(const struct pgo_elf_section *section, size_t o
 /* 0 if the section is no PLT. */
 static size_t entry_size(const struct pgo_elf_section *section) {
     static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
-    if (strcmp(section->name, ".plt") == 0)
+    if (strcmp(section->name, ".plt") == 0 || strcmp(section->name, ".iplt") == 0)
         return 16;
     if (strcmp(section->name, ".plt.got") != 0 && strcmp(section->name, ".plt.sec") != 0)
         return 0;

@@ -27,7 +27,7 @@ static const struct pgo_elf_section *section_of(const struct pgo_elf *elf, const
 /* __hot_start and __hot_end are BOLT's own markers, and the PLT gets its names elsewhere. */
 static bool is_wanted(const Elf64_Sym *symbol, const char *name, const struct pgo_elf_section *section) {
     if (ELF64_ST_TYPE(symbol->st_info) == STT_SECTION)
-        return !g_str_has_prefix(section->name, ".plt");
+        return !g_str_has_prefix(section->name, ".plt") && strcmp(section->name, ".iplt") != 0;
     return *name && strcmp(name, "__hot_start") != 0 && strcmp(name, "__hot_end") != 0;
 }
 
@@ -119,16 +119,25 @@ void pgo_machine_symbols_deinit(struct pgo_machine_symbols *symbols) {
     g_clear_pointer(&symbols->last_named, g_hash_table_unref);
 }
 
+/* Objects without an STT_FILE count towards the file before them, which may then have a name twice. BOLT takes the
+ * one right after the user, or else the first. */
+static bool is_preferred(const struct pgo_machine_symbol *symbol, const struct pgo_machine_symbol *rival,
+                         const struct pgo_machine_symbol *user) {
+    return !rival || symbol->serial == user->serial + 1 || (rival->serial != user->serial + 1 && symbol->serial < rival->serial);
+}
+
 const struct pgo_machine_symbol *pgo_machine_symbols_resolve(const struct pgo_machine_symbols *symbols,
                                                              const struct pgo_name *plain,
                                                              const struct pgo_machine_symbol *user) {
-    const struct pgo_machine_symbol *last = g_hash_table_lookup(symbols->last_named, plain), *global = NULL;
+    const struct pgo_machine_symbol *last = g_hash_table_lookup(symbols->last_named, plain);
+    const struct pgo_machine_symbol *global = NULL, *local = NULL;
     for (const struct pgo_machine_symbol *symbol = last; symbol; symbol = symbol->namesake) {
         if (!symbol->is_local)
             global = symbol;
-        else if (user && user->is_local && symbol->file_serial == user->file_serial)
-            return symbol;
+        else if (user && user->is_local && symbol->file_serial == user->file_serial && is_preferred(symbol, local, user))
+            local = symbol;
     }
     /* Linkers make hidden symbols local, and move them away from their file. */
-    return global || !user || !last || last->namesake ? global : last;
+    const bool is_unique = user && last && !last->namesake;
+    return local ?: global ?: is_unique ? last : NULL;
 }
