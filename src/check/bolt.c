@@ -202,6 +202,7 @@ struct pgo_error *pgo_bolt_attach(const struct pgo_bolt_profile *profile, struct
                       .family_named = g_hash_table_new(NULL, NULL)};
     g_autofree bool *is_chosen = g_new0(bool, program->functions.len + 1);
     list_candidates(&job, profile, is_chosen);
+    program->is_lite = true;
     PGO_TRY(pgo_machine_read_bodies(program, is_chosen, &options->parallel));
     (profile->header.form == PGO_BOLT_YAML ? pair_yaml : pair_fdata)(&job);
 

@@ -32,19 +32,29 @@ static const struct pgo_machine_function *function_named(const struct job *job, 
     return is_symbol ? pgo_machine_function_named(job->conversion->program, name) : NULL;
 }
 
-static struct pgo_error *read_bodies(const struct job *job) {
+/* llvm-bolt disassembles only the functions that a profile lists, and may then misjudge where a jump table
+ * ends. Listing the owner of the next table too, with no counts, gives it the right blocks in every mode. */
+static struct pgo_error *choose_functions(const struct job *job, bool *is_listed) {
     struct pgo_machine_program *program = job->conversion->program;
-    g_autofree bool *is_chosen = g_new0(bool, program->functions.len + 1);
     bool lacks_any = false;
     PGO_FOREACH (record, job->fdata->functions) {
         const struct pgo_machine_function *function =
             function_named(job, (*record)->name, (*record)->is_symbol);
         if (function && !rewritten_as(job, function)) {
-            is_chosen[pgo_machine_index(program, function)] = true;
+            is_listed[pgo_machine_index(program, function)] = true;
             lacks_any |= !function->body;
         }
     }
-    return lacks_any ? pgo_machine_read_bodies(program, is_chosen, &job->conversion->parallel) : NULL;
+    do {
+        if (lacks_any)
+            PGO_TRY(pgo_machine_read_bodies(program, is_listed, &job->conversion->parallel));
+        lacks_any = false;
+        for (uint32_t i = 0; i < program->functions.len; i++) {
+            lacks_any |= program->functions.at[i].bounds_a_table;
+            is_listed[i] |= program->functions.at[i].bounds_a_table;
+        }
+    } while (lacks_any);
+    return NULL;
 }
 
 /* Blocks without counts */
@@ -86,11 +96,7 @@ static void lay_out_rewritten(struct job *job, struct subject *subject,
                       (struct pgo_bolt_block){.index = block->index, .hash = block->hash});
 }
 
-/* NULL if the binary has no such function. */
-static struct subject *subject_named(struct job *job, const struct pgo_name *name, bool is_symbol) {
-    const struct pgo_machine_function *function = function_named(job, name, is_symbol);
-    if (!function)
-        return NULL;
+static struct subject *subject_of(struct job *job, const struct pgo_machine_function *function) {
     struct subject *subject = &job->subjects[pgo_machine_index(job->conversion->program, function)];
     if (subject->record)
         return subject;
@@ -102,6 +108,12 @@ static struct subject *subject_named(struct job *job, const struct pgo_name *nam
     else if (function->body && function->body->blocks.len)
         lay_out_body(job, subject, function->body);
     return subject;
+}
+
+/* NULL if the binary has no such function. */
+static struct subject *subject_named(struct job *job, const struct pgo_name *name, bool is_symbol) {
+    const struct pgo_machine_function *function = function_named(job, name, is_symbol);
+    return function ? subject_of(job, function) : NULL;
 }
 
 /* Counts */
@@ -268,15 +280,17 @@ struct pgo_error *pgo_bolt_to_yaml(struct pgo_conversion *conversion, const stru
     const uint32_t function_count = conversion->program->functions.len;
     g_autofree struct subject *subjects = g_new0(struct subject, function_count + 1);
     struct job job = {.conversion = conversion, .fdata = fdata, .subjects = subjects};
-    PGO_TRY(read_bodies(&job));
+    g_autofree bool *is_listed = g_new0(bool, function_count + 1);
+    PGO_TRY(choose_functions(&job, is_listed));
     job.yaml = pgo_bolt_profile_create(fdata->names, PGO_BOLT_YAML);
     fill_header(&job);
     conversion->misfits = 0;
     PGO_FOREACH (function, fdata->functions)
         count_function(&job, *function);
     for (uint32_t i = 0; i < function_count; i++)
-        if (subjects[i].record)
-            drop_cold_blocks(&subjects[i], fdata->header.has_branches);
+        if (subjects[i].record || is_listed[i])
+            drop_cold_blocks(subject_of(&job, &conversion->program->functions.at[i]),
+                             fdata->header.has_branches);
     pgo_arena_deinit(&job.scratch);
     pgo_bolt_profile_normalize(job.yaml);
     *ret = job.yaml;

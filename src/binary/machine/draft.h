@@ -44,7 +44,7 @@ struct pgo_draft {
 
 /* What the steps share. Threads only read it. */
 struct pgo_drafts {
-    const struct pgo_machine_program *program;
+    struct pgo_machine_program *program;
     struct pgo_pointers pointers;
     struct pgo_draft *at; /* for each function; the `body` is NULL unless it is chosen */
 };
@@ -69,10 +69,17 @@ static inline struct pgo_draft *pgo_draft_at(const struct pgo_drafts *drafts, ui
 /* sweep.c: decodes the function. Its indirect jumps are as yet unknown ones. */
 void pgo_draft_sweep(const struct pgo_drafts *drafts, struct pgo_draft *draft);
 
+struct pgo_table_start {
+    uint64_t vaddr;
+    uint32_t function; /* an index */
+};
+
+typedef PGO_VECTOR(struct pgo_table_start) pgo_table_starts;
+
 /* sweep.c: for a function that is not chosen. Appends where it enters the middle of a chosen one, and the
  * addresses that may be its jump tables. */
 void pgo_drafts_skim(const struct pgo_drafts *drafts, const struct pgo_machine_function *function,
-                     pgo_addresses *entries, pgo_addresses *tables);
+                     pgo_addresses *entries, pgo_table_starts *tables);
 
 /* jumps.c: finds the function's jump tables, and takes a first guess at each indirect jump. */
 void pgo_draft_guess_jumps(const struct pgo_drafts *drafts, struct pgo_draft *draft);
@@ -83,7 +90,8 @@ bool pgo_draft_is_table(const struct pgo_drafts *drafts, const struct pgo_draft 
 
 /* tables.c: reads the function's tables, each up to the next of the sorted `starts`, and marks their targets.
  */
-void pgo_draft_read_tables(struct pgo_drafts *drafts, struct pgo_draft *draft, const pgo_addresses *starts);
+void pgo_draft_read_tables(struct pgo_drafts *drafts, struct pgo_draft *draft,
+                           const pgo_table_starts *starts);
 
 /* jumps.c: once there are blocks, settles what each indirect jump is. */
 void pgo_draft_settle_jumps(const struct pgo_drafts *drafts, struct pgo_draft *draft);

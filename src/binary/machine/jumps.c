@@ -13,7 +13,7 @@ struct idiom {
         RELATIVE, /* lea vaddr(%rip), %a; movslq (%a,%index,4), %b; add %a, %b; jmp *%b */
     } kind;
     uint64_t vaddr;
-    uint64_t fixed_entry; /* RELATIVE with a constant index: the address that is loaded */
+    uint64_t fixed_entry; /* RELATIVE with a constant index is unknown, but this address in it is no table */
 };
 
 /* A walk backwards from a jump. */
@@ -61,14 +61,14 @@ static struct idiom match_relative(struct walk *walk, unsigned one, unsigned oth
     if (!second)
         return (struct idiom){.kind = UNKNOWN};
     const unsigned remaining = second->target == one ? other : one;
-    const uint64_t table = address_here(walk);
+    
     if (second->kind == PGO_X86_LOAD_OFFSET && second->base == remaining &&
         second->index != PGO_X86_NO_REGISTER && second->scale == 4 && second->displacement == 0 &&
         is_rip_relative(step_to_writer(walk, 1U << remaining), PGO_X86_ADDRESS))
         return (struct idiom){.kind = RELATIVE, .vaddr = address_here(walk)};
     if (is_rip_relative(second, PGO_X86_ADDRESS) &&
         is_rip_relative(step_to_writer(walk, 1U << remaining), PGO_X86_LOAD_OFFSET))
-        return (struct idiom){RELATIVE, table, address_here(walk)};
+        return (struct idiom){.kind = UNKNOWN, .fixed_entry = address_here(walk)};
     return (struct idiom){.kind = UNKNOWN};
 }
 
@@ -170,12 +170,13 @@ static enum pgo_role explain(struct pgo_draft *draft, uint32_t index) {
         return PGO_ROLE_TAIL_CALL;
     if (jump->role == PGO_ROLE_UNKNOWN_JUMP)
         return has_mark(draft, block->offset, jump->offset, PGO_MARK_POP) ? PGO_ROLE_TAIL_CALL : jump->role;
-    return match((struct walk){draft, block->end - 1, block->first}).kind == UNKNOWN ? PGO_ROLE_UNKNOWN_JUMP : jump->role;
+    return match((struct walk){draft, block->end - 1, block->first}).kind == UNKNOWN ? PGO_ROLE_UNKNOWN_JUMP
+                                                                                     : jump->role;
 }
 
-/* llvm-bolt stops at the first jump that it cannot explain, and leaves the function as it is. With --strict, which
- * perf2bolt uses where there are relocations, it goes on: such a jump may lead to any label that data points to. Only
- * then does the graph matter, so that is the one to have. */
+/* llvm-bolt stops at the first jump that it cannot explain, and leaves the function as it is. With --strict,
+ * which perf2bolt uses where there are relocations, it goes on: such a jump may lead to any label that data
+ * points to. Only then does the graph matter, so that is the one to have. */
 void pgo_draft_settle_jumps(const struct pgo_drafts *drafts, struct pgo_draft *draft) {
     struct pgo_machine_body *body = draft->body;
     const bool is_strict = drafts->program->has_relocations;

@@ -28,26 +28,21 @@ void pgo_addresses_settle(pgo_addresses *addresses) {
 }
 
 static void note_pointer(struct reader *reader, uint64_t place, uint64_t target, bool is_dynamic) {
-    if (is_dynamic)
-        PGO_PUSH(reader->dynamic, place);
     const struct pgo_machine_function *function = pgo_machine_function_at(reader->program, target);
     if (function && target != function->start && target - function->start < function->size)
         PGO_PUSH(reader->pointers->inward, (struct pgo_code_pointer){place, target, is_dynamic});
 }
 
-static void note_stored_pointer(struct reader *reader, uint64_t place, size_t size, bool is_dynamic) {
-    struct pgo_cursor in = pgo_memory_at(reader->program->elf, place);
-    note_pointer(reader, place, pgo_cursor_uint(&in, size), is_dynamic);
-}
-
 static void read_dynamic(struct reader *reader, const struct pgo_elf_section *table) {
     Elf64_Rela entry;
-    for (size_t i = 0; pgo_section_entry(table, i, &entry, sizeof entry); i++)
-        note_pointer(reader, entry.r_offset,
-                     ELF64_R_TYPE(entry.r_info) == R_X86_64_RELATIVE ? entry.r_addend : 0, true);
+    for (size_t i = 0; pgo_section_entry(table, i, &entry, sizeof entry); i++) {
+        PGO_PUSH(reader->dynamic, entry.r_offset);
+        if (ELF64_R_TYPE(entry.r_info) == R_X86_64_RELATIVE)
+            note_pointer(reader, entry.r_offset, entry.r_addend, true);
+    }
 }
 
-/* An even word is a place. An odd one has a bit for each of the next 63 places. */
+/* An even word is a place. An odd one has a bit for each of the next 63 places. BOLT does not look at where these point. */
 static void read_packed(struct reader *reader, const struct pgo_elf_section *table) {
     uint64_t word, place = 0;
     for (size_t i = 0; pgo_section_entry(table, i, &word, sizeof word); i++) {
@@ -56,7 +51,7 @@ static void read_packed(struct reader *reader, const struct pgo_elf_section *tab
         const uint64_t bits = is_bitmap ? word >> 1 : 1;
         for (int bit = 0; bit < (is_bitmap ? 63 : 1); bit++, place += sizeof word)
             if (bits >> bit & 1)
-                note_stored_pointer(reader, place, sizeof word, true);
+                PGO_PUSH(reader->dynamic, place);
     }
 }
 
@@ -72,7 +67,8 @@ static void read_static(struct reader *reader, const struct pgo_elf_section *tab
             continue;
         if (is_in_data)
             PGO_PUSH(reader->pointers->absolute, entry.r_offset);
-        note_stored_pointer(reader, entry.r_offset, type == R_X86_64_64 ? 8 : 4, false);
+        struct pgo_cursor in = pgo_memory_at(reader->program->elf, entry.r_offset);
+ note_pointer(reader, entry.r_offset, pgo_cursor_uint(&in, type == R_X86_64_64 ? 8 : 4), false);
     }
 }
 

@@ -21,6 +21,8 @@ struct pgo_machine_function {
     const char *flaw;                  /* if set, why BOLT will not even disassemble it */
     struct pgo_machine_function *parent; /* set if it is a fragment, such as NAME.cold */
     struct pgo_machine_body *body;       /* NULL until pgo_machine_read_bodies() has chosen it */
+    bool
+        bounds_a_table; /* it was not chosen, but only its jump table shows where that of a chosen one ends */
 };
 
 typedef PGO_VECTOR(uint64_t) pgo_addresses;

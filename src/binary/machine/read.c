@@ -3,7 +3,8 @@
 enum { FUNCTIONS_PER_TASK = 16 };
 
 struct __attribute__((aligned(64))) findings {
-    pgo_addresses entries, tables;
+    pgo_addresses entries;
+    pgo_table_starts tables;
 };
 
 struct job {
@@ -54,25 +55,26 @@ static void mark_entries(struct pgo_drafts *drafts, const pgo_addresses *entries
 
 static void mark_pointer(struct pgo_drafts *drafts, const struct pgo_code_pointer *pointer) {
     const struct pgo_machine_function *user = pgo_machine_function_at(drafts->program, pointer->place);
-    if (pointer->is_dynamic)
-        mark(drafts, pointer->target, PGO_MARK_ENTRY);
-    else if (!user)
-        mark(drafts, pointer->target, PGO_MARK_IN_DATA);
-    else
-        mark(drafts, pointer->target,
-             user == pgo_machine_function_at(drafts->program, pointer->target) ? PGO_MARK_TARGET
-                                                                               : PGO_MARK_ENTRY);
+    mark(drafts, pointer->target, pointer->is_dynamic || user ? PGO_MARK_ENTRY : PGO_MARK_IN_DATA);
+    struct pgo_draft *draft = pgo_draft_at(drafts, pointer->target);
+    if (draft && draft->function == user)
+        draft->takes_own_address = true;
+}
+
+static int by_address(const void *left, const void *right) {
+    const struct pgo_table_start *a = left, *b = right;
+    return PGO_COMPARE(a->vaddr, b->vaddr) ?: PGO_COMPARE(a->function, b->function);
 }
 
 static void cross_reference(struct job *job, unsigned workers) {
     struct pgo_drafts *drafts = &job->drafts;
     const struct pgo_machine_program *program = drafts->program;
-    PGO_LOCAL(pgo_addresses, table_starts);
+    PGO_LOCAL(pgo_table_starts, table_starts);
     for (unsigned worker = 0; worker < workers; worker++) {
         mark_entries(drafts, &job->findings[worker].entries);
         if (!program->is_lite)
-            PGO_FOREACH (vaddr, job->findings[worker].tables)
-                PGO_PUSH(table_starts, *vaddr);
+            PGO_FOREACH (start, job->findings[worker].tables)
+                PGO_PUSH(table_starts, *start);
     }
     mark_entries(drafts, &program->inner_symbols);
     PGO_FOREACH (pointer, drafts->pointers.inward)
@@ -80,9 +82,9 @@ static void cross_reference(struct job *job, unsigned workers) {
     for (uint32_t i = 0; i < program->functions.len; i++) {
         mark_entries(drafts, &drafts->at[i].references);
         PGO_FOREACH (table, drafts->at[i].tables)
-            PGO_PUSH(table_starts, table->vaddr);
+            PGO_PUSH(table_starts, (struct pgo_table_start){table->vaddr, i});
     }
-    pgo_addresses_settle(&table_starts);
+    PGO_SORT(table_starts, by_address);
     for (uint32_t i = 0; i < program->functions.len; i++)
         pgo_draft_read_tables(drafts, &drafts->at[i], &table_starts);
 }
@@ -114,6 +116,7 @@ static void start_drafts(struct pgo_drafts *drafts, struct pgo_machine_program *
     for (uint32_t i = 0; i < program->functions.len; i++) {
         struct pgo_machine_function *function = &program->functions.at[i];
         g_clear_pointer(&function->body, pgo_machine_body_destroy);
+        function->bounds_a_table = false;
         if (has_chosen_part[pgo_machine_index(program, pgo_machine_whole(function))])
             function->body = g_new0(struct pgo_machine_body, 1);
         drafts->at[i] = (struct pgo_draft){.function = function, .body = function->body};

@@ -158,7 +158,7 @@ static uint64_t far_target(const struct pgo_machine_function *function, uint32_t
 }
 
 static bool may_jump_far(const struct pgo_drafts *drafts, const struct pgo_machine_function *function,
-                         pgo_addresses *tables) {
+                         pgo_table_starts *tables) {
     const struct pgo_machine_program *program = drafts->program;
     const uint64_t lowest = program->functions.at[0].start;
     const uint64_t span = program->functions.at[program->functions.len - 1].start - lowest +
@@ -173,7 +173,7 @@ static bool may_jump_far(const struct pgo_drafts *drafts, const struct pgo_machi
             continue;
         const uint64_t target = far_target(function, at + 5);
         if (is_lea && pgo_addresses_has(&drafts->pointers.relative, target))
-            PGO_PUSH(*tables, target);
+            PGO_PUSH(*tables, (struct pgo_table_start){target, pgo_machine_index(program, function)});
         else if (is_branch && target - lowest < span && target - function->start >= function->size)
             may = may || enters_draft(drafts, target);
     }
@@ -194,7 +194,7 @@ static bool may_jump_near(const struct pgo_drafts *drafts, const struct pgo_mach
 }
 
 void pgo_drafts_skim(const struct pgo_drafts *drafts, const struct pgo_machine_function *function,
-                     pgo_addresses *entries, pgo_addresses *tables) {
+                     pgo_addresses *entries, pgo_table_starts *tables) {
     if (function->is_stub || !(may_jump_far(drafts, function, tables) || may_jump_near(drafts, function)))
         return;
     for (uint32_t offset = 0; offset < function->size;) {

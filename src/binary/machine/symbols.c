@@ -119,11 +119,12 @@ void pgo_machine_symbols_deinit(struct pgo_machine_symbols *symbols) {
     g_clear_pointer(&symbols->last_named, g_hash_table_unref);
 }
 
-/* Objects without an STT_FILE count towards the file before them, which may then have a name twice. BOLT takes the
- * one right after the user, or else the first. */
+/* Objects without an STT_FILE count towards the file before them, which may then have a name twice. BOLT
+ * takes the one right after the user, or else the first. */
 static bool is_preferred(const struct pgo_machine_symbol *symbol, const struct pgo_machine_symbol *rival,
                          const struct pgo_machine_symbol *user) {
-    return !rival || symbol->serial == user->serial + 1 || (rival->serial != user->serial + 1 && symbol->serial < rival->serial);
+    return !rival || symbol->serial == user->serial + 1 ||
+           (rival->serial != user->serial + 1 && symbol->serial < rival->serial);
 }
 
 const struct pgo_machine_symbol *pgo_machine_symbols_resolve(const struct pgo_machine_symbols *symbols,
@@ -134,7 +135,8 @@ const struct pgo_machine_symbol *pgo_machine_symbols_resolve(const struct pgo_ma
     for (const struct pgo_machine_symbol *symbol = last; symbol; symbol = symbol->namesake) {
         if (!symbol->is_local)
             global = symbol;
-        else if (user && user->is_local && symbol->file_serial == user->file_serial && is_preferred(symbol, local, user))
+        else if (user && user->is_local && symbol->file_serial == user->file_serial &&
+                 is_preferred(symbol, local, user))
             local = symbol;
     }
     /* Linkers make hidden symbols local, and move them away from their file. */

@@ -12,13 +12,12 @@ struct entries {
 };
 
 static struct entries entries_of(const struct pgo_drafts *drafts, const struct pgo_draft *draft,
-                                 struct pgo_jump_table table, uint64_t end) {
+                                 struct pgo_jump_table table) {
+    struct pgo_cursor in = pgo_memory_at(drafts->program->elf, table.vaddr);
     const __auto_type objects = drafts->program->objects;
     uint32_t object = PGO_PARTITION_POINT(each, objects, each->vaddr < table.vaddr);
     if (object < objects.len && objects.at[object].vaddr == table.vaddr)
-        end = MIN(end, table.vaddr + objects.at[object].size);
-    struct pgo_cursor in = pgo_memory_at(drafts->program->elf, table.vaddr);
-    in = pgo_cursor_slice(&in, MIN(pgo_cursor_remaining(&in), end - table.vaddr));
+        in = pgo_cursor_slice(&in, objects.at[object].size);
     return (struct entries){drafts, draft->function, table, in, table.vaddr};
 }
 
@@ -51,7 +50,7 @@ bool pgo_draft_is_table(const struct pgo_drafts *drafts, const struct pgo_draft 
         return false;
     /* Entries for the start and the end could as well belong to an array of functions, so they count only
      * once. */
-    struct entries entries = entries_of(drafts, draft, table, UINT64_MAX);
+    struct entries entries = entries_of(drafts, draft, table);
     unsigned inner = 0, outer = 0;
     for (uint64_t target; inner + outer < 2 && next_entry(&entries, &target);) {
         if (target == draft->function->start || is_at_end(&entries, target))
@@ -62,16 +61,26 @@ bool pgo_draft_is_table(const struct pgo_drafts *drafts, const struct pgo_draft 
     return inner + outer == 2;
 }
 
+/* Steps to the next entry that leads to an instruction. Fails where the table cannot go on. */
+static bool next_case(struct entries *entries, uint64_t *target, struct pgo_draft **holder) {
+    while (next_entry(entries, target)) {
+        *holder = pgo_draft_at(entries->drafts, *target);
+        if (*holder && !is_at_end(entries, *target))
+            return (*holder)->marks[*target - (*holder)->function->start] & PGO_MARK_INSTRUCTION;
+    }
+    return false;
+}
+
 static void read_table(struct pgo_drafts *drafts, struct pgo_draft *draft, struct pgo_jump_table *table,
-                       uint64_t end) {
-    struct entries entries = entries_of(drafts, draft, *table, end);
-    for (uint64_t target; next_entry(&entries, &target);) {
-        struct pgo_draft *holder = pgo_draft_at(drafts, target);
-        if (is_at_end(&entries, target) || !holder)
-            continue;
-        uint8_t *mark = &holder->marks[target - holder->function->start];
-        if (!(*mark & PGO_MARK_INSTRUCTION))
+                       const struct pgo_table_start *next) {
+    struct entries entries = entries_of(drafts, draft, *table);
+    struct pgo_draft *holder;
+    for (uint64_t target; next_case(&entries, &target, &holder);) {
+        if (next && entries.place > next->vaddr) {
+            drafts->program->functions.at[next->function].bounds_a_table = !drafts->at[next->function].body;
             break;
+        }
+        uint8_t *mark = &holder->marks[target - holder->function->start];
         if (holder == draft) {
             *mark |= PGO_MARK_IN_DATA | PGO_MARK_IN_TABLE;
             PGO_PUSH(table->targets, target);
@@ -83,9 +92,10 @@ static void read_table(struct pgo_drafts *drafts, struct pgo_draft *draft, struc
     pgo_addresses_settle(&table->targets);
 }
 
-void pgo_draft_read_tables(struct pgo_drafts *drafts, struct pgo_draft *draft, const pgo_addresses *starts) {
+void pgo_draft_read_tables(struct pgo_drafts *drafts, struct pgo_draft *draft,
+                           const pgo_table_starts *starts) {
     PGO_FOREACH (table, draft->tables) {
-        uint32_t next = PGO_PARTITION_POINT(start, *starts, *start <= table->vaddr);
-        read_table(drafts, draft, table, next < starts->len ? starts->at[next] : UINT64_MAX);
+        uint32_t next = PGO_PARTITION_POINT(start, *starts, start->vaddr <= table->vaddr);
+        read_table(drafts, draft, table, next < starts->len ? &starts->at[next] : NULL);
     }
 }
