@@ -6,7 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-static const double second = 1e9;
+static const double second = PGO_SECOND;
 
 struct request {
     char *output, *pid, *rate;
@@ -27,7 +27,7 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request, str
         {"call-chains", 'g', 0, G_OPTION_ARG_NONE, &request->call_chains,
          "Add call chains, for context-sensitive profiles; they need frame pointers", NULL},
         {"rate", 'r', 0, G_OPTION_ARG_STRING, &request->rate,
-         "Taken branches to record per second of a thread's CPU time (default: 160000)", "N"},
+         "Record at least N taken branches per second of a thread's CPU time (default: 136000)", "N"},
         {"duration", 'd', 0, G_OPTION_ARG_DOUBLE, &request->duration,
          "End the recording after this long; the program runs on", "SECONDS"},
         {0},

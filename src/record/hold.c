@@ -44,7 +44,7 @@ bool pgo_is_held(const struct pgo_holds *holds, pid_t tid) {
 
 bool pgo_hold_might_divert_sigchld(pid_t tid) {
     /* An older child is not waited out, or a program with a helper process could never be recorded. */
-    const int64_t short_life = 100000000;
+    const int64_t short_life = 100 * PGO_MILLISECOND;
     PGO_LOCAL(pgo_pids, children);
     pgo_proc_children(tid, &children);
     struct pgo_thread_state child;

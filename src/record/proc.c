@@ -42,14 +42,7 @@ static long stat_field(const char *state, int number) {
 }
 
 bool pgo_proc_state(pid_t tid, struct pgo_thread_state *ret) {
-    enum {
-        FLAGS = 9,
-        THREAD_COUNT = 20,
-        START_TIME = 22,
-        PROCESSOR = 39,
-        PF_EXITING = 4,
-        SECOND = 1000000000
-    };
+    enum { FLAGS = 9, THREAD_COUNT = 20, START_TIME = 22, PROCESSOR = 39, PF_EXITING = 4 };
     g_autofree char *stat = pgo_proc_read(tid, "stat");
     /* The name may itself hold parentheses. */
     char *name = stat ? strchr(stat, '(') : NULL, *name_end = name ? strrchr(name, ')') : NULL;
@@ -61,10 +54,8 @@ bool pgo_proc_state(pid_t tid, struct pgo_thread_state *ret) {
     ret->is_runnable = *state == 'R';
     ret->has_ended = *state == 'Z' || *state == 'X';
     ret->is_ending = stat_field(state, FLAGS) & PF_EXITING && !ret->has_ended;
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
     ret->age =
-        now.tv_sec * SECOND + now.tv_nsec - stat_field(state, START_TIME) * (SECOND / sysconf(_SC_CLK_TCK));
+        pgo_read_clock(CLOCK_BOOTTIME) - stat_field(state, START_TIME) * (PGO_SECOND / sysconf(_SC_CLK_TCK));
     ret->thread_count = stat_field(state, THREAD_COUNT);
     ret->processor = (int)stat_field(state, PROCESSOR);
     return true;

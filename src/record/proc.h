@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "record/clock.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -8,17 +8,13 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#define MICROSECOND INT64_C(1000)
-#define MILLISECOND (1000 * MICROSECOND)
-#define SECOND (1000 * MILLISECOND)
-
 /* A thread on a processor stops within microseconds. Waking from sleep would take longer than that. */
-static const int64_t spin_time = 50 * MICROSECOND;
+static const int64_t spin_time = 50 * PGO_MICROSECOND;
 /* One that takes longer than this is waiting for a processor, and the next need not wait for it. */
-static const int64_t patience = 200 * MICROSECOND;
-static const int64_t max_poll_interval = 50 * MILLISECOND;
+static const int64_t patience = 200 * PGO_MICROSECOND;
+static const int64_t max_poll_interval = 50 * PGO_MILLISECOND;
 /* For the transfers that are still being completed at the very end. */
-static const int64_t grace = 2 * SECOND;
+static const int64_t grace = 2 * PGO_SECOND;
 
 struct pgo_recorder {
     const struct pgo_record_options *options;
@@ -29,9 +25,11 @@ struct pgo_recorder {
     bool is_over, front_has_died;
 };
 
-static int64_t cpu_time_of(const struct rusage *usage) {
-    return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * SECOND +
-           (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * MICROSECOND;
+static int64_t cpu_time_of_children(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * PGO_SECOND +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * PGO_MICROSECOND;
 }
 
 /* Events */
@@ -39,15 +37,13 @@ static int64_t cpu_time_of(const struct rusage *usage) {
 /* `awaited` was asked to stop at `asked_at`. Of other threads, it is not known when they stopped. */
 static void take_reports(struct pgo_recorder *recorder, pid_t awaited, int64_t asked_at) {
     int status;
-    struct rusage usage;
     for (pid_t tid; (tid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
         pgo_sampler_update(&recorder->sampler, tid, status, tid == awaited ? asked_at : pgo_now());
         if (tid == recorder->command && !WIFSTOPPED(status)) {
             *recorder->relay->shared_status = status;
             recorder->command = 0;
             recorder->is_over = true;
-            getrusage(RUSAGE_CHILDREN, &usage);
-            recorder->command_cpu_time = cpu_time_of(&usage);
+            recorder->command_cpu_time = cpu_time_of_children();
         }
     }
 }
@@ -83,10 +79,9 @@ static void sample(struct pgo_recorder *recorder, pid_t tid) {
 
 /* Recording */
 
-/* Twice a period, to catch up with a thread that is often asleep; and at random, so as not to fall in step
- * with the program. */
+/* At random, so as not to fall in step with the program. */
 static int64_t poll_interval(const struct pgo_recorder *recorder) {
-    int64_t mean = MIN(recorder->sampler.period / 2, max_poll_interval);
+    int64_t mean = MIN(recorder->sampler.period / PGO_POLLS_PER_PERIOD, max_poll_interval);
     return (int64_t)(g_random_double_range(0.5, 1.5) * (double)mean);
 }
 
@@ -113,9 +108,7 @@ static struct pgo_error *complete(struct pgo_recorder *recorder) {
     if (tally->bursts == 0 && tally->complaints.len)
         return tally->complaints.at[--tally->complaints.len];
     PGO_TRY(pgo_perf_writer_commit(recorder->sampler.writer, &tally->file_size));
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    tally->recorder_cpu_time = cpu_time_of(&usage);
+    tally->recorder_cpu_time = pgo_read_clock(CLOCK_PROCESS_CPUTIME_ID);
     /* Polls miss the shortest processes, and the usage those that nobody has waited for. */
     tally->program_cpu_time = MAX(recorder->sampler.watch.cpu_time, recorder->command_cpu_time);
     return NULL;
@@ -190,7 +183,7 @@ void pgo_recorder_destroy(struct pgo_recorder *recorder) {
     if (!recorder)
         return;
     while (recorder->command && !recorder->front_has_died)
-        serve_once(recorder, SECOND);
+        serve_once(recorder, PGO_SECOND);
     let_go(recorder);
     pgo_sampler_deinit(&recorder->sampler);
     g_free(recorder);

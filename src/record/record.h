@@ -3,11 +3,12 @@
 #pragma once
 
 #include "base/vector.h"
+#include "record/clock.h"
 #include "record/interpreter/interpreter.h"
 #include "record/relay.h"
 
 enum {
-    PGO_DEFAULT_RATE = 160000,
+    PGO_DEFAULT_RATE = 136000, /* what `perf record -b` gathers, and a margin */
     PGO_MIN_RATE = 1000,
     PGO_MAX_RATE = 20000000,
     PGO_FULL_BURST = 1024, /* taken branches */
@@ -17,12 +18,11 @@ struct pgo_record_options {
     char *const *command; /* or NULL, for `pid` */
     pid_t pid;
     const char *output;
-    uint64_t rate;      /* taken branches per second of a thread's CPU time */
+    uint64_t rate;      /* the least taken branches per second of a thread's CPU time */
     int64_t time_limit; /* 0 for none */
     bool call_chains;
 };
 
-/* Times are in nanoseconds, here and above. */
 struct pgo_record_tally {
     uint64_t branches, bursts, full_bursts;
     uint64_t ends[PGO_BURST_END_COUNT];

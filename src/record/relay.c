@@ -1,5 +1,7 @@
 #include "record/relay.h"
 
+#include "record/clock.h"
+
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -74,9 +76,8 @@ static bool ends_recording(const struct pgo_relay *relay, int signal) {
 /* A signal for the process group, such as Ctrl-C, reaches the command by itself. It also reaches the tracer,
  * and ahead of the front's word of it, which is how the two kinds are told apart. */
 struct pgo_relay_news pgo_relay_wait(struct pgo_relay *relay, int64_t nanoseconds) {
-    enum { SECOND = 1000000000 };
     const sigset_t awaited = awaited_signals();
-    const struct timespec timeout = {nanoseconds / SECOND, nanoseconds % SECOND};
+    const struct timespec timeout = {nanoseconds / PGO_SECOND, nanoseconds % PGO_SECOND};
     siginfo_t info;
     int signal = sigtimedwait(&awaited, &info, &timeout);
     struct pgo_relay_news news = {0};

@@ -5,14 +5,35 @@
 
 #include <errno.h>
 
-enum { MAX_COMPLAINTS = 5, MAX_BURSTS_PER_SECOND = 1000, PERIODS_PER_REFUSAL = 16 };
+enum {
+    MAX_COMPLAINTS = 5,
+    PERIODS_PER_REFUSAL = 16,
+    /* A long burst costs less for each branch, and forgets that it began in slow code. */
+    MIN_BRANCHES = 2 * PGO_FULL_BURST,
+    MAX_BURSTS_PER_SECOND = 1000,
+    /* Most code takes a branch every 6 to 15 instructions. */
+    MIN_INSTRUCTIONS_PER_BRANCH = 4,
+    MAX_INSTRUCTIONS_PER_BRANCH = 20,
+};
+
+/* A timer starts bursts in proportion to time, where an LBR samples in proportion to branches. Were all
+ * bursts to have the same number of branches, code with few branches for its work would weigh too much. So
+ * they have the same number of instructions. Weights on the samples would not do: the peers ignore them. */
+static struct pgo_burst_limits limits_for(const struct pgo_record_options *options) {
+    uint32_t min_branches = MAX(MIN_BRANCHES, options->rate / MAX_BURSTS_PER_SECOND);
+    uint32_t instructions = min_branches * MAX_INSTRUCTIONS_PER_BRANCH;
+    return (struct pgo_burst_limits){.min_branches = min_branches,
+                                     .branches = instructions / MIN_INSTRUCTIONS_PER_BRANCH,
+                                     .instructions = instructions,
+                                     .frames = options->call_chains ? PGO_PERF_MAX_FRAMES : 0};
+}
 
 struct pgo_error *pgo_sampler_init(struct pgo_sampler *sampler, const struct pgo_record_options *options) {
-    uint64_t branches = MAX(PGO_FULL_BURST, options->rate / MAX_BURSTS_PER_SECOND);
+    const struct pgo_burst_limits limits = limits_for(options);
     *sampler = (struct pgo_sampler){
         .interpreter = pgo_interpreter_create(),
-        .limits = {.branches = branches, .frames = options->call_chains ? PGO_PERF_MAX_FRAMES : 0},
-        .period = (int64_t)(branches * 1000000000 / options->rate),
+        .limits = limits,
+        .period = limits.min_branches * PGO_SECOND / (int64_t)options->rate,
         .placements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     pgo_holds_init(&sampler->holds);
@@ -74,6 +95,15 @@ static void introduce(struct pgo_sampler *sampler, struct pgo_thread *thread, bo
     thread->is_written = true;
 }
 
+/* The CPU time that a burst stands for. One that ended early brings the next one closer. */
+static int64_t price_of(const struct pgo_sampler *sampler, const struct pgo_burst *burst) {
+    if (burst->end == PGO_BURST_COMPLETE || burst->end == PGO_BURST_TOO_LONG)
+        return sampler->period;
+    int64_t by_branches = sampler->period * burst->branch_count / sampler->limits.min_branches;
+    int64_t by_work = sampler->period * burst->instructions / sampler->limits.instructions;
+    return MAX(MIN(by_branches, by_work), sampler->period / PGO_POLLS_PER_PERIOD);
+}
+
 static void take_burst(struct pgo_sampler *sampler, struct pgo_thread *thread,
                        const struct user_regs_struct *registers, int64_t since) {
     struct pgo_process *process = thread->process;
@@ -90,9 +120,7 @@ static void take_burst(struct pgo_sampler *sampler, struct pgo_thread *thread,
     pgo_space_announce(process->space, sampler->writer, task, sampler->placements);
     pgo_write_burst(sampler->writer, task, process->space, &burst, sampler->limits.frames);
 
-    /* A burst that ends early is made up for, up to twice as many stops. */
-    uint32_t wanted = sampler->limits.branches;
-    thread->credit -= sampler->period * CLAMP(burst.branch_count, wanted / 2, wanted) / wanted;
+    thread->credit -= price_of(sampler, &burst);
     struct pgo_record_tally *tally = &sampler->tally;
     tally->bursts++;
     tally->full_bursts += burst.branch_count >= PGO_FULL_BURST;
@@ -129,6 +157,6 @@ void pgo_sampler_update(struct pgo_sampler *sampler, pid_t tid, int status, int6
             refuse(sampler, thread, loss);
     } else if (event == PGO_HOLD_MISSED) {
         sampler->tally.missed_stops++;
-        thread->credit -= sampler->period / 2;
+        thread->credit -= sampler->period / PGO_POLLS_PER_PERIOD;
     }
 }

@@ -5,6 +5,9 @@
 #include "record/record.h"
 #include "record/watch.h"
 
+/* So a thread that is often asleep, or whose bursts end early, has some chances to catch up. */
+enum { PGO_POLLS_PER_PERIOD = 4 };
+
 struct pgo_sampler {
     struct pgo_watch watch;
     struct pgo_holds holds;
@@ -25,8 +28,3 @@ bool pgo_sampler_request(struct pgo_sampler *sampler, struct pgo_thread *thread)
 
 /* Takes each `status` that waitpid() gives. The thread has been idle `since` then. */
 void pgo_sampler_update(struct pgo_sampler *sampler, pid_t tid, int status, int64_t since);
-
-/* Monotonic nanoseconds. */
-static inline int64_t pgo_now(void) {
-    return g_get_monotonic_time() * 1000;
-}

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#define MILLISECOND INT64_C(1000000)
-
 enum {
     /* A thread whose clock has stood still for long is looked at in only one of so many polls. */
     POLLS_PER_IDLE_POLL = 8,
@@ -11,12 +9,12 @@ enum {
     POLLS_PER_SEARCH = 256,
 };
 
-static const int64_t idle_after = 500 * MILLISECOND;
+static const int64_t idle_after = 500 * PGO_MILLISECOND;
 /* Bursts that were missed are made up for only so far, or they would crowd into a later phase. */
-static const int64_t max_arrears = 100 * MILLISECOND;
+static const int64_t max_arrears = 100 * PGO_MILLISECOND;
 /* A process is left alone for this much CPU time. That is when most call exec or PTRACE_TRACEME, which
  * behave differently under a tracer. */
-static const int64_t infancy = MILLISECOND;
+static const int64_t infancy = PGO_MILLISECOND;
 
 static void destroy_thread(void *data) {
     struct pgo_thread *thread = data;
