@@ -18,6 +18,14 @@ static void request_deinit(struct request *request) {
     PGO_FREE_STRINGS(request->output, request->pid, request->rate);
 }
 
+/* Without `--`, the -o of `record cc -o app app.c` would be taken for ours. */
+static bool operands_follow_dashes(const struct pgo_cli *cli) {
+    char **rest = cli->arguments;
+    while (*rest && strcmp(*rest++, "--") != 0)
+        continue;
+    return g_strv_length(rest) == cli->operand_count;
+}
+
 static struct pgo_error *parse(struct pgo_cli *cli, struct request *request, struct pgo_record_options *ret) {
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &request->output,
@@ -33,7 +41,7 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request, str
         {0},
     };
     PGO_TRY(pgo_cli_parse(cli, options));
-    if (!cli->operand_count == !request->pid)
+    if (!cli->operand_count == !request->pid || !operands_follow_dashes(cli))
         return pgo_cli_misuse(cli, "give either a command after `--`, or a process with -p");
     uint64_t pid = 0, rate = PGO_DEFAULT_RATE;
     PGO_TRY(pgo_cli_number(cli, "pid", request->pid, 1, INT32_MAX, &pid));
@@ -72,10 +80,6 @@ static void print_bursts(const struct pgo_record_tally *tally) {
         }
     }
     fputc('\n', stderr);
-    if (tally->missed_stops || tally->put_off_stops)
-        fprintf(stderr,
-                "stops     %s came in a system call or with a signal; %s put off while a child might end\n",
-                pgo_grouped(tally->missed_stops).text, pgo_grouped(tally->put_off_stops).text);
 }
 
 static void print_summary(const char *output, const struct pgo_record_tally *tally) {
@@ -97,7 +101,11 @@ static void print_summary(const char *output, const struct pgo_record_tally *tal
             (double)tally->recorder_cpu_time / second);
 }
 
-static void print_complaints(const struct pgo_record_tally *tally) {
+static void print_losses(const struct pgo_record_tally *tally) {
+    if (tally->missed_stops || tally->put_off_stops)
+        fprintf(stderr,
+                "stops     %s came in a system call or with a signal; %s put off while a child might end\n",
+                pgo_grouped(tally->missed_stops).text, pgo_grouped(tally->put_off_stops).text);
     PGO_FOREACH (complaint, tally->complaints)
         fprintf(stderr, "skipped   %s; %s\n", (*complaint)->message, (*complaint)->remedy);
     if (tally->refusals > tally->complaints.len)
@@ -135,13 +143,15 @@ static struct pgo_error *run_tracer(const struct pgo_cli *cli, const struct pgo_
     struct pgo_error *error = pgo_recorder_run(recorder, &tally);
     if (!tally)
         return error;
-    if (!error) {
-        (cli->json ? print_json : print_summary)(options->output, tally);
-        print_complaints(tally);
+    if (!error && cli->json) {
+        print_json(options->output, tally);
+    } else if (!error) {
+        print_summary(options->output, tally);
+        print_losses(tally);
     }
     if (pgo_recorder_command_is_running(recorder))
-        fprintf(stderr, "waiting   for %s to end; the recording %s\n", options->command[0],
-                error ? "has failed" : "is complete");
+        fprintf(stderr, "waiting   for %s to end; %s\n", options->command[0],
+                error ? error->message : "the recording is complete");
     return error;
 }
 
@@ -154,6 +164,7 @@ static void end_like(int status) {
         sigemptyset(&none);
         raise(WTERMSIG(status));
         sigprocmask(SIG_SETMASK, &none, NULL);
+        _exit(128 + WTERMSIG(status)); /* the first process of a container survives its own signal */
     }
     _exit(WEXITSTATUS(status));
 }

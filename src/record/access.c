@@ -65,11 +65,15 @@ struct pgo_error *pgo_access_explain(pid_t tid) {
 }
 
 static struct pgo_error *check_proc(pid_t pid) {
+    g_autofree char *self = g_file_read_link("/proc/self", NULL);
+    if (!self || strtol(self, NULL, 10) != getpid())
+        return pgo_error_advise(pgo_error_create("/proc is missing, or belongs to another PID namespace"),
+                                "mount it in this one, as `unshare --mount-proc` does");
     g_autofree char *clock = pgo_proc_read(pid, "schedstat"), *children = pgo_proc_read(pid, "children");
     if (clock && children)
         return NULL;
     return pgo_error_advise(pgo_error_create("/proc/%d lacks `schedstat` or `children`", pid),
-                            "mount /proc, on a kernel with CONFIG_SCHED_INFO and CONFIG_PROC_CHILDREN");
+                            "use a kernel with CONFIG_SCHED_INFO and CONFIG_PROC_CHILDREN");
 }
 
 struct pgo_error *pgo_access_check(pid_t pid) {

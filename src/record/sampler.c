@@ -4,6 +4,7 @@
 #include "record/samples.h"
 
 #include <errno.h>
+#include <math.h>
 
 enum {
     MAX_COMPLAINTS = 5,
@@ -14,6 +15,8 @@ enum {
     /* Most code takes a branch every 6 to 15 instructions. */
     MIN_INSTRUCTIONS_PER_BRANCH = 4,
     MAX_INSTRUCTIONS_PER_BRANCH = 20,
+    /* At the default rate, a thread is then held for 3.5% of its time. */
+    FAIR_NANOSECONDS_PER_BRANCH = 260,
 };
 
 /* A timer starts bursts in proportion to time, where an LBR samples in proportion to branches. Were all
@@ -95,13 +98,25 @@ static void introduce(struct pgo_sampler *sampler, struct pgo_thread *thread, bo
     thread->is_written = true;
 }
 
+/* Bursts mostly have more branches than the rate asks for. Where they are dear, as in a program with very
+ * much code, that surplus is given up for fewer stops. It goes by the whole recording: going by each burst
+ * would favour cheap code. */
+static int64_t stretched_period(const struct pgo_sampler *sampler) {
+    const struct pgo_record_tally *tally = &sampler->tally;
+    double owed = (double)tally->bursts * sampler->limits.min_branches;
+    double surplus = (double)tally->branches / owed;
+    double expense = (double)tally->held_time / (owed * FAIR_NANOSECONDS_PER_BRANCH);
+    return (int64_t)((double)sampler->period * fmax(1, fmin(surplus, expense)));
+}
+
 /* The CPU time that a burst stands for. One that ended early brings the next one closer. */
 static int64_t price_of(const struct pgo_sampler *sampler, const struct pgo_burst *burst) {
+    int64_t period = stretched_period(sampler);
     if (burst->end == PGO_BURST_COMPLETE || burst->end == PGO_BURST_TOO_LONG)
-        return sampler->period;
-    int64_t by_branches = sampler->period * burst->branch_count / sampler->limits.min_branches;
-    int64_t by_work = sampler->period * burst->instructions / sampler->limits.instructions;
-    return MAX(MIN(by_branches, by_work), sampler->period / PGO_POLLS_PER_PERIOD);
+        return period;
+    int64_t by_branches = period * burst->branch_count / sampler->limits.min_branches;
+    int64_t by_work = period * burst->instructions / sampler->limits.instructions;
+    return MAX(MIN(by_branches, by_work), period / PGO_POLLS_PER_PERIOD);
 }
 
 static void take_burst(struct pgo_sampler *sampler, struct pgo_thread *thread,
@@ -120,13 +135,13 @@ static void take_burst(struct pgo_sampler *sampler, struct pgo_thread *thread,
     pgo_space_announce(process->space, sampler->writer, task, sampler->placements);
     pgo_write_burst(sampler->writer, task, process->space, &burst, sampler->limits.frames);
 
-    thread->credit -= price_of(sampler, &burst);
     struct pgo_record_tally *tally = &sampler->tally;
     tally->bursts++;
     tally->full_bursts += burst.branch_count >= PGO_FULL_BURST;
     tally->branches += burst.branch_count;
     tally->ends[burst.end]++;
     tally->held_time += held_time;
+    thread->credit -= price_of(sampler, &burst);
 }
 
 /* An exec that began just as the thread was asked to stop. */

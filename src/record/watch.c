@@ -70,7 +70,7 @@ static void list_children(struct pgo_watch *watch, pid_t tid, pgo_pids *found) {
     PGO_LOCAL(pgo_pids, children);
     pgo_proc_children(tid, &children);
     PGO_FOREACH (child, children)
-        if (!pgo_watch_find(watch, *child))
+        if (!pgo_watch_find(watch, *child) && *child != getpid())
             list_process(watch, *child, found);
 }
 
