@@ -1,0 +1,180 @@
+/* Stops children at the worst moments, which the recorder hits only by chance, and checks what they see. */
+#include "record/hold.h"
+#include "record/proc.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SIZE = 1 << 20, PART = 1000 };
+
+/* What a child's call returned, as its exit status. */
+enum outcome { WHOLE = 10, SHORT, INTERRUPTED, WRONG };
+
+struct fixture {
+    struct pgo_holds holds;
+    pid_t child;
+    int ours, theirs; /* the ends of a socket */
+    uint8_t *pattern;
+};
+
+typedef enum outcome call(const struct fixture *fixture);
+
+static enum outcome outcome_of(ssize_t result, ssize_t whole) {
+    if (result < 0)
+        return errno == EINTR ? INTERRUPTED : WRONG;
+    return result == whole ? WHOLE : SHORT;
+}
+
+static enum outcome poll_socket(const struct fixture *fixture) {
+    int poller = epoll_create1(0);
+    struct epoll_event event = {.events = EPOLLIN};
+    epoll_ctl(poller, EPOLL_CTL_ADD, fixture->theirs, &event);
+    return outcome_of(epoll_wait(poller, &event, 1, -1), 1);
+}
+
+static enum outcome write_buffer(const struct fixture *fixture) {
+    return outcome_of(write(fixture->theirs, fixture->pattern, SIZE), SIZE);
+}
+
+static enum outcome write_vector(const struct fixture *fixture) {
+    uint8_t *at = fixture->pattern;
+    const struct iovec parts[] = {{at, PART}, {at + PART, SIZE / 2 - PART}, {0}, {at + SIZE / 2, SIZE / 2}};
+    return outcome_of(writev(fixture->theirs, parts, G_N_ELEMENTS(parts)), SIZE);
+}
+
+static enum outcome receive_all(const struct fixture *fixture) {
+    uint8_t bytes[2 * PART];
+    ssize_t size = recv(fixture->theirs, bytes, sizeof bytes, MSG_WAITALL);
+    return size > 0 && memcmp(bytes, fixture->pattern, size) != 0 ? WRONG : outcome_of(size, sizeof bytes);
+}
+
+static void handle(G_GNUC_UNUSED int signal) {}
+
+static bool child_is_asleep(const struct fixture *fixture) {
+    g_autofree char *stat = pgo_proc_read(fixture->child, "stat");
+    return strstr(stat, ") S ");
+}
+
+/* Gives the child's wait status once it has ended, or else -1. */
+static int serve(struct fixture *fixture) {
+    int status;
+    struct user_regs_struct registers;
+    if (waitpid(fixture->child, &status, WNOHANG | __WALL) <= 0) {
+        g_usleep(100);
+        return -1;
+    }
+    if (pgo_hold_update(&fixture->holds, fixture->child, status, &registers) == PGO_HOLD_READY)
+        pgo_hold_release(&fixture->holds, fixture->child);
+    return WIFSTOPPED(status) ? -1 : status;
+}
+
+static void serve_until_asleep(struct fixture *fixture) {
+    while (!child_is_asleep(fixture))
+        g_assert_cmpint(serve(fixture), ==, -1);
+}
+
+/* Starts a child, lets it block in `blocking_call`, and stops it there. */
+static void start(struct fixture *fixture, call *blocking_call, size_t bytes_to_send) {
+    int ends[2];
+    g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    *fixture = (struct fixture){.ours = ends[0], .theirs = ends[1], .pattern = g_malloc(SIZE)};
+    for (int i = 0; i < SIZE; i++)
+        fixture->pattern[i] = i % 251;
+    pgo_holds_init(&fixture->holds);
+    g_assert_cmpint(write(fixture->ours, fixture->pattern, bytes_to_send), ==, bytes_to_send);
+    if ((fixture->child = fork()) == 0) {
+        signal(SIGUSR1, handle);
+        _exit(blocking_call(fixture));
+    }
+    serve_until_asleep(fixture);
+    g_assert_true(pgo_hold_request(&fixture->holds, fixture->child));
+    serve_until_asleep(fixture);
+}
+
+static void finish(struct fixture *fixture, enum outcome expected) {
+    int status;
+    while ((status = serve(fixture)) == -1)
+        continue;
+    g_assert_cmpint(WEXITSTATUS(status), ==, expected);
+    g_assert_false(pgo_holds_are_pending(&fixture->holds));
+    pgo_holds_deinit(&fixture->holds);
+    close(fixture->ours);
+    close(fixture->theirs);
+    g_free(fixture->pattern);
+}
+
+static void read_pattern(struct fixture *fixture) {
+    g_autofree uint8_t *bytes = g_malloc(SIZE);
+    for (size_t done = 0; done < SIZE;) {
+        ssize_t size = recv(fixture->ours, bytes + done, SIZE - done, MSG_DONTWAIT);
+        if (size > 0)
+            done += size;
+        else
+            g_assert_cmpint(serve(fixture), ==, -1);
+    }
+    g_assert_cmpmem(bytes, SIZE, fixture->pattern, SIZE);
+}
+
+static void test_no_eintr(void) {
+    struct fixture fixture;
+    start(&fixture, poll_socket, 0);
+    g_assert_cmpuint(pgo_proc_status(fixture.child, "TracerPid", 10), ==, 0);
+    g_assert_cmpint(write(fixture.ours, "", 1), ==, 1);
+    finish(&fixture, WHOLE);
+}
+
+static void test_writes(void) {
+    call *const calls[] = {write_buffer, write_vector};
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+        struct fixture fixture;
+        start(&fixture, calls[i], 0);
+        read_pattern(&fixture);
+        finish(&fixture, WHOLE);
+    }
+}
+
+static void test_reception(void) {
+    struct fixture fixture;
+    start(&fixture, receive_all, PART);
+    g_assert_cmpint(write(fixture.ours, fixture.pattern + PART, PART), ==, PART);
+    finish(&fixture, WHOLE);
+}
+
+static void test_ignored_signal(void) {
+    struct fixture fixture;
+    start(&fixture, write_buffer, 0);
+    kill(fixture.child, SIGWINCH);
+    serve_until_asleep(&fixture);
+    read_pattern(&fixture);
+    finish(&fixture, WHOLE);
+}
+
+static void test_handled_signal(void) {
+    struct fixture fixture;
+    start(&fixture, write_buffer, 0);
+    kill(fixture.child, SIGUSR1);
+    finish(&fixture, SHORT);
+}
+
+static void test_cut_short(void) {
+    struct fixture fixture;
+    start(&fixture, receive_all, PART);
+    g_assert_true(pgo_holds_are_pending(&fixture.holds));
+    pgo_holds_cut_short(&fixture.holds);
+    finish(&fixture, SHORT);
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/hold/no-eintr", test_no_eintr);
+    g_test_add_func("/hold/writes", test_writes);
+    g_test_add_func("/hold/reception", test_reception);
+    g_test_add_func("/hold/ignored-signal", test_ignored_signal);
+    g_test_add_func("/hold/handled-signal", test_handled_signal);
+    g_test_add_func("/hold/cut-short", test_cut_short);
+    return g_test_run();
+}
