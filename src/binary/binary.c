@@ -1,5 +1,6 @@
 #include "binary/binary.h"
 
+#include "binary/search.h"
 #include "binary/subprograms.h"
 #include "profile/suffix.h"
 
@@ -7,19 +8,35 @@ struct pgo_error *pgo_binary_open(const char *path, struct pgo_names *names, str
     PGO_OWNED(pgo_binary) *binary = g_new0(struct pgo_binary, 1);
     binary->names = names;
     PGO_TRY(pgo_elf_init(&binary->elf, path));
-    binary->has_probes =
-        pgo_elf_section(&binary->elf, ".pseudo_probe") && pgo_elf_section(&binary->elf, ".pseudo_probe_desc");
+    binary->has_probes = pgo_binary_probe_file(binary);
     *ret = g_steal_pointer(&binary);
     return NULL;
 }
 
-struct pgo_error *pgo_binary_find_debug_file(struct pgo_binary *binary, const char *const *folders) {
-    binary->debug_folders = folders;
-    return NULL;
+struct pgo_error *pgo_binary_find_debug_file(struct pgo_binary *binary, struct pgo_finder *finder) {
+    binary->finder = finder;
+    if (pgo_elf_has_dwarf(&binary->elf) || !pgo_search_debug_file(finder, &binary->elf, &binary->debug_file))
+        return NULL;
+    binary->has_probes = pgo_binary_probe_file(binary);
+    return pgo_elf_take_symbols(&binary->elf, &binary->debug_file.elf);
+}
+
+static bool holds_probes(const struct pgo_elf *elf) {
+    return pgo_elf_section(elf, ".pseudo_probe") && pgo_elf_section(elf, ".pseudo_probe_desc");
+}
+
+const struct pgo_elf *pgo_binary_probe_file(const struct pgo_binary *binary) {
+    if (holds_probes(&binary->elf))
+        return &binary->elf;
+    return holds_probes(&binary->debug_file.elf) ? &binary->debug_file.elf : NULL;
+}
+
+static const struct pgo_elf *dwarf_file(const struct pgo_binary *binary) {
+    return binary->debug_file.elf.handle ? &binary->debug_file.elf : &binary->elf;
 }
 
 bool pgo_binary_has_debug_info(const struct pgo_binary *binary) {
-    return binary->has_probes || pgo_elf_section(&binary->elf, ".debug_info");
+    return binary->has_probes || pgo_elf_has_dwarf(dwarf_file(binary));
 }
 
 void pgo_binary_destroy(struct pgo_binary *binary) {
@@ -29,6 +46,7 @@ void pgo_binary_destroy(struct pgo_binary *binary) {
     PGO_FREE(binary->aliases);
     pgo_dwarf_destroy(binary->dwarf);
     pgo_elf_deinit(&binary->elf);
+    pgo_finding_deinit(&binary->debug_file);
     g_free(binary);
 }
 
@@ -102,18 +120,24 @@ static void mark_entries(struct pgo_binary *binary) {
         extent->is_entry = extent_counts[extent->function->id] == 1 || holds_own_symbol(&binary->elf, extent);
 }
 
+struct pgo_error *pgo_binary_explain_no_debug_info(const struct pgo_binary *binary) {
+    const char *objection = binary->debug_file.elf.handle ? NULL : binary->debug_file.objection;
+    return pgo_error_advise(
+        pgo_error_create("%s: no debug information for any function%s%s", binary->elf.file.path,
+                         objection ? "; " : "", objection ?: ""),
+        "build with -g (Clang: -gline-tables-only -fdebug-info-for-profiling is enough); if it was "
+        "stripped, name the folder with its debug file (build id: %s) with --debug-dir",
+        pgo_build_id_text(&binary->elf.build_id).text);
+}
+
 struct pgo_error *pgo_binary_find_functions(struct pgo_binary *binary, const struct pgo_parallel *parallel) {
-    PGO_TRY(pgo_dwarf_create(&binary->elf, parallel, &binary->dwarf));
+    PGO_TRY(pgo_dwarf_create(&binary->elf, dwarf_file(binary), binary->finder, parallel, &binary->dwarf));
     PGO_TRY(pgo_subprograms_collect(binary, parallel));
     settle_extents(binary);
     if (binary->has_probes)
         add_functions_of_symbols(binary);
     if (binary->extents.len == 0)
-        return pgo_error_advise(
-            pgo_error_create("%s: no debug information for any function", binary->elf.file.path),
-            "build with -g (Clang: -gline-tables-only -fdebug-info-for-profiling is enough) and name the "
-            "file "
-            "before it is stripped; `eu-unstrip` joins a binary to its separate debug file");
+        return pgo_binary_explain_no_debug_info(binary);
     mark_entries(binary);
     return NULL;
 }

@@ -18,7 +18,8 @@ struct pgo_extent {
 struct pgo_binary {
     struct pgo_names *names; /* borrowed */
     struct pgo_elf elf;
-    const char *const *debug_folders; /* borrowed */
+    struct pgo_finder *finder;     /* borrowed */
+    struct pgo_finding debug_file; /* the separate one, if it has been found */
     struct pgo_dwarf *dwarf;
     bool has_probes;
     PGO_VECTOR(struct pgo_extent) extents; /* sorted by address, and disjoint */
@@ -32,16 +33,21 @@ void pgo_binary_destroy(struct pgo_binary *binary);
 PGO_DEFINE_OWNED(pgo_binary)
 
 /* Unless the binary has debug information of its own, looks for its separate file, which also gives a
- * stripped binary its symbols and probes back. To find none is no failure. `folders` are as in search.h, and
- * outlive the binary: they serve for dwz, .dwo and .dwp files too. No other thread may use the binary
- * meanwhile. */
-struct pgo_error *pgo_binary_find_debug_file(struct pgo_binary *binary, const char *const *folders);
+ * stripped binary its symbols and probes back. To find none is no failure. `finder` outlives the binary, as
+ * it serves for dwz, .dwo and .dwp files too. No other thread may use the binary meanwhile. */
+struct pgo_error *pgo_binary_find_debug_file(struct pgo_binary *binary, struct pgo_finder *finder);
+
+/* The file that holds the probes: the binary itself, or its debug file. NULL if there are none. */
+const struct pgo_elf *pgo_binary_probe_file(const struct pgo_binary *binary);
 
 /* Whether there is anything for pgo_binary_find_functions() to read. */
 bool pgo_binary_has_debug_info(const struct pgo_binary *binary);
+struct pgo_error *pgo_binary_explain_no_debug_info(const struct pgo_binary *binary)
+    __attribute__((returns_nonnull));
 
-/* Fills in the rest. Fails if the binary has neither debug information nor pseudo-probes.
- * Other threads may read `binary->elf` meanwhile. Later work must use the same `parallel`. */
+/* Fills in the rest, after pgo_binary_find_debug_file(). Fails if the binary has neither debug information
+ * nor pseudo-probes. Other threads may read `binary->elf` meanwhile. Later work must use the same `parallel`.
+ */
 struct pgo_error *pgo_binary_find_functions(struct pgo_binary *binary, const struct pgo_parallel *parallel);
 
 /* NULL if no function holds `vaddr`. */

@@ -1,30 +1,39 @@
 #include "binary/dwarf.h"
 
-#include "binary/debug_image.h"
 #include "binary/line_header.h"
+#include "binary/search.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
 
-struct handle {
-    Elf *elf;
-    Dwarf *dwarf;
+/* What one thread has open. */
+struct worker {
+    Dwarf *main, *supplement;
+    GHashTable *roots; /* from a split unit to the Dwarf_Die of its root, which has a handle of its own */
 };
 
-struct section {
-    struct pgo_origin origin;
-    size_t size;
+struct unit {
+    Dwarf_Off root; /* of a split unit, the skeleton's */
+    Dwarf_Word line_table;
+    bool is_split, is_loaded;
+    GMutex lock; /* over loading */
+    struct pgo_split_unit split;
 };
 
 struct pgo_dwarf {
-    const struct pgo_elf *elf;
-    struct pgo_debug_image image;
-    struct handle *handles; /* opened on first use */
-    unsigned handle_count;
-    PGO_VECTOR(Dwarf_Off) units;
-    struct section lines, strings, line_strings;
-    GMutex lock;       /* over `files` */
-    GHashTable *files; /* from the offset of a line table to its pgo_paths */
+    const struct pgo_elf *elf; /* the file with the debug information */
+    struct pgo_debug_sections sections;
+    struct pgo_finding supplement; /* what dwz moved out of it */
+    struct pgo_debug_sections supplement_sections;
+    struct pgo_split_owner owner;
+    PGO_VECTOR(struct unit) units;
+    bool has_split_units;
+    struct worker *workers;
+    unsigned worker_count;
+    GRWLock lock; /* over the two tables */
+    GHashTable
+        *uses; /* from a handle on a split unit to its struct unit, and from one on the supplement to NULL */
+    GHashTable *files; /* from the start of a line table to its pgo_paths */
 };
 
 struct pgo_error *pgo_dwarf_error(const struct pgo_dwarf *dwarf, Dwarf_Die *die) {
@@ -34,14 +43,62 @@ struct pgo_error *pgo_dwarf_error(const struct pgo_dwarf *dwarf, Dwarf_Die *die)
     return pgo_elf_damage(dwarf->elf, ".debug_info, entry 0x%" PRIx64 ": %s", dwarf_dieoffset(die), cause);
 }
 
+/* Handles */
+
+static void note_use(struct pgo_dwarf *dwarf, Dwarf *handle, struct unit *unit) {
+    g_rw_lock_writer_lock(&dwarf->lock);
+    g_hash_table_insert(dwarf->uses, handle, unit);
+    g_rw_lock_writer_unlock(&dwarf->lock);
+}
+
+/* Whether the entries of `cu` lie outside the main file. If so, `*ret` is their unit, or NULL for the
+ * supplement. */
+static bool find_use(struct pgo_dwarf *dwarf, Dwarf_CU *cu, struct unit **ret) {
+    g_rw_lock_reader_lock(&dwarf->lock);
+    bool found = g_hash_table_lookup_extended(dwarf->uses, dwarf_cu_getdwarf(cu), NULL, (void **)ret);
+    g_rw_lock_reader_unlock(&dwarf->lock);
+    return found;
+}
+
 /* NULL on failure, which libdw's functions pass on. */
-static Dwarf *handle_of(struct pgo_dwarf *dwarf, unsigned worker) {
-    struct handle *handle = &dwarf->handles[worker];
-    if (!handle->elf) {
-        handle->elf = elf_memory((char *)dwarf->image.bytes, dwarf->image.size);
-        handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
+static Dwarf *handle_of(struct pgo_dwarf *dwarf, unsigned worker_number) {
+    struct worker *worker = &dwarf->workers[worker_number];
+    if (worker->main)
+        return worker->main;
+    worker->main = pgo_debug_handle_open(dwarf->elf, dwarf->sections.at);
+    if (worker->main && dwarf->supplement.elf.handle) {
+        worker->supplement = pgo_debug_handle_open(&dwarf->supplement.elf, dwarf->supplement_sections.at);
+        dwarf_setalt(worker->main, worker->supplement);
+        note_use(dwarf, worker->supplement, NULL);
     }
-    return handle->dwarf;
+    return worker->main;
+}
+
+static void destroy_root(void *root) {
+    pgo_debug_handle_close(dwarf_cu_getdwarf(((Dwarf_Die *)root)->cu));
+    g_free(root);
+}
+
+/* Opening */
+
+/* Past the end of the section if the unit has no table. */
+static struct pgo_error *find_line_table(const struct pgo_dwarf *dwarf, Dwarf_Die *root, Dwarf_Word *ret) {
+    Dwarf_Attribute attribute;
+    *ret = UINT64_MAX;
+    if (dwarf_attr(root, DW_AT_stmt_list, &attribute) && dwarf_formudata(&attribute, ret) != 0)
+        return pgo_dwarf_error(dwarf, root);
+    return NULL;
+}
+
+static struct pgo_error *add_unit(struct pgo_dwarf *dwarf, Dwarf_Die *root, bool is_split) {
+    struct unit unit = {.root = dwarf_dieoffset(root), .line_table = UINT64_MAX, .is_split = is_split};
+    if (pgo_cursor_remaining(&dwarf->sections.at[PGO_DEBUG_LINE]))
+        PGO_TRY(find_line_table(dwarf, root, &unit.line_table));
+    if (is_split && !pgo_skeleton_read(root, &unit.split.skeleton))
+        return pgo_dwarf_error(dwarf, root);
+    dwarf->has_split_units |= is_split;
+    PGO_PUSH(dwarf->units, unit);
+    return NULL;
 }
 
 static struct pgo_error *list_units(struct pgo_dwarf *dwarf) {
@@ -52,25 +109,33 @@ static struct pgo_error *list_units(struct pgo_dwarf *dwarf) {
     Dwarf_Die root;
     uint8_t type;
     int status;
-    while ((status = dwarf_get_units(handle, unit, &unit, NULL, &type, &root, NULL)) == 0)
-        if (type == DW_UT_compile || type == DW_UT_skeleton)
-            PGO_PUSH(dwarf->units, dwarf_dieoffset(&root));
+    while ((status = dwarf_get_units(handle, unit, &unit, NULL, &type, &root, NULL)) == 0) {
+        /* In DWARF 4, libdw does not see a skeleton in one that has entries, as -fsplit-dwarf-inlining makes.
+         */
+        bool is_split = type == DW_UT_skeleton ||
+                        (type == DW_UT_split_compile && dwarf_hasattr(&root, DW_AT_GNU_dwo_name));
+        if (type == DW_UT_compile || is_split)
+            PGO_TRY(add_unit(dwarf, &root, is_split));
+    }
     return status < 0 ? pgo_dwarf_error(dwarf, NULL) : NULL;
 }
 
-/* Empty if there is none. */
-static struct section find_section(const struct pgo_dwarf *dwarf, const char *name) {
-    const struct pgo_elf_section *section = pgo_elf_section(dwarf->elf, name);
-    GElf_Shdr header = {0};
-    if (section)
-        gelf_getshdr(elf_getscn(dwarf->handles[0].elf, section->index), &header);
-    return (struct section){{dwarf->image.bytes + header.sh_offset,
-                             g_strconcat(dwarf->elf->file.path, ": ", name, NULL), PGO_DAMAGED_BINARY_REMEDY},
-                            header.sh_size};
+static struct pgo_error *find_package(struct pgo_dwarf *dwarf, const struct pgo_parallel *parallel) {
+    PGO_LOCAL_VECTOR(uint64_t, ids);
+    PGO_FOREACH (unit, dwarf->units)
+        if (unit->is_split)
+            PGO_PUSH(ids, unit->split.skeleton.id);
+    return ids.len ? pgo_split_find_package(&dwarf->owner, ids.at, ids.len, parallel) : NULL;
 }
 
-static struct pgo_cursor cursor_over(const struct section *section) {
-    return pgo_cursor_over(&section->origin, section->size);
+static struct pgo_error *read_files(struct pgo_dwarf *dwarf, const struct pgo_parallel *parallel) {
+    PGO_TRY(pgo_search_supplement(dwarf->owner.finder, dwarf->elf, &dwarf->supplement));
+    if (dwarf->supplement.elf.handle)
+        PGO_TRY(
+            pgo_debug_sections_init(&dwarf->supplement_sections, &dwarf->supplement.elf, false, parallel));
+    PGO_TRY(pgo_debug_sections_init(&dwarf->sections, dwarf->elf, false, parallel));
+    PGO_TRY(list_units(dwarf));
+    return find_package(dwarf, parallel);
 }
 
 static void destroy_paths(void *paths) {
@@ -78,80 +143,91 @@ static void destroy_paths(void *paths) {
     g_free(paths);
 }
 
-struct pgo_error *pgo_dwarf_create(const struct pgo_elf *elf, const struct pgo_parallel *parallel,
+struct pgo_error *pgo_dwarf_create(const struct pgo_elf *binary, const struct pgo_elf *debug_file,
+                                   struct pgo_finder *finder, const struct pgo_parallel *parallel,
                                    struct pgo_dwarf **ret) {
-    if (pgo_elf_section(elf, ".zdebug_info"))
-        return pgo_error_advise(
-            pgo_error_create("%s: its debug information is compressed in GNU's old format", elf->file.path),
-            "convert it with `objcopy --decompress-debug-sections`");
     PGO_OWNED(pgo_dwarf) *dwarf = g_new0(struct pgo_dwarf, 1);
-    dwarf->elf = elf;
-    g_mutex_init(&dwarf->lock);
+    dwarf->elf = debug_file;
+    dwarf->owner = (struct pgo_split_owner){binary, &dwarf->sections, .finder = finder};
+    g_rw_lock_init(&dwarf->lock);
+    dwarf->uses = g_hash_table_new(NULL, NULL);
     dwarf->files = g_hash_table_new_full(NULL, NULL, NULL, destroy_paths);
-    dwarf->handle_count = pgo_parallel_workers(parallel);
-    dwarf->handles = g_new0(struct handle, dwarf->handle_count);
-    if (pgo_elf_section(elf, ".debug_info")) {
-        PGO_TRY(pgo_debug_image_init(&dwarf->image, elf, parallel));
-        PGO_TRY(list_units(dwarf));
-        dwarf->lines = find_section(dwarf, ".debug_line");
-        dwarf->strings = find_section(dwarf, ".debug_str");
-        dwarf->line_strings = find_section(dwarf, ".debug_line_str");
-    }
-    *ret = g_steal_pointer(&dwarf);
-    return NULL;
+    dwarf->worker_count = pgo_parallel_workers(parallel);
+    dwarf->workers = g_new0(struct worker, dwarf->worker_count);
+    for (unsigned i = 0; i < dwarf->worker_count; i++)
+        dwarf->workers[i].roots = g_hash_table_new_full(NULL, NULL, NULL, destroy_root);
+    struct pgo_error *error = pgo_elf_has_dwarf(debug_file) ? read_files(dwarf, parallel) : NULL;
+    PGO_FOREACH (unit, dwarf->units)
+        g_mutex_init(&unit->lock);
+    if (!error)
+        *ret = g_steal_pointer(&dwarf);
+    return error;
 }
 
 void pgo_dwarf_destroy(struct pgo_dwarf *dwarf) {
     if (!dwarf)
         return;
-    for (unsigned i = 0; i < dwarf->handle_count; i++) {
-        dwarf_end(dwarf->handles[i].dwarf);
-        elf_end(dwarf->handles[i].elf);
+    for (struct worker *worker = dwarf->workers; worker < dwarf->workers + dwarf->worker_count; worker++) {
+        g_hash_table_unref(worker->roots);
+        pgo_debug_handle_close(worker->main);
+        pgo_debug_handle_close(worker->supplement);
     }
-    g_free(dwarf->handles);
-    g_free((char *)dwarf->lines.origin.label);
-    g_free((char *)dwarf->strings.origin.label);
-    g_free((char *)dwarf->line_strings.origin.label);
-    g_hash_table_unref(dwarf->files);
-    g_mutex_clear(&dwarf->lock);
+    g_free(dwarf->workers);
+    PGO_FOREACH (unit, dwarf->units) {
+        pgo_split_file_destroy(unit->split.file);
+        g_mutex_clear(&unit->lock);
+    }
     PGO_FREE(dwarf->units);
-    pgo_debug_image_deinit(&dwarf->image);
+    pgo_split_file_destroy(dwarf->owner.package);
+    g_free(dwarf->owner.objection);
+    g_hash_table_unref(dwarf->uses);
+    g_hash_table_unref(dwarf->files);
+    g_rw_lock_clear(&dwarf->lock);
+    pgo_debug_sections_deinit(&dwarf->sections);
+    pgo_debug_sections_deinit(&dwarf->supplement_sections);
+    pgo_finding_deinit(&dwarf->supplement);
     g_free(dwarf);
 }
+
+/* Units */
 
 uint32_t pgo_dwarf_unit_count(const struct pgo_dwarf *dwarf) {
     return dwarf->units.len;
 }
 
-/* The unit's entry in the binary itself: in split DWARF, the skeleton. */
-static struct pgo_error *find_unit(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit, Dwarf_Die *ret) {
-    return dwarf_offdie(handle_of(dwarf, worker), dwarf->units.at[unit], ret) ? NULL
-                                                                              : pgo_dwarf_error(dwarf, NULL);
+static struct pgo_error *load_once(struct pgo_dwarf *dwarf, struct unit *unit) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&unit->lock);
+    if (!unit->is_loaded)
+        PGO_TRY(pgo_split_unit_load(&dwarf->owner, &unit->split));
+    unit->is_loaded = true;
+    return NULL;
 }
 
-static struct pgo_error *missing_dwo(const struct pgo_dwarf *dwarf, Dwarf_Die *skeleton) {
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_dwo_name, &attribute)
-                                            ?: dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
-    const char *folder = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
-    return pgo_error_advise(
-        pgo_error_create("%s: its debug information in %s is missing, or from another build",
-                         dwarf->elf->file.path, name ?: "a .dwo file"),
-        "put the .dwo files back under %s, or build without -gsplit-dwarf",
-        folder ?: "the folder of the build");
+static struct pgo_error *open_split_unit(struct pgo_dwarf *dwarf, struct worker *worker, struct unit *unit,
+                                         Dwarf_Die *ret) {
+    const Dwarf_Die *known = g_hash_table_lookup(worker->roots, unit);
+    if (known) {
+        *ret = *known;
+        return NULL;
+    }
+    PGO_TRY(load_once(dwarf, unit));
+    Dwarf *handle = pgo_debug_handle_open(dwarf->elf, unit->split.sections);
+    if (!handle || !pgo_split_find_root(handle, unit->split.skeleton.id, ret)) {
+        pgo_debug_handle_close(handle);
+        return pgo_error_advise(pgo_error_create("%s: the entries of %s are damaged in its .dwp package",
+                                                 dwarf->owner.binary->file.path, unit->split.skeleton.name),
+                                "make the package again");
+    }
+    note_use(dwarf, handle, unit);
+    g_hash_table_insert(worker->roots, unit, g_memdup2(ret, sizeof *ret));
+    return NULL;
 }
 
 struct pgo_error *pgo_dwarf_unit(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit, Dwarf_Die *ret) {
-    PGO_TRY(find_unit(dwarf, worker, unit, ret));
-    Dwarf_Die split;
-    uint8_t type;
-    if (dwarf_cu_info(ret->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0)
-        return pgo_dwarf_error(dwarf, ret);
-    if (type == DW_UT_skeleton && !split.addr)
-        return missing_dwo(dwarf, ret);
-    if (type == DW_UT_skeleton)
-        *ret = split;
-    return NULL;
+    struct unit *listed = &dwarf->units.at[unit];
+    if (listed->is_split)
+        return open_split_unit(dwarf, &dwarf->workers[worker], listed, ret);
+    return dwarf_offdie(handle_of(dwarf, worker), listed->root, ret) ? NULL : pgo_dwarf_error(dwarf, NULL);
 }
 
 struct pgo_error *pgo_dwarf_die(struct pgo_dwarf *dwarf, unsigned worker, struct pgo_die_ref ref,
@@ -170,27 +246,39 @@ struct pgo_error *pgo_dwarf_producer(struct pgo_dwarf *dwarf, unsigned worker, u
     return NULL;
 }
 
-struct pgo_error *pgo_dwarf_line_table(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit,
-                                       struct pgo_cursor *ret) {
-    Dwarf_Die root;
-    PGO_TRY(find_unit(dwarf, worker, unit, &root));
-    Dwarf_Attribute attribute;
-    Dwarf_Word offset = dwarf->lines.size;
-    if (dwarf_attr(&root, DW_AT_stmt_list, &attribute) && dwarf_formudata(&attribute, &offset) != 0)
-        return pgo_dwarf_error(dwarf, &root);
-    *ret = cursor_over(&dwarf->lines);
-    pgo_cursor_take(ret, offset);
-    return pgo_cursor_check(ret, "the section");
+struct pgo_error *pgo_dwarf_ranges(struct pgo_dwarf *dwarf, Dwarf_Die *die, pgo_range_visitor *visit,
+                                   void *context) {
+    Dwarf_Attribute list;
+    struct unit *unit;
+    if (dwarf->has_split_units && dwarf_attr(die, DW_AT_ranges, &list) && find_use(dwarf, die->cu, &unit) &&
+        unit)
+        return pgo_split_unit_ranges(&unit->split, &list, visit, context);
+    Dwarf_Addr base, start, end;
+    ptrdiff_t next = 0;
+    while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0)
+        visit(context, start, end);
+    return next < 0 ? pgo_dwarf_error(dwarf, die) : NULL;
 }
 
-static pgo_paths *list_files(const struct pgo_dwarf *dwarf, struct pgo_names *names, Dwarf_Die *unit,
-                             Dwarf_Word offset) {
-    Dwarf_Attribute attribute;
-    const struct pgo_path_sources sources = {cursor_over(&dwarf->strings), cursor_over(&dwarf->line_strings),
-                                             dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute))
-                                                 ?: ""};
-    struct pgo_cursor table = cursor_over(&dwarf->lines);
-    pgo_cursor_take(&table, offset);
+/* Line tables */
+
+/* Empty if `offset` is out of range. */
+static struct pgo_cursor line_table_at(const struct pgo_debug_sections *sections, uint64_t offset) {
+    struct pgo_cursor table = sections->at[PGO_DEBUG_LINE];
+    pgo_cursor_take(&table, MIN(offset, pgo_cursor_remaining(&table)));
+    return table;
+}
+
+struct pgo_error *pgo_dwarf_line_table(struct pgo_dwarf *dwarf, G_GNUC_UNUSED unsigned worker, uint32_t unit,
+                                       struct pgo_cursor *ret) {
+    *ret = line_table_at(&dwarf->sections, dwarf->units.at[unit].line_table);
+    return NULL;
+}
+
+static pgo_paths *list_files(const struct pgo_debug_sections *sections, struct pgo_cursor table,
+                             const char *build_folder, struct pgo_names *names) {
+    const struct pgo_path_sources sources = {sections->at[PGO_DEBUG_STR], sections->at[PGO_DEBUG_LINE_STR],
+                                             build_folder};
     struct pgo_line_header header;
     pgo_paths *files = g_new0(pgo_paths, 1);
     struct pgo_error *error = pgo_line_header_read(table, &header);
@@ -202,23 +290,26 @@ static pgo_paths *list_files(const struct pgo_dwarf *dwarf, struct pgo_names *na
 
 const struct pgo_name *pgo_dwarf_source_file(struct pgo_dwarf *dwarf, struct pgo_names *names, Dwarf_CU *unit,
                                              size_t index) {
-    Dwarf_Die root, skeleton;
-    uint8_t type;
-    if (dwarf_cu_info(unit, NULL, &type, &root, &skeleton, NULL, NULL, NULL) != 0)
-        return NULL;
-    if (type == DW_UT_split_compile && skeleton.addr)
-        root = skeleton;
+    struct unit *split = NULL;
+    const struct pgo_debug_sections *sections =
+        find_use(dwarf, unit, &split) && !split ? &dwarf->supplement_sections : &dwarf->sections;
+    Dwarf_Die root;
     Dwarf_Attribute attribute;
-    Dwarf_Word offset;
-    if (dwarf_formudata(dwarf_attr(&root, DW_AT_stmt_list, &attribute), &offset) != 0)
+    Dwarf_Word offset = split ? split->line_table : 0;
+    if (!dwarf_cu_die(unit, &root, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        (!split && dwarf_formudata(dwarf_attr(&root, DW_AT_stmt_list, &attribute), &offset) != 0))
         return NULL;
-    g_mutex_lock(&dwarf->lock);
-    pgo_paths *files = g_hash_table_lookup(dwarf->files, GSIZE_TO_POINTER(offset));
+    struct pgo_cursor table = line_table_at(sections, offset);
+
+    g_rw_lock_writer_lock(&dwarf->lock);
+    pgo_paths *files = g_hash_table_lookup(dwarf->files, table.at);
     if (!files) {
-        files = list_files(dwarf, names, &root, offset);
-        g_hash_table_insert(dwarf->files, GSIZE_TO_POINTER(offset), files);
+        const char *build_folder = split ? split->split.skeleton.build_folder
+                                         : dwarf_formstring(dwarf_attr(&root, DW_AT_comp_dir, &attribute));
+        files = list_files(sections, table, build_folder ?: "", names);
+        g_hash_table_insert(dwarf->files, (void *)table.at, files);
     }
-    g_mutex_unlock(&dwarf->lock);
+    g_rw_lock_writer_unlock(&dwarf->lock);
     return index < files->len ? files->at[index] : NULL;
 }
 

@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 #include "base/names.h"
 #include "base/parallel.h"
-#include "binary/elf.h"
+#include "binary/split.h"
 
 #include <elfutils/libdw.h>
 
@@ -16,8 +16,10 @@ struct pgo_die_ref {
     uint64_t offset; /* in the unit's .dwo file, if it has one */
 };
 
-/* Borrows `elf`. A file without debug information gives a handle with no units. */
-struct pgo_error *pgo_dwarf_create(const struct pgo_elf *elf, const struct pgo_parallel *parallel,
+/* Reads `debug_file`, which may be `binary` itself, and whatever files that refers to. Borrows the first
+ * three arguments. A file without debug information gives a handle with no units. */
+struct pgo_error *pgo_dwarf_create(const struct pgo_elf *binary, const struct pgo_elf *debug_file,
+                                   struct pgo_finder *finder, const struct pgo_parallel *parallel,
                                    struct pgo_dwarf **ret);
 void pgo_dwarf_destroy(struct pgo_dwarf *dwarf);
 PGO_DEFINE_OWNED(pgo_dwarf)
@@ -30,6 +32,10 @@ struct pgo_error *pgo_dwarf_unit(struct pgo_dwarf *dwarf, unsigned worker, uint3
 
 struct pgo_error *pgo_dwarf_die(struct pgo_dwarf *dwarf, unsigned worker, struct pgo_die_ref ref,
                                 Dwarf_Die *ret);
+
+/* Visits the ranges of addresses that an entry covers. dwarf_ranges() would misread those of split units. */
+struct pgo_error *pgo_dwarf_ranges(struct pgo_dwarf *dwarf, Dwarf_Die *die, pgo_range_visitor *visit,
+                                   void *context);
 
 /* The unit's DW_AT_producer, or "". It lives as long as `dwarf`. */
 struct pgo_error *pgo_dwarf_producer(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit,

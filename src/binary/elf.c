@@ -29,9 +29,6 @@ static struct pgo_error *check_kind(struct pgo_elf *elf) {
         header.e_ident[EI_DATA] != ELFDATA2LSB)
         return pgo_error_advise(pgo_error_create("%s: not built for x86-64 or AArch64", path),
                                 "pgokit profiles 64-bit, little-endian programs for these two only");
-    if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
-        return pgo_error_advise(pgo_error_create("%s: neither an executable nor a shared library", path),
-                                "name the linked file that ran");
     if (!lies_in_file(elf, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)))
         return pgo_elf_damage(elf, "it ends at byte %zu, before its section table", elf->file.size);
     return NULL;
@@ -86,62 +83,102 @@ static int by_address_and_serial(const void *left, const void *right) {
     return PGO_COMPARE(a->vaddr, b->vaddr) ?: PGO_COMPARE(a->serial, b->serial);
 }
 
-static struct pgo_error *read_symbols(struct pgo_elf *elf) {
-    const struct pgo_elf_section *table = pgo_elf_section(elf, ".symtab") ?: pgo_elf_section(elf, ".dynsym");
+static void anchor_kernel(struct pgo_elf *elf, const struct pgo_kernel_anchor *anchor, uint64_t vaddr) {
+    PGO_FOREACH (segment, elf->segments) {
+        uint64_t start = MAX(segment->vaddr, vaddr), skipped = start - segment->vaddr,
+                 distance = start - vaddr;
+        if (skipped < segment->size && distance < PGO_KERNEL_MAX_SIZE)
+            PGO_PUSH(elf->kernel_segments,
+                     (struct pgo_region){start, MIN(segment->size - skipped, PGO_KERNEL_MAX_SIZE - distance),
+                                         anchor->base + distance});
+    }
+}
+
+static void note_special_symbol(struct pgo_elf *elf, const char *name, uint64_t vaddr) {
+    elf->is_flow_sensitive |= strcmp(name, "__llvm_fs_discriminator__") == 0;
+    for (size_t i = 0; i < PGO_KERNEL_ANCHORS; i++)
+        if (strcmp(name, pgo_kernel_anchors[i].symbol) == 0)
+            anchor_kernel(elf, &pgo_kernel_anchors[i], vaddr);
+}
+
+/* `holder` is the file itself, or its debug file. */
+static struct pgo_error *read_symbols(struct pgo_elf *elf, const struct pgo_elf *holder,
+                                      const char *table_name) {
+    const struct pgo_elf_section *table = pgo_elf_section(holder, table_name);
     if (!table)
         return NULL;
-    Elf_Scn *section = elf_getscn(elf->handle, table->index);
+    Elf_Scn *section = elf_getscn(holder->handle, table->index);
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Shdr header;
     if (!data || !gelf_getshdr(section, &header))
-        return pgo_elf_damage(elf, "%s: %s", table->name, elf_errmsg(-1));
+        return pgo_elf_damage(holder, "%s: %s", table->name, elf_errmsg(-1));
+    elf->symbols.len = elf->kernel_segments.len = 0;
     GElf_Sym symbol;
     const char *source = NULL;
     for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(elf->handle, header.sh_link, symbol.st_name);
+        const char *name = elf_strptr(holder->handle, header.sh_link, symbol.st_name);
         if (!name)
-            return pgo_elf_damage(elf, "symbol %d has no name", i);
+            return pgo_elf_damage(holder, "symbol %d has no name", i);
         int type = GELF_ST_TYPE(symbol.st_info);
         bool is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
         if (type == STT_FILE)
             source = name;
-        if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS || type == STT_TLS)
+        if (symbol.st_shndx == SHN_UNDEF || type == STT_TLS)
             continue;
-        if (pgo_elf_code_at(elf, symbol.st_value))
+        if (type != STT_FUNC)
+            note_special_symbol(elf, name, symbol.st_value);
+        if (symbol.st_shndx != SHN_ABS && pgo_elf_code_at(elf, symbol.st_value))
             PGO_PUSH(elf->symbols, (struct pgo_symbol){symbol.st_value, symbol.st_size, name, i,
                                                        type == STT_FUNC, is_local, is_local ? source : NULL});
-        else if (strcmp(name, "__llvm_fs_discriminator__") == 0)
-            elf->is_flow_sensitive = true;
     }
     PGO_SORT(elf->symbols, by_address_and_serial);
     return NULL;
 }
 
-struct pgo_error *pgo_elf_init(struct pgo_elf *elf, const char *path) {
+struct pgo_error *pgo_elf_take_symbols(struct pgo_elf *elf, const struct pgo_elf *debug_file) {
+    return read_symbols(elf, debug_file, ".symtab");
+}
+
+struct pgo_error *pgo_elf_init_sections(struct pgo_elf *elf, const char *path) {
     *elf = (struct pgo_elf){0};
     PGO_TRY(pgo_file_init(&elf->file, path));
     elf_version(EV_CURRENT);
     elf->handle = elf_memory((char *)elf->file.bytes, elf->file.size);
     PGO_TRY(check_kind(elf));
     PGO_TRY(read_sections(elf));
-    PGO_TRY(read_segments(elf));
-    if (elf->segments.len == 0)
-        return pgo_error_advise(pgo_error_create("%s: the file holds no code", elf->file.path),
-                                "if it is a separate debug file, join it to its binary with `eu-unstrip`");
     const void *id;
     ssize_t id_size = dwelf_elf_gnu_build_id(elf->handle, &id);
     if (id_size > 0)
         elf->build_id = pgo_build_id_of(id, id_size);
-    return read_symbols(elf);
+    return NULL;
+}
+
+struct pgo_error *pgo_elf_init(struct pgo_elf *elf, const char *path) {
+    PGO_TRY(pgo_elf_init_sections(elf, path));
+    GElf_Ehdr header;
+    if (!gelf_getehdr(elf->handle, &header) || (header.e_type != ET_EXEC && header.e_type != ET_DYN))
+        return pgo_error_advise(
+            pgo_error_create("%s: neither an executable nor a shared library", elf->file.path),
+            "name the linked file that ran; kernel modules are not read");
+    /* Some tools leave a debug file the binary's segments, though not their bytes. */
+    if (elf->code.len || !pgo_elf_has_dwarf(elf))
+        PGO_TRY(read_segments(elf));
+    if (elf->segments.len == 0)
+        return pgo_error_advise(
+            pgo_error_create("%s: the file holds no code", elf->file.path),
+            "if it is a separate debug file, name the binary, and this file with --debug-dir");
+    return read_symbols(elf, elf, pgo_elf_section(elf, ".symtab") ? ".symtab" : ".dynsym");
 }
 
 void pgo_elf_deinit(struct pgo_elf *elf) {
     PGO_FREE(elf->segments);
+    PGO_FREE(elf->kernel_segments);
     PGO_FREE(elf->code);
     PGO_FREE(elf->sections);
     PGO_FREE(elf->symbols);
-    g_clear_pointer(&elf->handle, elf_end);
+    elf_end(elf->handle);
     pgo_file_deinit(&elf->file);
+    *elf = (struct pgo_elf){0};
 }
 
 const struct pgo_elf_section *pgo_elf_section(const struct pgo_elf *elf, const char *name) {
@@ -149,6 +186,10 @@ const struct pgo_elf_section *pgo_elf_section(const struct pgo_elf *elf, const c
         if (strcmp(section->name, name) == 0)
             return section;
     return NULL;
+}
+
+bool pgo_elf_has_dwarf(const struct pgo_elf *elf) {
+    return pgo_elf_section(elf, ".debug_info") || pgo_elf_section(elf, ".zdebug_info");
 }
 
 const struct pgo_region *pgo_elf_code_at(const struct pgo_elf *elf, uint64_t vaddr) {
@@ -159,6 +200,9 @@ const struct pgo_region *pgo_elf_code_at(const struct pgo_elf *elf, uint64_t vad
 
 const struct pgo_region *pgo_elf_segment_at_offset(const struct pgo_elf *elf, uint64_t file_offset) {
     PGO_FOREACH (segment, elf->segments)
+        if (file_offset - segment->file_offset < segment->size)
+            return segment;
+    PGO_FOREACH (segment, elf->kernel_segments)
         if (file_offset - segment->file_offset < segment->size)
             return segment;
     return NULL;
@@ -179,7 +223,11 @@ struct pgo_decoded pgo_elf_decode(const struct pgo_elf *elf, uint64_t vaddr) {
 
 struct pgo_decoded pgo_elf_decode_at_offset(const struct pgo_elf *elf, uint64_t file_offset) {
     const struct pgo_region *segment = pgo_elf_segment_at_offset(elf, file_offset);
-    return decode(elf, segment, segment ? segment->vaddr + (file_offset - segment->file_offset) : 0);
+    uint64_t vaddr = segment ? segment->vaddr + (file_offset - segment->file_offset) : 0;
+    PGO_FOREACH (in_file, elf->segments)
+        if (segment && vaddr - in_file->vaddr < in_file->size)
+            return decode(elf, in_file, vaddr);
+    return decode(elf, NULL, 0);
 }
 
 uint32_t pgo_elf_first_symbol(const struct pgo_elf *elf, uint64_t vaddr) {

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/vector.h"
 #include "isa/x86.h"
+#include "perf/kernel.h"
 
 #include <gelf.h>
 
@@ -35,19 +36,30 @@ struct pgo_elf {
     struct pgo_file file;
     Elf *handle;
     struct pgo_build_id build_id;
-    uint16_t machine; /* EM_X86_64 or EM_AARCH64 */
-    /* The executable ones, at the offsets that recordings count in. A kernel's are not those of its file, so
-     * bytes are read through `code`. */
-    PGO_VECTOR(struct pgo_region) segments;
-    PGO_VECTOR(struct pgo_region) code;          /* executable sections, without the PLT, by address */
-    PGO_VECTOR(struct pgo_elf_section) sections; /* those with bytes in the file */
-    PGO_VECTOR(struct pgo_symbol) symbols;       /* those in `code`, by address, then serial */
-    bool is_flow_sensitive;                      /* built with flow-sensitive discriminators */
+    uint16_t machine;                              /* EM_X86_64 or EM_AARCH64 */
+    PGO_VECTOR(struct pgo_region) segments;        /* the executable ones */
+    PGO_VECTOR(struct pgo_region) kernel_segments; /* the same, at the offsets of perf/kernel.h; or none */
+    PGO_VECTOR(struct pgo_region) code;            /* executable sections, without the PLT, by address */
+    PGO_VECTOR(struct pgo_elf_section) sections;   /* those with bytes in the file */
+    PGO_VECTOR(struct pgo_symbol) symbols;         /* those in `code`, by address, then serial */
+    bool is_flow_sensitive;                        /* built with flow-sensitive discriminators */
 };
 
 /* pgo_elf_deinit() must follow, even after a failure. */
 struct pgo_error *pgo_elf_init(struct pgo_elf *elf, const char *path);
+/* Reads only the sections and the build id, of a file that need not be linked or hold code. */
+struct pgo_error *pgo_elf_init_sections(struct pgo_elf *elf, const char *path);
 void pgo_elf_deinit(struct pgo_elf *elf);
+
+/* Replaces the symbols by those of the binary's debug file, which outlives it. */
+struct pgo_error *pgo_elf_take_symbols(struct pgo_elf *elf, const struct pgo_elf *debug_file);
+
+bool pgo_elf_has_dwarf(const struct pgo_elf *elf);
+
+/* Whether it may be a Linux kernel's image. */
+static inline bool pgo_elf_is_kernel(const struct pgo_elf *elf) {
+    return elf->kernel_segments.len > 0;
+}
 
 /* An error that calls the file damaged, with the remedy. */
 struct pgo_error *pgo_elf_damage(const struct pgo_elf *elf, const char *format, ...) G_GNUC_PRINTF(2, 3)

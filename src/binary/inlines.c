@@ -105,6 +105,18 @@ static void cover(const struct pgo_listing *listing, uint64_t start, uint64_t en
         listing->instructions.at[i].scope = scope;
 }
 
+struct coverage {
+    const struct job *job;
+    const struct pgo_scope *scope;
+};
+
+static void add_range(void *context, uint64_t start, uint64_t end) {
+    const struct coverage *coverage = context;
+    cover(coverage->job->listing, start, end, coverage->scope);
+    add_edge(coverage->job, coverage->scope, start, false);
+    add_edge(coverage->job, coverage->scope, end, false);
+}
+
 /* Callers come before their callees, so each instruction is left with its innermost scope. */
 static struct pgo_error *read_call(const struct job *job, Dwarf_Die *die, const struct pgo_scope **scope) {
     struct call call = {0};
@@ -118,15 +130,9 @@ static struct pgo_error *read_call(const struct job *job, Dwarf_Die *die, const 
     callee.call_discriminator = call.discriminator;
     *scope = callee.caller ? add_scope(job, callee) : NULL;
 
-    Dwarf_Addr base, start, end;
-    ptrdiff_t next = 0;
-    while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
-        cover(job->listing, start, end, *scope);
-        add_edge(job, *scope, start, false);
-        add_edge(job, *scope, end, false);
-    }
+    PGO_TRY(pgo_dwarf_ranges(job->binary->dwarf, die, add_range, &(struct coverage){job, *scope}));
     add_edge(job, *scope, call.entry, true);
-    return next < 0 ? pgo_dwarf_error(job->binary->dwarf, die) : NULL;
+    return NULL;
 }
 
 static bool may_hold_calls(int tag) {

@@ -227,9 +227,11 @@ static struct pgo_outline *refer(struct pgo_outlines *outlines, const struct pgo
 
 struct pgo_error *pgo_binary_add_outlines(struct pgo_outlines *outlines, const char *path,
                                           const struct pgo_binary_outline_options *options) {
+    PGO_OWNED(pgo_finder) *finder = NULL;
+    PGO_TRY(pgo_finder_create(options->debug_folders, &finder));
     PGO_OWNED(pgo_binary) *binary = NULL;
     PGO_TRY(pgo_binary_open(path, outlines->names, &binary));
-    PGO_TRY(pgo_binary_find_debug_file(binary, options->debug_folders));
+    PGO_TRY(pgo_binary_find_debug_file(binary, finder));
     if (outlines->probes && !binary->has_probes)
         return pgo_error_advise(
             pgo_error_create("%s: the profile is of pseudo-probes, but this binary has none", path),

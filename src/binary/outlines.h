@@ -11,7 +11,7 @@ struct pgo_binary_outline_options {
     const struct pgo_outlines *wanted;
     bool with_files; /* spots get their files */
     struct pgo_parallel parallel;
-    const char *const *debug_folders; /* as in search.h */
+    const char *const *debug_folders; /* as in finder.h */
 };
 
 /* Fails if the binary lacks what the outlines are keyed on: probes, or else debug information. */

@@ -214,7 +214,7 @@ static struct pgo_error *read_record(struct reader *reader, struct record *calle
 }
 
 static struct pgo_error *read_sections(struct reader *reader) {
-    const struct pgo_elf *elf = &reader->code->binary->elf;
+    const struct pgo_elf *elf = pgo_binary_probe_file(reader->code->binary);
     const struct pgo_elf_section *descriptors = pgo_elf_section(elf, ".pseudo_probe_desc");
     const struct pgo_elf_section *probes = pgo_elf_section(elf, ".pseudo_probe");
     const struct pgo_origin origin = {elf->file.bytes, elf->file.path, PGO_DAMAGED_BINARY_REMEDY};

@@ -9,26 +9,29 @@ struct job {
     GMutex lock; /* over the binary's extents */
 };
 
+struct function {
+    struct job *job;
+    const char *name;
+    struct pgo_die_ref die;
+};
+
+static void add_extent(void *context, uint64_t start, uint64_t end) {
+    const struct function *function = context;
+    struct pgo_binary *binary = function->job->binary;
+    /* The linker points the entries of discarded functions at 0 or -1. */
+    const struct pgo_region *code = pgo_elf_code_at(&binary->elf, start);
+    if (!code || end <= start)
+        return;
+    struct pgo_extent extent = {start, MIN(end, code->vaddr + code->size),
+                                pgo_names_intern_string(binary->names, function->name), .die = function->die};
+    g_mutex_lock(&function->job->lock);
+    PGO_PUSH(binary->extents, extent);
+    g_mutex_unlock(&function->job->lock);
+}
+
 static struct pgo_error *add_extents(struct job *job, uint32_t unit, Dwarf_Die *die) {
-    struct pgo_binary *binary = job->binary;
-    const char *name = pgo_die_function_name(die);
-    if (!name)
-        return NULL;
-    Dwarf_Addr base, start, end;
-    ptrdiff_t next = 0;
-    while ((next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
-        /* The linker points the entries of discarded functions at 0 or -1. */
-        const struct pgo_region *code = pgo_elf_code_at(&binary->elf, start);
-        if (!code || end <= start)
-            continue;
-        struct pgo_extent extent = {start, MIN(end, code->vaddr + code->size),
-                                    pgo_names_intern_string(binary->names, name),
-                                    .die = {unit, dwarf_dieoffset(die)}};
-        g_mutex_lock(&job->lock);
-        PGO_PUSH(binary->extents, extent);
-        g_mutex_unlock(&job->lock);
-    }
-    return next < 0 ? pgo_dwarf_error(binary->dwarf, die) : NULL;
+    struct function function = {job, pgo_die_function_name(die), {unit, dwarf_dieoffset(die)}};
+    return function.name ? pgo_dwarf_ranges(job->binary->dwarf, die, add_extent, &function) : NULL;
 }
 
 /* Definitions may stand anywhere: in namespaces, in types, and in other functions. */

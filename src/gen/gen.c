@@ -9,6 +9,7 @@ struct job {
     struct pgo_names *names;
     struct pgo_gen_tally *tally;
     pgo_subjects subjects;
+    struct pgo_finder *finder;
 };
 
 static void job_deinit(struct job *job) {
@@ -18,6 +19,7 @@ static void job_deinit(struct job *job) {
         g_free(subject->path);
     }
     PGO_FREE(job->subjects);
+    pgo_finder_destroy(job->finder);
 }
 
 static struct pgo_error *check_pair(const struct pgo_binary *earlier, const struct pgo_binary *binary) {
@@ -37,9 +39,11 @@ static struct pgo_error *check_pair(const struct pgo_binary *earlier, const stru
 }
 
 static struct pgo_error *open_binaries(struct job *job) {
+    PGO_TRY(pgo_finder_create(NULL, &job->finder));
     for (const char *const *path = job->options->binaries; *path; path++) {
         struct pgo_binary *binary = NULL;
         PGO_TRY(pgo_binary_open(*path, job->names, &binary));
+        binary->finder = job->finder;
         binary->has_probes &= !job->options->ignore_probes;
         PGO_PUSH(job->subjects,
                  (struct pgo_subject){g_strdup(*path), binary->elf.build_id, .binary = binary});

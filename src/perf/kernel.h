@@ -12,9 +12,9 @@
 /* The kernel's mappings are made by this process, and hold for all. */
 #define PGO_KERNEL_PID UINT32_MAX
 
-enum { PGO_KERNEL_MAX_SIZE = 1 << 30 };
+enum { PGO_KERNEL_MAX_SIZE = 1 << 29, PGO_KERNEL_ANCHORS = 2 };
 
 static const struct pgo_kernel_anchor {
     const char *symbol;
-    uint64_t base;
-} pgo_kernel_anchors[] = {{"_text", 0}, {"_stext", PGO_KERNEL_MAX_SIZE}};
+    uint64_t base; /* beyond any offset in a kernel's file */
+} pgo_kernel_anchors[PGO_KERNEL_ANCHORS] = {{"_text", 0x80000000}, {"_stext", 0xa0000000}};

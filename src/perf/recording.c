@@ -96,7 +96,7 @@ static uint32_t index_of_file(struct pgo_recording *recording, const char *path,
  * False for a module, and where kptr_restrict hid the address. */
 static bool anchor_kernel(const char *name, struct pgo_window *window) {
     uint64_t address = window->file_offset, end = pgo_saturating_add(window->start, window->size);
-    for (size_t i = 0; i < G_N_ELEMENTS(pgo_kernel_anchors); i++) {
+    for (size_t i = 0; i < PGO_KERNEL_ANCHORS; i++) {
         if (g_str_has_suffix(name, pgo_kernel_anchors[i].symbol) && address && address < end) {
             *window = (struct pgo_window){.start = address,
                                           .size = MIN(end - address, (uint64_t)PGO_KERNEL_MAX_SIZE),

@@ -53,20 +53,3 @@ static inline struct pgo_error *pgo_script_error(const struct pgo_recording *rec
                                                  const char *cause) {
     return pgo_error_advise(pgo_text_error(&recording->file, place, "%s", cause), PGO_SCRIPT_REMEDY);
 }
-
-/* Steps over a hexadecimal number, which has no prefix. */
-static inline bool pgo_script_hex(struct pgo_text *text, uint64_t *ret) {
-    /* One more than the digit's value; 0 for other bytes. */
-    static const uint8_t digits[256] = {
-        ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,  ['6'] = 7,  ['7'] = 8,
-        ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12, ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
-        ['A'] = 11, ['B'] = 12, ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16,
-    };
-    const char *start = text->at, *at = start;
-    uint64_t value = 0;
-    for (unsigned digit; at < text->end && (digit = digits[(uint8_t)*at]); at++)
-        value = value * 16 + digit - 1;
-    text->at = at;
-    *ret = value;
-    return at > start && at - start <= 16;
-}

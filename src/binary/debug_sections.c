@@ -1,0 +1,157 @@
+#include "binary/debug_sections.h"
+
+#include <libdeflate.h>
+#include <zstd.h>
+
+enum {
+    COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which glibc has had only since 2.37 */
+    MAX_RATIO = 1 << 15,      /* what zstd makes of a run of one byte */
+    NAME_SIZE = 20,
+};
+
+/* It doubles as the string table of a handle's file, whose first string has to be empty. */
+static const char names[1 + PGO_DEBUG_KINDS][NAME_SIZE] = {
+    "",
+    ".debug_info",
+    ".debug_str",
+    ".debug_line",
+    ".debug_types",
+    ".debug_rnglists",
+    ".debug_ranges",
+    ".debug_addr",
+    ".debug_str_offsets",
+    ".debug_abbrev",
+    ".debug_line_str",
+    ".debug_cu_index",
+};
+
+struct job {
+    struct pgo_debug_sections *sections;
+    const struct pgo_elf_section *found[PGO_DEBUG_KINDS];
+};
+
+/* In a .dwo file, GCC gives each type unit a section of the same name as the compilation unit's. */
+static const struct pgo_elf_section *find_section(const struct pgo_elf *elf, const char *name,
+                                                  const char *suffix) {
+    const struct pgo_elf_section *found = NULL;
+    PGO_FOREACH (section, elf->sections) {
+        /* GNU's old way to compress a section renames it to ".zdebug...". */
+        const char *rest =
+            section->name + (g_str_has_prefix(section->name, ".z") ? 2 : section->name[0] == '.');
+        if (g_str_has_prefix(rest, name + 1) && strcmp(rest + strlen(name + 1), suffix) == 0 &&
+            !(section->flags & SHF_GROUP))
+            found = section;
+    }
+    return found;
+}
+
+/* Steps over the header of a compressed section. */
+static Elf64_Chdr read_compression(const struct pgo_elf_section *section, struct pgo_cursor *in) {
+    Elf64_Chdr header = {.ch_type = ELFCOMPRESS_ZLIB};
+    if (section->is_compressed) {
+        header.ch_type = pgo_cursor_u32(in);
+        pgo_cursor_u32(in);
+        header.ch_size = pgo_cursor_u64(in);
+        pgo_cursor_u64(in); /* the alignment */
+    } else {
+        pgo_cursor_take(in, strlen("ZLIB"));
+        header.ch_size = __builtin_bswap64(pgo_cursor_u64(in));
+    }
+    return header;
+}
+
+static bool inflate(Elf64_Chdr header, struct pgo_cursor in, void *out) {
+    size_t size = pgo_cursor_remaining(&in);
+    if (header.ch_type == COMPRESSED_WITH_ZSTD)
+        return ZSTD_decompress(out, header.ch_size, in.at, size) == header.ch_size;
+    struct libdeflate_decompressor *zlib = libdeflate_alloc_decompressor();
+    bool done =
+        zlib && header.ch_type == ELFCOMPRESS_ZLIB &&
+        libdeflate_zlib_decompress(zlib, in.at, size, out, header.ch_size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(zlib);
+    return done;
+}
+
+static struct pgo_error *load(void *context, size_t kind, G_GNUC_UNUSED unsigned worker) {
+    const struct job *job = context;
+    struct pgo_debug_sections *sections = job->sections;
+    const struct pgo_elf *elf = sections->elf;
+    const struct pgo_elf_section *section = job->found[kind];
+    struct pgo_origin *origin = &sections->origins[kind];
+    *origin = (struct pgo_origin){
+        section ? section->bytes : elf->file.bytes,
+        g_strconcat(elf->file.path, ": ", section ? section->name : names[1 + kind], NULL),
+        PGO_DAMAGED_BINARY_REMEDY};
+    struct pgo_cursor in = sections->at[kind] = pgo_cursor_over(origin, section ? section->size : 0);
+    if (!section || !(section->is_compressed || section->name[1] == 'z'))
+        return NULL;
+
+    Elf64_Chdr header = read_compression(section, &in);
+    if (in.failed || header.ch_size / MAX_RATIO > section->size)
+        return pgo_elf_damage(elf, "%s claims an impossible size", section->name);
+    sections->inflated[kind] = g_try_malloc(header.ch_size + 1);
+    if (!sections->inflated[kind])
+        return pgo_error_from_errno(elf->file.path, "make room for its decompressed debug information");
+    if (!inflate(header, in, sections->inflated[kind]))
+        return pgo_elf_damage(elf, "%s does not decompress", section->name);
+    pgo_file_evict(&elf->file, section->bytes - elf->file.bytes, section->size);
+    origin->start = sections->inflated[kind];
+    sections->at[kind] = pgo_cursor_over(origin, header.ch_size);
+    return NULL;
+}
+
+struct pgo_error *pgo_debug_sections_init(struct pgo_debug_sections *sections, const struct pgo_elf *elf,
+                                          bool is_split, const struct pgo_parallel *parallel) {
+    *sections = (struct pgo_debug_sections){.elf = elf};
+    struct job job = {.sections = sections};
+    for (int kind = 0; kind < PGO_DEBUG_KINDS; kind++)
+        job.found[kind] =
+            find_section(elf, names[1 + kind], is_split && kind != PGO_DEBUG_CU_INDEX ? ".dwo" : "");
+    return pgo_parallel_for(parallel, NULL, PGO_DEBUG_KINDS, load, &job);
+}
+
+void pgo_debug_sections_deinit(struct pgo_debug_sections *sections) {
+    for (int kind = 0; kind < PGO_DEBUG_KINDS; kind++) {
+        g_free((char *)sections->origins[kind].label);
+        g_free(sections->inflated[kind]);
+    }
+}
+
+/* Returns the section's index. libelf copies no bytes. */
+static size_t add_section(Elf *file, Elf64_Shdr header, const void *bytes) {
+    Elf_Scn *section = elf_newscn(file);
+    Elf_Data *data = elf_newdata(section);
+    if (!data || !gelf_update_shdr(section, &header))
+        g_error("libelf: %s", elf_errmsg(-1));
+    data->d_buf = (void *)bytes;
+    data->d_size = header.sh_size;
+    return elf_ndxscn(section);
+}
+
+Dwarf *pgo_debug_handle_open(const struct pgo_elf *elf, const struct pgo_cursor *sections) {
+    Elf *file = elf_clone(elf->handle, ELF_C_EMPTY);
+    Elf64_Ehdr *header = elf64_newehdr(file);
+    if (!header)
+        g_error("libelf: %s", elf_errmsg(-1));
+    memcpy(header->e_ident, elf->file.bytes, EI_NIDENT);
+    header->e_machine = elf->machine;
+    header->e_shstrndx =
+        add_section(file, (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_size = sizeof names}, names);
+    for (int kind = 0; kind < PGO_DEBUG_CU_INDEX; kind++)
+        if (pgo_cursor_remaining(&sections[kind]))
+            add_section(file,
+                        (Elf64_Shdr){.sh_name = (1 + kind) * NAME_SIZE,
+                                     .sh_type = SHT_PROGBITS,
+                                     .sh_size = pgo_cursor_remaining(&sections[kind])},
+                        sections[kind].at);
+    Dwarf *handle = dwarf_begin_elf(file, DWARF_C_READ, NULL);
+    if (!handle)
+        elf_end(file);
+    return handle;
+}
+
+void pgo_debug_handle_close(Dwarf *handle) {
+    Elf *file = dwarf_getelf(handle);
+    dwarf_end(handle);
+    elf_end(file);
+}
