@@ -236,9 +236,9 @@ static struct pgo_stub describe(const struct pgo_instruction *instruction,
         is->meta.category == ZYDIS_CATEGORY_SHIFT || is->meta.category == ZYDIS_CATEGORY_ROTATE;
     stub.settled_flags = may_keep_flags ? 0 : effects->flags;
 
-    const ZydisDecodedOperand *target = &instruction->operands[0];
-    if (is->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY && target->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-        (target->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) && pgo_vector_register(target->reg.value) >= 0) {
+    for (int i = 0; i < is->operand_count && is->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY; i++) {
+const ZydisDecodedOperand *target = &instruction->operands[i];
+if (target->type != ZYDIS_OPERAND_TYPE_REGISTER || !(target->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) || pgo_vector_register(target->reg.value) < 0) continue;
         stub.cleared_vector = pgo_vector_register(target->reg.value);
         stub.cleared_from =
             ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, target->reg.value) / 8 % PGO_VECTOR_SIZE;
