@@ -6,7 +6,7 @@ PGO_INLINE uint64_t next_address(const struct pgo_machine *machine, const struct
 }
 
 PGO_INLINE enum pgo_step jump(struct pgo_machine *machine, const struct pgo_op *op) {
-    machine->target = next_address(machine, op) + op->immediate;
+    machine->target = next_address(machine, op) + op->distance;
     return PGO_STEP_TAKEN;
 }
 PGO_HANDLER(jump_directly, jump(machine, op))
@@ -36,7 +36,7 @@ PGO_HANDLER(call_directly, call(machine, op))
 
 PGO_INLINE enum pgo_step go_through(struct pgo_machine *machine, const struct pgo_op *op, enum pgo_form form,
                                     bool is_call) {
-    PGO_TRY_STEP(pgo_get_source(machine, op, 8, form, &machine->target));
+    if (form == PGO_FROM_MEMORY) PGO_TRY_STEP(pgo_get_source(machine, op, 8, form, &machine->target)); else machine->target = machine->registers[op->source];
     if (is_call)
         PGO_TRY_STEP(pgo_push(machine, next_address(machine, op)));
     return PGO_STEP_TAKEN;
@@ -48,7 +48,7 @@ PGO_HANDLER(call_through_memory, go_through(machine, op, PGO_FROM_MEMORY, true))
 
 PGO_INLINE enum pgo_step go_back(struct pgo_machine *machine, const struct pgo_op *op) {
     PGO_TRY_STEP(pgo_load(machine, machine->registers[PGO_RSP], 8, &machine->target));
-    machine->registers[PGO_RSP] += 8 + op->immediate;
+    machine->registers[PGO_RSP] += 8 + op->distance;
     return PGO_STEP_TAKEN;
 }
 PGO_HANDLER(return_to_caller, go_back(machine, op))
@@ -92,7 +92,7 @@ pgo_handler *pgo_translate_branch(const struct pgo_instruction *instruction, str
     /* Intel and AMD disagree on 16-bit branches. Calls of __tls_get_addr have the prefix, but override it. */
     if ((is->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE) && !is->raw.rex.W)
         return NULL;
-    op->immediate = is->raw.imm[0].value.s;
+    op->distance = (int32_t)is->raw.imm[0].value.s;
     switch (is->meta.category) {
     case ZYDIS_CATEGORY_COND_BR:
         return is->meta.isa_ext == ZYDIS_ISA_EXT_RTM ? NULL : translate_conditional(instruction, op);

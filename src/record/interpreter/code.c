@@ -1,12 +1,15 @@
 #include "record/interpreter/code.h"
 
 #include "record/interpreter/mxcsr.h"
+#include "record/interpreter/pool.h"
 #include "record/interpreter/translate.h"
 
 #include <xxhash.h>
 
 /* 64 MB of each. Only what is used gets touched. */
 enum { MAX_OPS = 1 << 21, MAX_PAGES = 1 << 14 };
+
+enum { RECENT_BITS = 13 };
 
 /* The most that one call of decode() adds. */
 enum { MAX_RUN = PGO_MAX_OPS * PGO_PAGE_SIZE + 1 };
@@ -48,8 +51,8 @@ static guint hash_bytes(const void *bytes) {
 
 void pgo_code_init(struct pgo_code *code) {
     *code = (struct pgo_code){
-        .recent = g_new0(uint32_t, PGO_RECENT_OPS),
-        .ops = g_aligned_alloc(MAX_OPS, sizeof(struct pgo_op), sizeof(struct pgo_op)),
+        .recent = g_new0(uint32_t, 1 << RECENT_BITS),
+        .ops = pgo_pool_alloc(MAX_OPS, sizeof(struct pgo_op)),
         .effects = g_new0(struct pgo_effects, MAX_OPS),
         .op_count = 1,
         .op_of_key = g_hash_table_new(NULL, NULL),
@@ -155,7 +158,7 @@ static uint32_t decode(struct pgo_code *code, uint32_t key) {
 
     /* Where the newest run leads on to this one, the two are joined, and need no look-up between them. */
     const struct pgo_op *newest = &code->ops[code->op_count - 1];
-    if (offset && newest->key + newest->displacement == key &&
+    if (offset && newest->key + newest->distance == key &&
         newest->key / PGO_PAGE_SIZE == key / PGO_PAGE_SIZE)
         code->op_count--;
     uint32_t first = code->op_count;
@@ -170,23 +173,34 @@ static uint32_t decode(struct pgo_code *code, uint32_t key) {
     } while (!last.is_last && offset < end);
     /* The next address may be beyond the page, and so have no key. */
     code->ops[code->op_count] = pgo_halting_op(PGO_STEP_ONWARD, key - last.length);
-    code->ops[code->op_count++].displacement = last.length;
+    code->ops[code->op_count++].distance = last.length;
     return first;
 }
 
 static const struct pgo_op *op_at(struct pgo_code *code, struct pgo_view *view, uint32_t key) {
-    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(code->op_of_key, GUINT_TO_POINTER(key)));
+    uint32_t *recent = &code->recent[(key * 0x9e3779b1U) >> (32 - RECENT_BITS)];
+if (code->ops[*recent].key == key) return &code->ops[*recent];
+uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(code->op_of_key, GUINT_TO_POINTER(key)));
     if (!index && !has_room_for_ops(code)) {
         view->failure = PGO_END(TOO_LONG);
         return NULL;
     }
-    *pgo_code_recent(code, key) = index = index ? index : decode(code, key);
-    return &code->ops[index];
+    *recent = index ?: decode(code, key);
+return &code->ops[*recent];
 }
 
 const struct pgo_op *pgo_code_find(struct pgo_code *code, struct pgo_machine *machine, uint64_t address) {
     uint32_t page = visit(code, &machine->view, address);
-    return page ? op_at(code, &machine->view, page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE) : NULL;
+machine->registers[PGO_CODE_BASE] = address - address % PGO_PAGE_SIZE;
+return page ? op_at(code, &machine->view, page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE) : NULL;
+}
+
+const struct pgo_op *pgo_code_link(struct pgo_code *code, struct pgo_machine *machine, const struct pgo_op *from, uint64_t address) {
+bool is_branch = from->length;
+const struct pgo_op *op = pgo_code_find(code, machine, address);
+/* The end of a run may just have made way for the next run. */
+if (op && (op != from || is_branch)) code->ops[from - code->ops].link = op - code->ops;
+return op;
 }
 
 const struct pgo_op *pgo_code_enter_seam(struct pgo_code *code, struct pgo_machine *machine,

@@ -6,7 +6,7 @@
 #include "record/interpreter/effects.h"
 #include "record/interpreter/stubs.h"
 
-enum { PGO_VISITED_PAGES = 512, PGO_RECENT_OPS = 1 << 16 };
+enum { PGO_VISITED_PAGES = 512 };
 
 struct pgo_code {
     /* Two direct-mapped short cuts: to the pages that this burst has checked, and from keys to `ops`. */
@@ -33,24 +33,21 @@ void pgo_code_deinit(struct pgo_code *code);
 /* Starts a burst in the address space of `cache`. If the store is full, it starts afresh. */
 void pgo_code_begin(struct pgo_code *code, struct pgo_code_cache *cache);
 
-/* The slow path of pgo_code_enter(). */
-const struct pgo_op *pgo_code_find(struct pgo_code *code, struct pgo_machine *machine, uint64_t address);
-
-PGO_INLINE uint32_t *pgo_code_recent(const struct pgo_code *code, uint32_t key) {
-    return &code->recent[(key / 2 + key / (2 * PGO_RECENT_OPS) * 97) % PGO_RECENT_OPS];
-}
-
 /* Returns the operation at `address`, and makes its page the machine's running one; or returns NULL, with the
  * reason in the machine's view. */
-PGO_INLINE const struct pgo_op *pgo_code_enter(struct pgo_code *code, struct pgo_machine *machine,
-                                               uint64_t address) {
+const struct pgo_op *pgo_code_find(struct pgo_code *code, struct pgo_machine *machine, uint64_t address);
+
+/* The slow path of pgo_code_follow(). */
+const struct pgo_op *pgo_code_link(struct pgo_code *code, struct pgo_machine *machine, const struct pgo_op *from, uint64_t address);
+
+/* The same as pgo_code_find(), but quicker where `from` has led to `address` before. */
+PGO_INLINE const struct pgo_op *pgo_code_follow(struct pgo_code *code, struct pgo_machine *machine, const struct pgo_op *from, uint64_t address) {
     const struct pgo_visited_page *visited = &code->visited[address / PGO_PAGE_SIZE % PGO_VISITED_PAGES];
-    uint32_t key = visited->page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE;
-    const struct pgo_op *op = &code->ops[*pgo_code_recent(code, key)];
+    const struct pgo_op *op = &code->ops[from->link];
+    if (G_UNLIKELY(visited->tag != pgo_tlb_tag(address, 1) || op->key != visited->page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE))
+        return pgo_code_link(code, machine, from, address);
     machine->registers[PGO_CODE_BASE] = address - address % PGO_PAGE_SIZE;
-    if (G_LIKELY(visited->tag == pgo_tlb_tag(address, 1) && op->key == key))
-        return op;
-    return pgo_code_find(code, machine, address);
+    return op;
 }
 
 /* The same for an instruction that straddles two pages. */

@@ -82,7 +82,11 @@ struct pgo_op {
     union {
         int64_t immediate;
         const struct pgo_stub *stub;
-    };
+struct { /* of one that leads elsewhere */
+int32_t distance; /* from its end; or, for a return, what else it pops */
+uint32_t link; /* the operation that it last led to */
+};
+};
     uint32_t key; /* its page's identifier, times the page size, plus its offset */
     int32_t displacement;
     uint8_t base, index, scale;

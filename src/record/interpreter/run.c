@@ -35,8 +35,8 @@ static void note_branch(const struct pgo_machine *machine, struct pgo_run *run, 
 }
 
 enum pgo_burst_end pgo_run(struct pgo_machine *machine, struct pgo_code *code, struct pgo_run *run) {
-    const struct pgo_op *op = pgo_code_enter(code, machine, run->address);
-    while (op) {
+    const struct pgo_op *op = pgo_code_find(code, machine, run->address);
+while (op) {
         struct pgo_halt halt =
             G_UNLIKELY(machine->unknown) ? run_one(machine, code, run, op) : op->run(machine, op);
         run->instructions += halt.op - op;
@@ -52,7 +52,7 @@ enum pgo_burst_end pgo_run(struct pgo_machine *machine, struct pgo_code *code, s
                 (run->instructions >= run->enough_instructions && run->branch_count >= run->min_branches))
                 return PGO_BURST_COMPLETE;
         } else if (halt.step == PGO_STEP_ONWARD) {
-            run->address = pgo_op_address(machine, op) + op->displacement;
+            run->address = pgo_op_address(machine, op) + op->distance;
         } else if (halt.step == PGO_STEP_NEXT) {
             run->instructions++;
             op++;
@@ -66,7 +66,7 @@ enum pgo_burst_end pgo_run(struct pgo_machine *machine, struct pgo_code *code, s
         }
         if (run->instructions >= run->max_instructions)
             return PGO_BURST_TOO_LONG;
-        op = pgo_code_enter(code, machine, run->address);
+        op = pgo_code_follow(code, machine, op, run->address);
     }
     return machine->view.failure - PGO_STEP_END;
 }

@@ -1,6 +1,7 @@
 #include "record/interpreter/view.h"
 
 #include "record/interpreter/mxcsr.h"
+#include "record/interpreter/pool.h"
 
 #include <xxhash.h>
 
@@ -10,7 +11,7 @@ enum { MAX_PAGES = 4096, MAX_BUFFERS = 2 * MAX_PAGES };
 void pgo_view_init(struct pgo_view *view) {
     view->by_number = g_hash_table_new(NULL, NULL);
     view->pages = g_new(struct pgo_view_page, MAX_PAGES);
-    view->buffers = g_aligned_alloc(MAX_BUFFERS, PGO_PAGE_SIZE, PGO_PAGE_SIZE);
+    view->buffers = pgo_pool_alloc(MAX_BUFFERS, PGO_PAGE_SIZE);
 }
 
 void pgo_view_deinit(struct pgo_view *view) {
