@@ -25,9 +25,9 @@ static bool always(void *context, uint64_t address) {
     return true;
 }
 
-static uint64_t cpu_nanoseconds(void) {
+static uint64_t nanoseconds(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    g_assert_no_errno(clock_gettime(clock, &now));
     return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
@@ -46,18 +46,21 @@ static struct traced start(char **command) {
     return child;
 }
 
-/* Lets the child run, and stops it outside the kernel. Returns false if it ends first. */
+/* Lets the child use some CPU time, however busy the machine, and stops it outside the kernel. Returns false if it ends first. */
 static bool run_for(struct traced *child, unsigned microseconds) {
-    int signal = SIGSTOP;
+    clockid_t clock;
+g_assert_cmpint(clock_getcpuclockid(child->pid, &clock), ==, 0);
+uint64_t until = nanoseconds(clock) + microseconds * UINT64_C(1000);
+int signal = SIGSTOP;
     do {
         g_assert_no_errno(
-            ptrace(PTRACE_CONT, child->pid, NULL, (void *)(intptr_t)(signal == SIGSTOP ? 0 : signal)));
+            ptrace(PTRACE_CONT, child->pid, NULL, (void *)(intptr_t)(signal == SIGSTOP || signal == SIGTRAP ? 0 : signal)));
         if (signal == SIGSTOP) {
             g_usleep(microseconds);
             kill(child->pid, SIGSTOP);
         }
         signal = traced_wait(child);
-    } while (signal && (signal != SIGSTOP || (int64_t)child->registers.orig_rax >= 0));
+    } while (signal && (signal != SIGSTOP || (int64_t)child->registers.orig_rax >= 0 || nanoseconds(clock) < until));
     return signal;
 }
 
@@ -117,10 +120,10 @@ static struct totals compare(char **command, const struct options *options) {
         }
         struct pgo_stopped_thread thread = traced_thread(&child);
         thread.is_code_fixed = options->is_code_fixed ? always : NULL;
-        uint64_t before = cpu_nanoseconds();
+        uint64_t before = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
         struct pgo_burst burst = pgo_interpreter_run(
             interpreter, cache, &thread, (struct pgo_burst_limits){.branches = options->branches});
-        totals.nanoseconds += cpu_nanoseconds() - before;
+        totals.nanoseconds += nanoseconds(CLOCK_THREAD_CPUTIME_ID) - before;
         totals.branches += burst.branch_count;
         totals.instructions += burst.instructions;
         totals.pages += burst.pages;

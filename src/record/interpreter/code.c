@@ -4,6 +4,7 @@
 #include "record/interpreter/pool.h"
 #include "record/interpreter/translate.h"
 
+#include <sys/auxv.h>
 #include <xxhash.h>
 
 /* 64 MB of each. Only what is used gets touched. */
@@ -49,6 +50,29 @@ static guint hash_bytes(const void *bytes) {
     return XXH3_64bits(data, size);
 }
 
+static uint32_t intern(struct pgo_code *code, const uint8_t *bytes, size_t size) {
+    g_autoptr(GBytes) wanted = g_bytes_new_static(bytes, size);
+    uint32_t page = GPOINTER_TO_UINT(g_hash_table_lookup(code->by_bytes, wanted));
+    if (page)
+        return page;
+    PGO_USE_OWN_MXCSR;
+    page = code->pages->len;
+    g_ptr_array_add(code->pages, g_bytes_new(bytes, size));
+    g_hash_table_insert(code->by_bytes, code->pages->pdata[page], GUINT_TO_POINTER(page));
+    return page;
+}
+
+/* All 64-bit processes have the same vDSO, so this one's shows which pages of another's are that. */
+static void intern_vdso(struct pgo_code *code) {
+    const uint8_t *vdso = (const uint8_t *)getauxval(AT_SYSINFO_EHDR);
+    if (!vdso)
+        return;
+    const Elf64_Phdr *segment = (const void *)(vdso + ((const Elf64_Ehdr *)vdso)->e_phoff);
+    for (size_t offset = 0; offset < segment->p_filesz; offset += PGO_PAGE_SIZE)
+        intern(code, vdso + offset, PGO_PAGE_SIZE);
+    code->vdso_pages = code->pages->len - 1;
+}
+
 void pgo_code_init(struct pgo_code *code) {
     *code = (struct pgo_code){
         .recent = g_new0(uint32_t, 1 << RECENT_BITS),
@@ -63,6 +87,7 @@ void pgo_code_init(struct pgo_code *code) {
     /* Index 0 stands for none in both. */
     code->ops[0] = pgo_halting_op(PGO_END(FAULT), 0);
     g_ptr_array_add(code->pages, NULL);
+    intern_vdso(code);
     pgo_stubs_init(&code->stubs);
 }
 
@@ -95,18 +120,6 @@ void pgo_code_begin(struct pgo_code *code, struct pgo_code_cache *cache) {
 
 static const uint8_t *bytes_of(const struct pgo_code *code, uint32_t page, size_t *size) {
     return g_bytes_get_data(code->pages->pdata[page], size);
-}
-
-static uint32_t intern(struct pgo_code *code, const uint8_t *bytes, size_t size) {
-    g_autoptr(GBytes) wanted = g_bytes_new_static(bytes, size);
-    uint32_t page = GPOINTER_TO_UINT(g_hash_table_lookup(code->by_bytes, wanted));
-    if (page)
-        return page;
-    PGO_USE_OWN_MXCSR;
-    page = code->pages->len;
-    g_ptr_array_add(code->pages, g_bytes_new(bytes, size));
-    g_hash_table_insert(code->by_bytes, code->pages->pdata[page], GUINT_TO_POINTER(page));
-    return page;
 }
 
 /* Returns the identifier of what is now at `address`, or 0. */
@@ -144,8 +157,9 @@ static uint32_t visit(struct pgo_code *code, struct pgo_view *view, uint64_t add
     }
     if (!seen->code)
         seen->code = identify(code, view, address);
-    if (seen->code)
-        *visited = (struct pgo_visited_page){pgo_tlb_tag(address, 1), seen->code};
+    if (!seen->code) return 0;
+if (seen->code <= code->vdso_pages) { view->failure = PGO_END(CLOCK); return 0; }
+*visited = (struct pgo_visited_page){pgo_tlb_tag(address, 1), seen->code};
     return seen->code;
 }
 

@@ -22,7 +22,8 @@ struct pgo_code {
     GHashTable *op_of_key;
     GPtrArray *pages;     /* each one's GBytes, by identifier from 1 */
     GHashTable *by_bytes; /* to the identifier */
-    struct pgo_stubs stubs;
+    uint32_t vdso_pages; /* they have the first identifiers */
+struct pgo_stubs stubs;
     uint64_t epoch; /* tells caches whether their identifiers are from this lifetime of this store */
     struct pgo_code_cache *cache;
 };

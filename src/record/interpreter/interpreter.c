@@ -4,7 +4,7 @@
 #include "record/interpreter/mxcsr.h"
 #include "record/interpreter/spin.h"
 
-enum { MAX_INSTRUCTIONS_PER_BRANCH = 256, MAX_VDSO_DATA_DISTANCE = 16 * PGO_PAGE_SIZE };
+enum { MAX_INSTRUCTIONS_PER_BRANCH = 256 };
 
 struct pgo_interpreter {
     struct pgo_machine *machine;
@@ -48,10 +48,7 @@ const char *pgo_burst_end_name(enum pgo_burst_end end) {
     return names[end];
 }
 
-/* The kernel lets no other process read the vDSO's data, which lies just below its code. */
-static bool failed_at_vdso_data(const struct pgo_view *view, uint64_t address) {
-    return view->failed_address < address && address - view->failed_address < MAX_VDSO_DATA_DISTANCE;
-}
+
 
 static enum pgo_burst_end look_ahead(struct pgo_interpreter *interpreter, struct pgo_run *run) {
     PGO_USE_OWN_MXCSR;
@@ -59,8 +56,7 @@ static enum pgo_burst_end look_ahead(struct pgo_interpreter *interpreter, struct
     enum pgo_burst_end end = pgo_run(machine, &interpreter->code, run);
     if (end == PGO_BURST_COMPLETE && pgo_cut_spin_wait(machine, &interpreter->code, run))
         return PGO_BURST_SPIN_WAIT;
-    return end == PGO_BURST_FAULT && failed_at_vdso_data(&machine->view, run->address) ? PGO_BURST_CLOCK
-                                                                                       : end;
+    return end;
 }
 
 struct pgo_burst pgo_interpreter_run(struct pgo_interpreter *interpreter, struct pgo_code_cache *cache,

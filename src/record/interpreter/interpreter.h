@@ -86,7 +86,7 @@ enum pgo_burst_end {
     PGO_BURST_SPIN_WAIT,       /* a pause, or a loop that only another thread can end */
     PGO_BURST_UNKNOWN_BRANCH,  /* its condition or target is unknown */
     PGO_BURST_UNKNOWN_ADDRESS, /* a store could have gone anywhere */
-    PGO_BURST_CLOCK,           /* the kernel's data for the vDSO */
+    PGO_BURST_CLOCK,           /* the vDSO, whose data the kernel changes as time passes */
     PGO_BURST_UNSUPPORTED,     /* an instruction whose effects cannot be bounded */
     PGO_BURST_FAULT,           /* such as unreadable memory, or a division by zero */
     PGO_BURST_CHANGED_CODE,    /* the thread writes to code */

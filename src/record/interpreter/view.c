@@ -25,7 +25,6 @@ void pgo_view_reset(struct pgo_view *view, const struct pgo_stopped_thread *thre
         *pgo_tlb_entry(view, view->pages[i].number << PGO_PAGE_BITS) = (struct pgo_tlb_entry){0};
     g_hash_table_remove_all(view->by_number);
     view->page_count = view->buffer_count = view->pages_read = 0;
-    view->failed_address = 0;
     view->thread = thread;
 }
 
@@ -49,10 +48,8 @@ enum pgo_step pgo_view_fetch(struct pgo_view *view, uint64_t address, uint8_t *b
     PGO_USE_OWN_MXCSR;
     struct iovec local = {bytes, PGO_PAGE_SIZE};
     struct iovec remote = {(void *)(address - address % PGO_PAGE_SIZE), PGO_PAGE_SIZE};
-    if (view->thread->read_memory(view->thread->context, &local, &remote, 1) != PGO_PAGE_SIZE) {
-        view->failed_address = address;
-        return PGO_END(FAULT);
-    }
+    if (view->thread->read_memory(view->thread->context, &local, &remote, 1) != PGO_PAGE_SIZE)
+return PGO_END(FAULT);
     view->pages_read++;
     return PGO_STEP_NEXT;
 }

@@ -25,7 +25,7 @@ struct pgo_view {
     struct pgo_tlb_entry tlb[PGO_TLB_SIZE];
     uint8_t bounce[PGO_MAX_ACCESS];
     enum pgo_step failure;   /* why the last function to return NULL did */
-    uint64_t failed_address; /* of the last page that could not be read */
+    
     uint32_t pages_read;
     const struct pgo_stopped_thread *thread;
     GHashTable *by_number;
