@@ -11,12 +11,12 @@
 
 struct options {
     int bursts, branches, step_every, interval;
-    gboolean is_code_fixed, is_verbose;
+    gboolean is_code_fixed, is_alone, is_verbose;
 };
 
 struct totals {
     uint64_t bursts, branches, instructions, pages, nanoseconds;
-    uint64_t stepped_bursts, stepped_branches, wrong_bursts;
+    uint64_t stepped_bursts, stepped_branches, wrong_bursts, miscompiled_bursts;
     uint64_t ends[PGO_BURST_END_COUNT];
 };
 
@@ -46,21 +46,23 @@ static struct traced start(char **command) {
     return child;
 }
 
-/* Lets the child use some CPU time, however busy the machine, and stops it outside the kernel. Returns false if it ends first. */
+/* Lets the child use some CPU time, however busy the machine, and stops it outside the kernel. Returns false
+ * if it ends first. */
 static bool run_for(struct traced *child, unsigned microseconds) {
     clockid_t clock;
-g_assert_cmpint(clock_getcpuclockid(child->pid, &clock), ==, 0);
-uint64_t until = nanoseconds(clock) + microseconds * UINT64_C(1000);
-int signal = SIGSTOP;
+    g_assert_cmpint(clock_getcpuclockid(child->pid, &clock), ==, 0);
+    uint64_t until = nanoseconds(clock) + microseconds * UINT64_C(1000);
+    int signal = SIGSTOP;
     do {
-        g_assert_no_errno(
-            ptrace(PTRACE_CONT, child->pid, NULL, (void *)(intptr_t)(signal == SIGSTOP || signal == SIGTRAP ? 0 : signal)));
+        g_assert_no_errno(ptrace(PTRACE_CONT, child->pid, NULL,
+                                 (void *)(intptr_t)(signal == SIGSTOP || signal == SIGTRAP ? 0 : signal)));
         if (signal == SIGSTOP) {
             g_usleep(microseconds);
             kill(child->pid, SIGSTOP);
         }
         signal = traced_wait(child);
-    } while (signal && (signal != SIGSTOP || (int64_t)child->registers.orig_rax >= 0 || nanoseconds(clock) < until));
+    } while (signal &&
+             (signal != SIGSTOP || (int64_t)child->registers.orig_rax >= 0 || nanoseconds(clock) < until));
     return signal;
 }
 
@@ -100,6 +102,16 @@ static bool processor_agrees(struct traced *child, const struct pgo_burst *burst
     return true;
 }
 
+static bool are_same(const struct pgo_burst *a, const struct pgo_burst *b) {
+    if (a->end != b->end || a->end_address != b->end_address || a->branch_count != b->branch_count ||
+        a->instructions != b->instructions)
+        return false;
+    for (uint32_t i = 0; i < a->branch_count; i++)
+        if (a->branches[i].from != b->branches[i].from || a->branches[i].to != b->branches[i].to)
+            return false;
+    return true;
+}
+
 static void describe_end(const struct traced *child, const struct pgo_burst *burst) {
     long bytes = ptrace(PTRACE_PEEKTEXT, child->pid, (void *)burst->end_address, NULL);
     fprintf(stderr, "%s at %#" PRIx64 " (%016" PRIx64 ") after %u branches\n", pgo_burst_end_name(burst->end),
@@ -109,6 +121,10 @@ static void describe_end(const struct traced *child, const struct pgo_burst *bur
 static struct totals compare(char **command, const struct options *options) {
     PGO_OWNED(pgo_interpreter) *interpreter = pgo_interpreter_create();
     PGO_OWNED(pgo_code_cache) *cache = pgo_code_cache_create();
+    /* This one never compiles, and so checks the compiler on the bursts that are not stepped, too. */
+    PGO_OWNED(pgo_interpreter) *plain = pgo_interpreter_create();
+    PGO_OWNED(pgo_code_cache) *plain_cache = pgo_code_cache_create();
+    const struct pgo_burst_limits limits = {.branches = options->branches};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     struct totals totals = {0};
     struct traced child = start(command);
@@ -121,9 +137,14 @@ static struct totals compare(char **command, const struct options *options) {
         struct pgo_stopped_thread thread = traced_thread(&child);
         thread.is_code_fixed = options->is_code_fixed ? always : NULL;
         uint64_t before = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
-        struct pgo_burst burst = pgo_interpreter_run(
-            interpreter, cache, &thread, (struct pgo_burst_limits){.branches = options->branches});
+        struct pgo_burst burst = pgo_interpreter_run(interpreter, cache, &thread, limits);
         totals.nanoseconds += nanoseconds(CLOCK_THREAD_CPUTIME_ID) - before;
+        pgo_interpreter_compile(interpreter);
+        if (!options->is_alone) {
+            thread.is_code_fixed = NULL;
+            struct pgo_burst expected = pgo_interpreter_run(plain, plain_cache, &thread, limits);
+            totals.miscompiled_bursts += !are_same(&burst, &expected);
+        }
         totals.branches += burst.branch_count;
         totals.instructions += burst.instructions;
         totals.pages += burst.pages;
@@ -145,7 +166,7 @@ static void print(const struct totals *totals) {
 #define FIELD(name) printf("\"" #name "\": %" PRIu64 ", ", totals->name)
     printf("{");
     FIELD(bursts), FIELD(branches), FIELD(instructions), FIELD(pages), FIELD(nanoseconds);
-    FIELD(stepped_bursts), FIELD(stepped_branches), FIELD(wrong_bursts);
+    FIELD(stepped_bursts), FIELD(stepped_branches), FIELD(wrong_bursts), FIELD(miscompiled_bursts);
     printf("\"ends\": {\"complete\": %" PRIu64, totals->ends[PGO_BURST_COMPLETE]);
     for (enum pgo_burst_end end = PGO_BURST_COMPLETE + 1; end < PGO_BURST_END_COUNT; end++)
         if (totals->ends[end])
@@ -165,6 +186,7 @@ int main(int argc, char **argv) {
          "N"},
         {"min-complete", 0, 0, G_OPTION_ARG_INT, &min_complete, "Fail unless N percent are complete", "N"},
         {"fixed-code", 0, 0, G_OPTION_ARG_NONE, &options.is_code_fixed, "Take the code not to change", NULL},
+        {"alone", 0, 0, G_OPTION_ARG_NONE, &options.is_alone, "Run no second interpreter, for timing", NULL},
         {"verbose", 0, 0, G_OPTION_ARG_NONE, &options.is_verbose, "Say where bursts end early", NULL},
         {0},
     };
@@ -178,5 +200,6 @@ int main(int argc, char **argv) {
     stay_on_this_cpu();
     struct totals totals = compare(argv + 1, &options);
     print(&totals);
-    return totals.wrong_bursts || totals.ends[PGO_BURST_COMPLETE] * 100 < totals.bursts * min_complete;
+    return totals.wrong_bursts || totals.miscompiled_bursts ||
+           totals.ends[PGO_BURST_COMPLETE] * 100 < totals.bursts * min_complete;
 }

@@ -1,6 +1,6 @@
-/* Random instructions on random state, each run by the interpreter and single-stepped by the processor. Whatever
- * the interpreter claims to know must be what the processor got. Some inputs are declared unknown, and hold
- * other values for the interpreter, so that a dependence which it overlooks shows too.
+/* Random instructions on random state, each run by the interpreter and single-stepped by the processor.
+ * Whatever the interpreter claims to know must be what the processor got. Some inputs are declared unknown,
+ * and hold other values for the interpreter, so that a dependence which it overlooks shows too.
  *
  * `instructions_test -m thorough` runs twenty times as many, and --seed picks others. */
 #include "traced.h"
@@ -21,7 +21,7 @@ enum {
     XSAVE_SIZE = 1 << 15,
     STATUS_FLAGS = 0x8d5,
     DIRECTION_FLAG = 0x400,
-    VECTOR_COMPONENTS =  0xe7, /* x87, SSE, AVX and AVX-512 */
+    VECTOR_COMPONENTS = 0xe7, /* x87, SSE, AVX and AVX-512 */
 };
 
 struct fixture {
@@ -84,7 +84,8 @@ static void fill(struct fixture *f, void *bytes, size_t size) {
 }
 
 static size_t put_legacy_start(struct fixture *f, uint8_t *bytes) {
-    static const uint8_t mandatory[] = {0x66, 0x66, 0xf2, 0xf3}, other[] = {0x2e, 0x64, 0x65, 0x66, 0x67, 0xf0, 0x48};
+    static const uint8_t mandatory[] = {0x66, 0x66, 0xf2, 0xf3},
+                         other[] = {0x2e, 0x64, 0x65, 0x66, 0x67, 0xf0, 0x48};
     size_t length = 0;
     if (below(f, 8) == 0)
         bytes[length++] = other[below(f, sizeof other)];
@@ -128,8 +129,9 @@ static bool random_instruction(struct fixture *f, uint8_t *at) {
     random_encoding(f, bytes);
     if (ZYAN_FAILED(pgo_instruction_decode(bytes, sizeof bytes, &f->instruction)))
         return false;
-    /* The common opcodes would crowd out the others. */
-    if (below(f, 8 + f->tried[f->instruction.is.mnemonic] / 4) >= 8)
+    /* The common opcodes would crowd out the others, but the basic ones have most of the code to test. */
+    unsigned share = f->instruction.is.meta.isa_ext == ZYDIS_ISA_EXT_BASE ? 24 : 8;
+    if (below(f, share + f->tried[f->instruction.is.mnemonic] / 4) >= share)
         return false;
     const ZydisDecodedOperand *memory = pgo_instruction_memory(&f->instruction);
     if (memory && f->instruction.is.raw.disp.size == 32) {
@@ -151,7 +153,8 @@ static unsigned long long *general(struct user_regs_struct *r, int number) {
 /* Makes a memory operand land near the middle of the data. */
 static void aim(struct fixture *f, const ZydisDecodedOperandMem *memory, struct user_regs_struct *registers) {
     int base = pgo_general_register(memory->base), index = pgo_general_register(memory->index);
-    uint64_t address = (uint64_t)f->data + PGO_PAGE_SIZE + (below(f, 3) ? below(f, 3) * 64 : below(f, 128)) - 64;
+    uint64_t address =
+        (uint64_t)f->data + PGO_PAGE_SIZE + (below(f, 3) ? below(f, 3) * 64 : below(f, 128)) - 64;
     if (index >= 0)
         address -= (*general(registers, index) = below(f, 16)) * memory->scale;
     if (base >= 0)
@@ -207,7 +210,8 @@ static void randomise_vectors(struct fixture *f) {
     legacy->ftw = 0xfc;
     for (size_t i = 0; i < 8; i++)
         memcpy(&legacy->st_space[4 * i], &(long double){(below(f, 200) - 100.0L) / 9}, 10);
-    g_assert_no_errno(ptrace(PTRACE_SETREGSET, f->child.pid, NT_X86_XSTATE, &(struct iovec){f->xsave, f->xsave_size}));
+    g_assert_no_errno(
+        ptrace(PTRACE_SETREGSET, f->child.pid, NT_X86_XSTATE, &(struct iovec){f->xsave, f->xsave_size}));
 }
 
 static void hide_vector_bytes(struct fixture *f, int number, bool is_low) {
@@ -232,10 +236,11 @@ static void hide_register(struct fixture *f, ZydisRegister name) {
 /* Declares one thing unknown, and spoils the interpreter's copy of it. */
 static void hide_something(struct fixture *f) {
     struct pgo_machine *machine = f->machine;
-    const ZydisDecodedOperand *operand = &f->instruction.operands[below(f, MAX(1, f->instruction.is.operand_count))];
+    const ZydisDecodedOperand *operand =
+        &f->instruction.operands[below(f, MAX(1, f->instruction.is.operand_count))];
     g_assert_cmpint(pgo_need_vectors(machine), ==, PGO_STEP_NEXT);
     PGO_USE_OWN_MXCSR;
-unsigned choice = below(f, 8);
+    unsigned choice = below(f, 8);
     if (choice == 0) {
         machine->flags.unknown = next(f) & PGO_ALL_FLAGS;
         machine->flags.values ^= machine->flags.unknown;
@@ -262,7 +267,8 @@ static bool is_known(const struct pgo_machine *machine, pgo_places place) {
 static const char *differing_vector_state(const struct pgo_machine *ours, const struct pgo_machine *real) {
     for (int i = 0; i < PGO_VECTORS; i++)
         if ((is_known(ours, PGO_PLACE_XMM(i)) && memcmp(ours->vectors[i], real->vectors[i], 16) != 0) ||
-            (is_known(ours, PGO_PLACE_ABOVE_XMM(i)) && memcmp(ours->vectors[i] + 16, real->vectors[i] + 16, 48) != 0))
+            (is_known(ours, PGO_PLACE_ABOVE_XMM(i)) &&
+             memcmp(ours->vectors[i] + 16, real->vectors[i] + 16, 48) != 0))
             return "a vector";
     for (int i = 0; i < PGO_MASKS; i++)
         if (is_known(ours, PGO_PLACE_MASK(i)) && ours->masks[i] != real->masks[i])
@@ -272,7 +278,8 @@ static const char *differing_vector_state(const struct pgo_machine *ours, const 
     for (size_t i = 0; i < 8; i++)
         if (memcmp(&ours->x87.st_space[4 * i], &real->x87.st_space[4 * i], 10) != 0)
             return "an x87 register";
-    bool is_same = ours->x87.cwd == real->x87.cwd && ours->x87.swd == real->x87.swd && ours->x87.ftw == real->x87.ftw;
+    bool is_same =
+        ours->x87.cwd == real->x87.cwd && ours->x87.swd == real->x87.swd && ours->x87.ftw == real->x87.ftw;
     return is_same ? NULL : "the x87 status";
 }
 
@@ -328,6 +335,16 @@ static int step_processor(struct fixture *f) {
     return signal;
 }
 
+/* Has the instruction run as compiled code, which needs its memory in the TLB. */
+static void prepare_compiled(struct fixture *f, const uint8_t *at) {
+    g_assert_nonnull(pgo_code_find(&f->store, f->machine, (uint64_t)at));
+    pgo_code_compile(&f->store);
+    g_assert_cmpint(pgo_view_write(&f->machine->view, (uint64_t)f->data, DATA_SIZE, f->data), ==,
+                    PGO_STEP_NEXT);
+    if (below(f, 2))
+        g_assert_cmpint(pgo_need_vectors(f->machine), ==, PGO_STEP_NEXT);
+}
+
 static void try_case(struct fixture *f, uint8_t *at) {
     const ZydisDecodedInstruction *is = &f->instruction.is;
     fill(f, f->data + PGO_PAGE_SIZE - 256, 512);
@@ -340,11 +357,17 @@ static void try_case(struct fixture *f, uint8_t *at) {
     struct pgo_stopped_thread thread = traced_thread(&f->child);
     pgo_machine_start(f->machine, &thread);
     pgo_code_begin(&f->store, f->cache);
+    if (below(f, 2))
+        prepare_compiled(f, at);
     bool hides = below(f, 3) == 0;
     if (hides)
         hide_something(f);
     struct pgo_taken_branch branch;
-    struct pgo_run run = {.address = (uint64_t)at, .branches = &branch, .max_branches = 1, .min_branches = 1, .max_instructions = 9};
+    struct pgo_run run = {.address = (uint64_t)at,
+                          .branches = &branch,
+                          .max_branches = 1,
+                          .min_branches = 1,
+                          .max_instructions = 9};
     enum pgo_burst_end end = pgo_run(f->machine, &f->store, &run);
     f->tried[is->mnemonic]++;
     if (end != PGO_BURST_COMPLETE && run.address == (uint64_t)at)
@@ -353,12 +376,15 @@ static void try_case(struct fixture *f, uint8_t *at) {
     uint32_t mxcsr = pgo_get_mxcsr(f->machine);
 
     /* The interpreter lets other faults pass, such as that of a misaligned operand. */
-int signal = step_processor(f);
-if (signal == SIGFPE && !hides && !f->machine->unknown) report(f, "trapping");
-if (signal != SIGTRAP) return;
+    int signal = step_processor(f);
+    if (signal == SIGFPE && !hides && !f->machine->unknown)
+        report(f, "trapping");
+    if (signal != SIGTRAP)
+        return;
     pgo_machine_start(f->real, &thread);
     g_assert_cmpint(pgo_need_vectors(f->real), ==, PGO_STEP_NEXT);
-    const char *what = run.address != f->child.registers.rip ? "the next address" : difference(f, data_before, mxcsr);
+    const char *what =
+        run.address != f->child.registers.rip ? "the next address" : difference(f, data_before, mxcsr);
     if (what)
         report(f, what);
     f->computed[is->mnemonic] += !hides && !f->machine->unknown;
@@ -366,7 +392,8 @@ if (signal != SIGTRAP) return;
 
 static void start_child(struct fixture *f) {
     /* Low, so that 32-bit addresses reach it too. */
-    f->code = mmap(NULL, CODE_SIZE + DATA_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+    f->code = mmap(NULL, CODE_SIZE + DATA_SIZE, PROT_READ | PROT_WRITE,
+                   MAP_SHARED | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
     g_assert_true(f->code != MAP_FAILED);
     f->data = f->code + CODE_SIZE;
     f->child.pid = fork();
@@ -390,9 +417,9 @@ static void start_child(struct fixture *f) {
 /* Guards against passing by knowing nothing. */
 static void check_coverage(const struct fixture *f) {
     static const ZydisMnemonic required[] = {
-        ZYDIS_MNEMONIC_ADD,  ZYDIS_MNEMONIC_ADC,   ZYDIS_MNEMONIC_IDIV,  ZYDIS_MNEMONIC_BTS,     ZYDIS_MNEMONIC_CALL,
-        ZYDIS_MNEMONIC_JLE,  ZYDIS_MNEMONIC_MOVSB, ZYDIS_MNEMONIC_FMUL,  ZYDIS_MNEMONIC_CMPXCHG, ZYDIS_MNEMONIC_PCMPEQB,
-        ZYDIS_MNEMONIC_DIVSD};
+        ZYDIS_MNEMONIC_ADD,     ZYDIS_MNEMONIC_ADC,     ZYDIS_MNEMONIC_IDIV,  ZYDIS_MNEMONIC_BTS,
+        ZYDIS_MNEMONIC_CALL,    ZYDIS_MNEMONIC_JLE,     ZYDIS_MNEMONIC_MOVSB, ZYDIS_MNEMONIC_FMUL,
+        ZYDIS_MNEMONIC_CMPXCHG, ZYDIS_MNEMONIC_PCMPEQB, ZYDIS_MNEMONIC_DIVSD};
     for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
         if (!f->computed[required[i]])
             g_test_fail_printf("%s was never computed", ZydisMnemonicGetString(required[i]));

@@ -9,7 +9,7 @@
 enum { PAGE_BYTES = 4096, BRANCHES = 100 };
 
 /* Defines code under a name. It starts with %rdi pointing to zeroed memory, and an argument in %rsi. */
-#define CODE(name, text)          \
+#define CODE(name, text)         \
     extern const uint8_t name[]; \
     __asm__(".pushsection .text.interpreted, \"ax\"\n" #name ": " text "\n.popsection")
 
@@ -24,14 +24,16 @@ struct fixture {
     uint64_t stack[1024], memory[1024];
 };
 
-static ssize_t read_own_memory(void *context, const struct iovec *local, const struct iovec *remote, size_t count) {
+static ssize_t read_own_memory(void *context, const struct iovec *local, const struct iovec *remote,
+                               size_t count) {
     (void)context;
     return process_vm_readv(getpid(), local, count, remote, count, 0);
 }
 
 static bool read_initial_xsave(void *context, struct iovec *area) {
     const struct fixture *f = context;
-    *(struct user_fpregs_struct *)area->iov_base = (struct user_fpregs_struct){.cwd = 0x37f, .mxcsr = _MM_MASK_MASK};
+    *(struct user_fpregs_struct *)area->iov_base =
+        (struct user_fpregs_struct){.cwd = 0x37f, .mxcsr = _MM_MASK_MASK};
     area->iov_len = sizeof(struct user_fpregs_struct);
     return !f->has_no_xsave;
 }
@@ -65,16 +67,17 @@ static struct pgo_burst run(struct fixture *f, const void *code, const void *arg
 }
 
 /* The `text` is interpreted with `argument`, and must end for that reason after so many branches. */
-#define EXPECT_WITH(argument, name, reason, count, text)                                          \
-    do {                                                                                          \
-        CODE(name, text); \
-        check(run(f, name, argument), #name, PGO_BURST_##reason, count);                          \
+#define EXPECT_WITH(argument, name, reason, count, text)                 \
+    do {                                                                 \
+        CODE(name, text);                                                \
+        check(run(f, name, argument), #name, PGO_BURST_##reason, count); \
     } while (0)
 #define EXPECT(...) EXPECT_WITH(NULL, __VA_ARGS__)
 
 static void check(struct pgo_burst burst, const char *name, enum pgo_burst_end end, uint32_t count) {
     if (burst.end != end || burst.branch_count != count)
-        g_test_fail_printf("%s: %s after %u branches", name, pgo_burst_end_name(burst.end), burst.branch_count);
+        g_test_fail_printf("%s: %s after %u branches", name, pgo_burst_end_name(burst.end),
+                           burst.branch_count);
 }
 
 static void test_ends(struct fixture *f, const void *data) {
@@ -94,11 +97,14 @@ static void test_ends(struct fixture *f, const void *data) {
 }
 
 static void test_clock(struct fixture *f, const void *data) {
-(void)data;
-void *vdso = dlopen("linux-vdso.so.1", RTLD_NOW | RTLD_NOLOAD);
-if (!vdso) { g_test_skip("there is no vDSO"); return; }
-EXPECT_WITH(dlsym(vdso, "__vdso_time"), asks_time, CLOCK, 1, "call *%rsi" WORK);
-dlclose(vdso);
+    (void)data;
+    void *vdso = dlopen("linux-vdso.so.1", RTLD_NOW | RTLD_NOLOAD);
+    if (!vdso) {
+        g_test_skip("there is no vDSO");
+        return;
+    }
+    EXPECT_WITH(dlsym(vdso, "__vdso_time"), asks_time, CLOCK, 1, "call *%rsi" WORK);
+    dlclose(vdso);
 }
 
 static void test_unknown_values(struct fixture *f, const void *data) {
@@ -109,8 +115,9 @@ static void test_unknown_values(struct fixture *f, const void *data) {
     EXPECT(tests_undefined_flag, UNKNOWN_BRANCH, 0, "imul %eax, %eax; jz 1f; 1:" WORK);
     EXPECT(tests_stored_time, UNKNOWN_BRANCH, 0, "rdtsc; mov %al, 3(%rdi); cmpl $0, (%rdi); jz 1f; 1:" WORK);
     EXPECT(tests_next_byte, COMPLETE, BRANCHES, "rdtsc; mov %al, 4(%rdi); cmpl $0, (%rdi); jz 1f; 1:" WORK);
-    EXPECT(overwrites_time, COMPLETE, BRANCHES, "rdtsc; mov %al, (%rdi); xor %eax, %eax; mov %al, (%rdi);"
-                                                "cmp %al, (%rdi); jz 1f; 1:" WORK);
+    EXPECT(overwrites_time, COMPLETE, BRANCHES,
+           "rdtsc; mov %al, (%rdi); xor %eax, %eax; mov %al, (%rdi);"
+           "cmp %al, (%rdi); jz 1f; 1:" WORK);
     EXPECT(tests_time_in_vector, UNKNOWN_BRANCH, 0,
            "rdtsc; cvtsi2sd %eax, %xmm0; addsd %xmm0, %xmm1; comisd %xmm1, %xmm2; ja 1f; 1:" WORK);
     EXPECT(loads_by_time, COMPLETE, BRANCHES, "rdtsc; mov (%rdi, %rax), %ebx" WORK);
@@ -124,12 +131,15 @@ static void test_spin_waits(struct fixture *f, const void *data) {
     EXPECT(polls, SPIN_WAIT, 2, "jmp 1f; nop; 1: mov (%rdi), %eax; test %eax, %eax; jz 1b");
     EXPECT(polls_and_counts, SPIN_WAIT, 1, "1: inc %rbx; cmpl $0, (%rdi); jnz 2f; jmp 1b; 2:");
     EXPECT(polls_in_call, SPIN_WAIT, 3, "1: call 2f; jz 1b; 2: cmpl $0, (%rdi); ret");
-    EXPECT(tries_lock, SPIN_WAIT, 1, "movl $1, (%rdi); 1: mov $1, %eax; xchg %eax, (%rdi); test %eax, %eax; jnz 1b");
-    EXPECT(polls_for_a_while, COMPLETE, BRANCHES, "1: inc %ebx; cmp $9999, %ebx; je 2f; cmpl $0, (%rdi); jz 1b; 2:");
+    EXPECT(tries_lock, SPIN_WAIT, 1,
+           "movl $1, (%rdi); 1: mov $1, %eax; xchg %eax, (%rdi); test %eax, %eax; jnz 1b");
+    EXPECT(polls_for_a_while, COMPLETE, BRANCHES,
+           "1: inc %ebx; cmp $9999, %ebx; je 2f; cmpl $0, (%rdi); jz 1b; 2:");
     EXPECT(counts_in_memory, COMPLETE, BRANCHES, "1: incl (%rdi); cmpl $9999, (%rdi); jne 1b");
     EXPECT(scans_memory, COMPLETE, BRANCHES, "1: inc %rdi; cmpb $0, (%rdi); jz 1b");
     EXPECT(counts_in_vector, COMPLETE, BRANCHES,
-           "pcmpeqd %xmm1, %xmm1; 1: paddd %xmm1, %xmm0; movd %xmm0, %eax; test %eax, %eax; mov $0, %eax; jnz 1b");
+           "pcmpeqd %xmm1, %xmm1; 1: paddd %xmm1, %xmm0; movd %xmm0, %eax; test %eax, %eax; mov $0, %eax; "
+           "jnz 1b");
     EXPECT(never_ends, COMPLETE, BRANCHES, "1: inc %eax; jmp 1b");
 }
 
@@ -199,7 +209,8 @@ CODE(middle, "mov %rsp, %rbx; call 1f; in_middle: ud2;"
 extern const uint8_t in_middle[], in_inner[];
 
 static void check_chain(const struct pgo_burst *burst, uint32_t branch, const uint64_t *expected) {
-    for (uint32_t frame = burst->branches[branch].frame; frame != PGO_NO_FRAME; frame = burst->frames[frame].caller)
+    for (uint32_t frame = burst->branches[branch].frame; frame != PGO_NO_FRAME;
+         frame = burst->frames[frame].caller)
         g_assert_cmphex(burst->frames[frame].return_address, ==, *expected++);
     g_assert_cmphex(*expected, ==, 0);
 }
@@ -237,7 +248,7 @@ int main(int argc, char **argv) {
 #define ADD(name, test) g_test_add("/interpreter/" name, struct fixture, NULL, set_up, test, tear_down)
     ADD("ends", test_ends);
     ADD("clock", test_clock);
-ADD("unknown-values", test_unknown_values);
+    ADD("unknown-values", test_unknown_values);
     ADD("spin-waits", test_spin_waits);
     ADD("equal-work", test_equal_work);
     ADD("changed-code", test_changed_code);

@@ -1,8 +1,8 @@
 /* The integer arithmetic that is too common to leave to native stubs, and that which is unsafe there:
  * division, which can trap, and bit strings, which reach beyond their operand. */
-#include "record/interpreter/instruction.h"
+#include "record/interpreter/arithmetic.h"
 
-enum operation { ADD, SUB, CMP, AND, TEST, OR, XOR, INC, DEC, NEG, NOT, SHL, SHR, SAR };
+#include "record/interpreter/instruction.h"
 
 #define SAVE_FLAGS "; lahf; seto %%al"
 
@@ -20,27 +20,26 @@ enum operation { ADD, SUB, CMP, AND, TEST, OR, XOR, INC, DEC, NEG, NOT, SHL, SHR
         AT_WIDTH(mnemonic, quadword, "q")
 
 /* Defines a function that returns the result, and sets all of `flags`. */
-#define DEFINE_OPERATION(name, undefined, ...)                                                        \
+#define DEFINE_OPERATION(name, operation, ...)                                                        \
     PGO_INLINE uint64_t name(unsigned size, uint64_t left, uint64_t right, struct pgo_flags *flags) { \
         uint16_t values;                                                                              \
         AT_SIZE(__VA_ARGS__);                                                                         \
-        *flags = (struct pgo_flags){values, undefined};                                               \
+        *flags = (struct pgo_flags){values, pgo_undefined_flags(operation, size, right)};             \
         return left;                                                                                  \
     }
-#define DEFINE_BINARY(name, mnemonic, undefined) \
-    DEFINE_OPERATION(name, undefined, mnemonic, "%%cl", "%%cx", "%%ecx", "%%rcx")
-#define DEFINE_SHIFT(name, mnemonic)                                                                       \
-    DEFINE_OPERATION(name, PGO_AF | (right > 1 ? PGO_OF : 0) | (right >= 8 * size ? PGO_CF : 0), mnemonic, \
-                     "%%cl", "%%cl", "%%cl", "%%cl")
+#define DEFINE_BINARY(name, operation, mnemonic) \
+    DEFINE_OPERATION(name, operation, mnemonic, "%%cl", "%%cx", "%%ecx", "%%rcx")
+#define DEFINE_SHIFT(name, operation, mnemonic) \
+    DEFINE_OPERATION(name, operation, mnemonic, "%%cl", "%%cl", "%%cl", "%%cl")
 
-DEFINE_BINARY(add, "add", 0)
-DEFINE_BINARY(subtract, "sub", 0)
-DEFINE_BINARY(bitwise_and, "and", PGO_AF)
-DEFINE_BINARY(bitwise_or, "or", PGO_AF)
-DEFINE_BINARY(bitwise_xor, "xor", PGO_AF)
-DEFINE_SHIFT(shift_left, "shl")
-DEFINE_SHIFT(shift_right, "shr")
-DEFINE_SHIFT(shift_right_signed, "sar")
+DEFINE_BINARY(add, PGO_ADD, "add")
+DEFINE_BINARY(subtract, PGO_SUB, "sub")
+DEFINE_BINARY(bitwise_and, PGO_AND, "and")
+DEFINE_BINARY(bitwise_or, PGO_OR, "or")
+DEFINE_BINARY(bitwise_xor, PGO_XOR, "xor")
+DEFINE_SHIFT(shift_left, PGO_SHL, "shl")
+DEFINE_SHIFT(shift_right, PGO_SHR, "shr")
+DEFINE_SHIFT(shift_right_signed, PGO_SAR, "sar")
 
 struct pgo_flags pgo_flags_of_comparison(unsigned size, uint64_t left, uint64_t right) {
     struct pgo_flags flags;
@@ -48,41 +47,41 @@ struct pgo_flags pgo_flags_of_comparison(unsigned size, uint64_t left, uint64_t 
     return flags;
 }
 
-PGO_INLINE uint64_t shift(enum operation operation, unsigned size, uint64_t value, uint64_t count,
+PGO_INLINE uint64_t shift(enum pgo_operation operation, unsigned size, uint64_t value, uint64_t count,
                           struct pgo_flags *flags) {
     count %= size == 8 ? 64 : 32;
     if (count == 0)
         return value;
-    if (operation == SHL)
+    if (operation == PGO_SHL)
         return shift_left(size, value, count, flags);
-    return operation == SHR ? shift_right(size, value, count, flags)
-                            : shift_right_signed(size, value, count, flags);
+    return operation == PGO_SHR ? shift_right(size, value, count, flags)
+                                : shift_right_signed(size, value, count, flags);
 }
 
-PGO_INLINE uint64_t compute(enum operation operation, unsigned size, uint64_t left, uint64_t right,
+PGO_INLINE uint64_t compute(enum pgo_operation operation, unsigned size, uint64_t left, uint64_t right,
                             struct pgo_flags *flags) {
     struct pgo_flags stepped;
     switch (operation) {
-    case ADD:
+    case PGO_ADD:
         return add(size, left, right, flags);
-    case SUB:
-    case CMP:
+    case PGO_SUB:
+    case PGO_CMP:
         return subtract(size, left, right, flags);
-    case AND:
-    case TEST:
+    case PGO_AND:
+    case PGO_TEST:
         return bitwise_and(size, left, right, flags);
-    case OR:
+    case PGO_OR:
         return bitwise_or(size, left, right, flags);
-    case XOR:
+    case PGO_XOR:
         return bitwise_xor(size, left, right, flags);
-    case INC:
-    case DEC:
-        left = operation == INC ? add(size, left, 1, &stepped) : subtract(size, left, 1, &stepped);
+    case PGO_INC:
+    case PGO_DEC:
+        left = operation == PGO_INC ? add(size, left, 1, &stepped) : subtract(size, left, 1, &stepped);
         pgo_flags_update(flags, PGO_ALL_FLAGS & ~PGO_CF, stepped);
         return left;
-    case NEG:
+    case PGO_NEG:
         return subtract(size, 0, left, flags);
-    case NOT:
+    case PGO_NOT:
         return ~left;
     default:
         return shift(operation, size, left, right, flags);
@@ -90,29 +89,29 @@ PGO_INLINE uint64_t compute(enum operation operation, unsigned size, uint64_t le
 }
 
 PGO_INLINE enum pgo_step operate(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
-                                 enum pgo_form form, enum operation operation) {
+                                 enum pgo_form form, enum pgo_operation operation) {
     uint64_t left, right;
     PGO_TRY_STEP(pgo_get_source(machine, op, size, form, &right));
     PGO_TRY_STEP(pgo_get_target(machine, op, size, form, &left));
     uint64_t result = compute(operation, size, left, right, &machine->flags);
-    if (operation == CMP || operation == TEST)
+    if (operation == PGO_CMP || operation == PGO_TEST)
         return PGO_STEP_NEXT;
     return pgo_set_target(machine, op, size, form, result);
 }
-PGO_HANDLERS_BY_FORM(additions, operate, ADD)
-PGO_HANDLERS_BY_FORM(subtractions, operate, SUB)
-PGO_HANDLERS_BY_FORM(comparisons, operate, CMP)
-PGO_HANDLERS_BY_FORM(conjunctions, operate, AND)
-PGO_HANDLERS_BY_FORM(tests, operate, TEST)
-PGO_HANDLERS_BY_FORM(disjunctions, operate, OR)
-PGO_HANDLERS_BY_FORM(exclusions, operate, XOR)
-PGO_HANDLERS_BY_FORM(increments, operate, INC)
-PGO_HANDLERS_BY_FORM(decrements, operate, DEC)
-PGO_HANDLERS_BY_FORM(negations, operate, NEG)
-PGO_HANDLERS_BY_FORM(complements, operate, NOT)
-PGO_HANDLERS_BY_FORM(left_shifts, operate, SHL)
-PGO_HANDLERS_BY_FORM(right_shifts, operate, SHR)
-PGO_HANDLERS_BY_FORM(signed_right_shifts, operate, SAR)
+PGO_HANDLERS_BY_FORM(additions, operate, PGO_ADD)
+PGO_HANDLERS_BY_FORM(subtractions, operate, PGO_SUB)
+PGO_HANDLERS_BY_FORM(comparisons, operate, PGO_CMP)
+PGO_HANDLERS_BY_FORM(conjunctions, operate, PGO_AND)
+PGO_HANDLERS_BY_FORM(tests, operate, PGO_TEST)
+PGO_HANDLERS_BY_FORM(disjunctions, operate, PGO_OR)
+PGO_HANDLERS_BY_FORM(exclusions, operate, PGO_XOR)
+PGO_HANDLERS_BY_FORM(increments, operate, PGO_INC)
+PGO_HANDLERS_BY_FORM(decrements, operate, PGO_DEC)
+PGO_HANDLERS_BY_FORM(negations, operate, PGO_NEG)
+PGO_HANDLERS_BY_FORM(complements, operate, PGO_NOT)
+PGO_HANDLERS_BY_FORM(left_shifts, operate, PGO_SHL)
+PGO_HANDLERS_BY_FORM(right_shifts, operate, PGO_SHR)
+PGO_HANDLERS_BY_FORM(signed_right_shifts, operate, PGO_SAR)
 
 /* The forms of imul with two operands, and with an immediate for a third. */
 PGO_INLINE enum pgo_step multiply(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
@@ -123,7 +122,7 @@ PGO_INLINE enum pgo_step multiply(struct pgo_machine *machine, const struct pgo_
     int64_t factor = by_immediate ? op->immediate : pgo_sign_extend(machine->registers[op->target], size);
     __int128 product = (__int128)pgo_sign_extend(source, size) * factor;
     bool overflows = product != pgo_sign_extend(product, size);
-    machine->flags = (struct pgo_flags){overflows ? PGO_CF | PGO_OF : 0, PGO_ALL_FLAGS & ~(PGO_CF | PGO_OF)};
+    machine->flags = (struct pgo_flags){overflows ? PGO_CF | PGO_OF : 0, PGO_UNDEFINED_BY_IMUL};
     return pgo_set_target(machine, op, size, PGO_IN_REGISTERS, product);
 }
 PGO_HANDLERS_BY_FORM(multiplications, multiply, false)
@@ -187,52 +186,63 @@ PGO_HANDLER(test_register_bit, test_bit(machine, op, PGO_IN_REGISTERS))
 PGO_HANDLER(test_memory_bit, test_bit(machine, op, PGO_TO_MEMORY))
 
 static pgo_handler *translate_plain(const struct pgo_instruction *instruction, struct pgo_op *op,
+                                    enum pgo_operation operation,
                                     pgo_handler *const *const handlers[PGO_FORMS]) {
-    enum pgo_form form;
     const ZydisDecodedOperand *source =
         instruction->is.operand_count_visible > 1 ? &instruction->operands[1] : NULL;
-    return pgo_op_set_operands(op, instruction->operands, source, &form) ? handlers[form][op->size] : NULL;
+    if (!pgo_op_set_operands(op, instruction->operands, source))
+        return NULL;
+    op->variant = operation;
+    /* A template must know which flags it sets. */
+    if (operation < PGO_SHL || (op->immediate > 0 && op->immediate < 8 * op->size))
+        op->kind = PGO_OP_ARITHMETIC;
+    return handlers[op->form][op->size];
 }
 
 static pgo_handler *translate_multiplication(const struct pgo_instruction *instruction, struct pgo_op *op) {
-    if (instruction->is.operand_count_visible == 1)
+    if (instruction->is.operand_count_visible == 1 ||
+        !pgo_op_set_operands(op, &instruction->operands[0], &instruction->operands[1]))
         return NULL;
     if (instruction->is.operand_count_visible == 2)
-        return translate_plain(instruction, op, multiplications);
-    pgo_handler *handler = translate_plain(instruction, op, scalings);
+        return pgo_op_of_kind(op, PGO_OP_MULTIPLY, multiplications[op->form][op->size]);
     op->immediate = instruction->operands[2].imm.value.s;
-    return handler;
+    return pgo_op_of_kind(op, PGO_OP_SCALE, scalings[op->form][op->size]);
 }
 
 static pgo_handler *translate_division(const struct pgo_instruction *instruction, struct pgo_op *op) {
-    enum pgo_form form;
     op->variant = instruction->is.mnemonic == ZYDIS_MNEMONIC_IDIV;
-    if (!pgo_op_set_operands(op, NULL, instruction->operands, &form))
+    if (!pgo_op_set_operands(op, NULL, instruction->operands))
         return NULL;
-    return form == PGO_FROM_MEMORY ? divide_by_memory : divide_by_register;
+    return op->form == PGO_FROM_MEMORY ? divide_by_memory : divide_by_register;
 }
 
 static pgo_handler *translate_bit_test(const struct pgo_instruction *instruction, struct pgo_op *op,
                                        enum bit_action action) {
-    enum pgo_form form;
     op->variant = action;
-    if (!pgo_op_set_operands(op, &instruction->operands[0], &instruction->operands[1], &form))
+    if (!pgo_op_set_operands(op, &instruction->operands[0], &instruction->operands[1]))
         return NULL;
-    return form == PGO_TO_MEMORY ? test_memory_bit : test_register_bit;
+    return op->form == PGO_TO_MEMORY ? test_memory_bit : test_register_bit;
 }
 
 pgo_handler *pgo_translate_arithmetic(const struct pgo_instruction *instruction, struct pgo_op *op) {
-    static pgo_handler *const *const *const plain[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
-        [ZYDIS_MNEMONIC_ADD] = additions,    [ZYDIS_MNEMONIC_SUB] = subtractions,
-        [ZYDIS_MNEMONIC_CMP] = comparisons,  [ZYDIS_MNEMONIC_AND] = conjunctions,
-        [ZYDIS_MNEMONIC_TEST] = tests,       [ZYDIS_MNEMONIC_OR] = disjunctions,
-        [ZYDIS_MNEMONIC_XOR] = exclusions,   [ZYDIS_MNEMONIC_INC] = increments,
-        [ZYDIS_MNEMONIC_DEC] = decrements,   [ZYDIS_MNEMONIC_NEG] = negations,
-        [ZYDIS_MNEMONIC_NOT] = complements,  [ZYDIS_MNEMONIC_SHL] = left_shifts,
-        [ZYDIS_MNEMONIC_SHR] = right_shifts, [ZYDIS_MNEMONIC_SAR] = signed_right_shifts,
+    static const struct {
+        ZydisMnemonic mnemonic;
+        enum pgo_operation operation;
+        pgo_handler *const *const *handlers;
+    } plain[] = {
+        {ZYDIS_MNEMONIC_ADD, PGO_ADD, additions},    {ZYDIS_MNEMONIC_SUB, PGO_SUB, subtractions},
+        {ZYDIS_MNEMONIC_CMP, PGO_CMP, comparisons},  {ZYDIS_MNEMONIC_AND, PGO_AND, conjunctions},
+        {ZYDIS_MNEMONIC_TEST, PGO_TEST, tests},      {ZYDIS_MNEMONIC_OR, PGO_OR, disjunctions},
+        {ZYDIS_MNEMONIC_XOR, PGO_XOR, exclusions},   {ZYDIS_MNEMONIC_INC, PGO_INC, increments},
+        {ZYDIS_MNEMONIC_DEC, PGO_DEC, decrements},   {ZYDIS_MNEMONIC_NEG, PGO_NEG, negations},
+        {ZYDIS_MNEMONIC_NOT, PGO_NOT, complements},  {ZYDIS_MNEMONIC_SHL, PGO_SHL, left_shifts},
+        {ZYDIS_MNEMONIC_SHR, PGO_SHR, right_shifts}, {ZYDIS_MNEMONIC_SAR, PGO_SAR, signed_right_shifts},
     };
     ZydisMnemonic mnemonic = instruction->is.mnemonic;
     op->size = instruction->operands[0].size / 8;
+    for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
+        if (plain[i].mnemonic == mnemonic)
+            return translate_plain(instruction, op, plain[i].operation, plain[i].handlers);
     switch (mnemonic) {
     case ZYDIS_MNEMONIC_IMUL:
         return translate_multiplication(instruction, op);
@@ -248,6 +258,6 @@ pgo_handler *pgo_translate_arithmetic(const struct pgo_instruction *instruction,
     case ZYDIS_MNEMONIC_BTC:
         return translate_bit_test(instruction, op, FLIP_BIT);
     default:
-        return plain[mnemonic] ? translate_plain(instruction, op, plain[mnemonic]) : NULL;
+        return NULL;
     }
 }

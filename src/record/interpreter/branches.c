@@ -11,6 +11,10 @@ PGO_INLINE enum pgo_step jump(struct pgo_machine *machine, const struct pgo_op *
 }
 PGO_HANDLER(jump_directly, jump(machine, op))
 
+pgo_handler *pgo_jump_handler(void) {
+    return jump_directly;
+}
+
 PGO_INLINE enum pgo_step jump_if(struct pgo_machine *machine, const struct pgo_op *op, unsigned condition) {
     if (G_UNLIKELY(pgo_condition_is_unknown(condition, machine->flags)))
         return PGO_STEP_UNKNOWN;
@@ -36,7 +40,10 @@ PGO_HANDLER(call_directly, call(machine, op))
 
 PGO_INLINE enum pgo_step go_through(struct pgo_machine *machine, const struct pgo_op *op, enum pgo_form form,
                                     bool is_call) {
-    if (form == PGO_FROM_MEMORY) PGO_TRY_STEP(pgo_get_source(machine, op, 8, form, &machine->target)); else machine->target = machine->registers[op->source];
+    if (form == PGO_FROM_MEMORY)
+        PGO_TRY_STEP(pgo_get_source(machine, op, 8, form, &machine->target));
+    else
+        machine->target = machine->registers[op->source];
     if (is_call)
         PGO_TRY_STEP(pgo_push(machine, next_address(machine, op)));
     return PGO_STEP_TAKEN;
@@ -66,7 +73,8 @@ static pgo_handler *translate_conditional(const struct pgo_instruction *instruct
     case ZYDIS_MNEMONIC_LOOPNE:
         return NULL;
     default:
-        return conditional_jumps[instruction->is.opcode % 16];
+        op->source = instruction->is.opcode % 16;
+        return pgo_op_of_kind(op, PGO_OP_JUMP_IF, conditional_jumps[op->source]);
     }
 }
 
@@ -76,11 +84,10 @@ static pgo_handler *translate_unconditional(const struct pgo_instruction *instru
         op->variant = is_call ? PGO_BRANCH_CALL : PGO_BRANCH_JUMP;
         return is_call ? call_directly : jump_directly;
     }
-    enum pgo_form form;
-    if (!pgo_op_set_operands(op, NULL, instruction->operands, &form))
+    if (!pgo_op_set_operands(op, NULL, instruction->operands))
         return NULL;
     op->variant = is_call ? PGO_BRANCH_INDIRECT_CALL : PGO_BRANCH_INDIRECT_JUMP;
-    if (form == PGO_FROM_MEMORY)
+    if (op->form == PGO_FROM_MEMORY)
         return is_call ? call_through_memory : jump_through_memory;
     return is_call ? call_through_register : jump_through_register;
 }

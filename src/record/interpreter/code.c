@@ -88,7 +88,9 @@ void pgo_code_init(struct pgo_code *code) {
     code->ops[0] = pgo_halting_op(PGO_END(FAULT), 0);
     g_ptr_array_add(code->pages, NULL);
     intern_vdso(code);
-    pgo_stubs_init(&code->stubs);
+    pgo_executable_init(&code->executable);
+    pgo_stubs_init(&code->stubs, &code->executable);
+    pgo_compiler_init(&code->compiler);
 }
 
 void pgo_code_deinit(struct pgo_code *code) {
@@ -98,7 +100,9 @@ void pgo_code_deinit(struct pgo_code *code) {
     g_hash_table_unref(code->op_of_key);
     g_hash_table_unref(code->by_bytes);
     g_ptr_array_unref(code->pages);
+    pgo_compiler_deinit(&code->compiler);
     pgo_stubs_deinit(&code->stubs);
+    pgo_executable_deinit(&code->executable);
 }
 
 static bool has_room_for_ops(const struct pgo_code *code) {
@@ -107,7 +111,7 @@ static bool has_room_for_ops(const struct pgo_code *code) {
 
 void pgo_code_begin(struct pgo_code *code, struct pgo_code_cache *cache) {
     /* One burst cannot add enough pages to overflow a key. */
-    if (!has_room_for_ops(code) || code->pages->len > MAX_PAGES || pgo_stubs_are_full(&code->stubs)) {
+    if (!has_room_for_ops(code) || code->pages->len > MAX_PAGES || code->executable.is_full) {
         pgo_code_deinit(code);
         pgo_code_init(code);
     }
@@ -146,7 +150,7 @@ static uint32_t identify(struct pgo_code *code, struct pgo_view *view, uint64_t 
 /* The same, but once per burst. From then on the view refuses stores to the page. */
 static uint32_t visit(struct pgo_code *code, struct pgo_view *view, uint64_t address) {
     struct pgo_visited_page *visited = &code->visited[address / PGO_PAGE_SIZE % PGO_VISITED_PAGES];
-    if (visited->tag == pgo_tlb_tag(address, 1))
+    if (visited->tag == pgo_page_tag(address))
         return visited->page;
     struct pgo_view_page *seen = pgo_view_page(view, address);
     if (!seen)
@@ -157,9 +161,13 @@ static uint32_t visit(struct pgo_code *code, struct pgo_view *view, uint64_t add
     }
     if (!seen->code)
         seen->code = identify(code, view, address);
-    if (!seen->code) return 0;
-if (seen->code <= code->vdso_pages) { view->failure = PGO_END(CLOCK); return 0; }
-*visited = (struct pgo_visited_page){pgo_tlb_tag(address, 1), seen->code};
+    if (!seen->code)
+        return 0;
+    if (seen->code <= code->vdso_pages) {
+        view->failure = PGO_END(CLOCK);
+        return 0;
+    }
+    *visited = (struct pgo_visited_page){pgo_page_tag(address), seen->code};
     return seen->code;
 }
 
@@ -172,7 +180,7 @@ static uint32_t decode(struct pgo_code *code, uint32_t key) {
 
     /* Where the newest run leads on to this one, the two are joined, and need no look-up between them. */
     const struct pgo_op *newest = &code->ops[code->op_count - 1];
-    if (offset && newest->key + newest->distance == key &&
+    if (offset && code->op_count > code->compiler.handlers.len && newest->key + newest->distance == key &&
         newest->key / PGO_PAGE_SIZE == key / PGO_PAGE_SIZE)
         code->op_count--;
     uint32_t first = code->op_count;
@@ -193,28 +201,31 @@ static uint32_t decode(struct pgo_code *code, uint32_t key) {
 
 static const struct pgo_op *op_at(struct pgo_code *code, struct pgo_view *view, uint32_t key) {
     uint32_t *recent = &code->recent[(key * 0x9e3779b1U) >> (32 - RECENT_BITS)];
-if (code->ops[*recent].key == key) return &code->ops[*recent];
-uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(code->op_of_key, GUINT_TO_POINTER(key)));
+    if (code->ops[*recent].key == key)
+        return &code->ops[*recent];
+    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(code->op_of_key, GUINT_TO_POINTER(key)));
     if (!index && !has_room_for_ops(code)) {
         view->failure = PGO_END(TOO_LONG);
         return NULL;
     }
     *recent = index ?: decode(code, key);
-return &code->ops[*recent];
+    return &code->ops[*recent];
 }
 
 const struct pgo_op *pgo_code_find(struct pgo_code *code, struct pgo_machine *machine, uint64_t address) {
     uint32_t page = visit(code, &machine->view, address);
-machine->registers[PGO_CODE_BASE] = address - address % PGO_PAGE_SIZE;
-return page ? op_at(code, &machine->view, page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE) : NULL;
+    machine->registers[PGO_CODE_BASE] = address - address % PGO_PAGE_SIZE;
+    return page ? op_at(code, &machine->view, page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE) : NULL;
 }
 
-const struct pgo_op *pgo_code_link(struct pgo_code *code, struct pgo_machine *machine, const struct pgo_op *from, uint64_t address) {
-bool is_branch = from->length;
-const struct pgo_op *op = pgo_code_find(code, machine, address);
-/* The end of a run may just have made way for the next run. */
-if (op && (op != from || is_branch)) code->ops[from - code->ops].link = op - code->ops;
-return op;
+const struct pgo_op *pgo_code_link(struct pgo_code *code, struct pgo_machine *machine,
+                                   const struct pgo_op *from, uint64_t address) {
+    bool is_branch = from->length;
+    const struct pgo_op *op = pgo_code_find(code, machine, address);
+    /* The end of a run may just have made way for the next run. */
+    if (op && (op != from || is_branch))
+        code->ops[from - code->ops].link = op - code->ops;
+    return op;
 }
 
 const struct pgo_op *pgo_code_enter_seam(struct pgo_code *code, struct pgo_machine *machine,
@@ -229,6 +240,15 @@ const struct pgo_op *pgo_code_enter_seam(struct pgo_code *code, struct pgo_machi
     memcpy(seam + HALF_SEAM, bytes_of(code, after, NULL), HALF_SEAM);
     machine->registers[PGO_CODE_BASE] = base;
     return op_at(code, &machine->view, intern(code, seam, sizeof seam) * PGO_PAGE_SIZE + (address - base));
+}
+
+void pgo_code_compile(struct pgo_code *code) {
+    pgo_compile(&code->compiler, &code->executable, code->ops, code->op_count);
+}
+
+pgo_handler *pgo_code_handler(const struct pgo_code *code, const struct pgo_op *op) {
+    return op - code->ops < code->compiler.handlers.len ? code->compiler.handlers.at[op - code->ops]
+                                                        : op->run;
 }
 
 const struct pgo_effects *pgo_code_effects(struct pgo_code *code, const struct pgo_op *op) {

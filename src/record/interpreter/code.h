@@ -3,6 +3,7 @@
  * remembers which contents an address had. */
 #pragma once
 
+#include "record/interpreter/compile.h"
 #include "record/interpreter/effects.h"
 #include "record/interpreter/stubs.h"
 
@@ -11,7 +12,7 @@ enum { PGO_VISITED_PAGES = 512 };
 struct pgo_code {
     /* Two direct-mapped short cuts: to the pages that this burst has checked, and from keys to `ops`. */
     struct pgo_visited_page {
-        uint64_t tag;
+        uint64_t tag; /* see pgo_page_tag() */
         uint32_t page;
     } visited[PGO_VISITED_PAGES];
     uint32_t *recent;
@@ -22,11 +23,18 @@ struct pgo_code {
     GHashTable *op_of_key;
     GPtrArray *pages;     /* each one's GBytes, by identifier from 1 */
     GHashTable *by_bytes; /* to the identifier */
-    uint32_t vdso_pages; /* they have the first identifiers */
-struct pgo_stubs stubs;
+    uint32_t vdso_pages;  /* they have the first identifiers */
+    struct pgo_executable executable;
+    struct pgo_stubs stubs;
+    struct pgo_compiler compiler;
     uint64_t epoch; /* tells caches whether their identifiers are from this lifetime of this store */
     struct pgo_code_cache *cache;
 };
+
+/* Never 0. */
+PGO_INLINE uint64_t pgo_page_tag(uint64_t address) {
+    return address / PGO_PAGE_SIZE + 1;
+}
 
 void pgo_code_init(struct pgo_code *code);
 void pgo_code_deinit(struct pgo_code *code);
@@ -39,13 +47,16 @@ void pgo_code_begin(struct pgo_code *code, struct pgo_code_cache *cache);
 const struct pgo_op *pgo_code_find(struct pgo_code *code, struct pgo_machine *machine, uint64_t address);
 
 /* The slow path of pgo_code_follow(). */
-const struct pgo_op *pgo_code_link(struct pgo_code *code, struct pgo_machine *machine, const struct pgo_op *from, uint64_t address);
+const struct pgo_op *pgo_code_link(struct pgo_code *code, struct pgo_machine *machine,
+                                   const struct pgo_op *from, uint64_t address);
 
 /* The same as pgo_code_find(), but quicker where `from` has led to `address` before. */
-PGO_INLINE const struct pgo_op *pgo_code_follow(struct pgo_code *code, struct pgo_machine *machine, const struct pgo_op *from, uint64_t address) {
+PGO_INLINE const struct pgo_op *pgo_code_follow(struct pgo_code *code, struct pgo_machine *machine,
+                                                const struct pgo_op *from, uint64_t address) {
     const struct pgo_visited_page *visited = &code->visited[address / PGO_PAGE_SIZE % PGO_VISITED_PAGES];
     const struct pgo_op *op = &code->ops[from->link];
-    if (G_UNLIKELY(visited->tag != pgo_tlb_tag(address, 1) || op->key != visited->page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE))
+    if (G_UNLIKELY(visited->tag != pgo_page_tag(address) ||
+                   op->key != visited->page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE))
         return pgo_code_link(code, machine, from, address);
     machine->registers[PGO_CODE_BASE] = address - address % PGO_PAGE_SIZE;
     return op;
@@ -54,5 +65,11 @@ PGO_INLINE const struct pgo_op *pgo_code_follow(struct pgo_code *code, struct pg
 /* The same for an instruction that straddles two pages. */
 const struct pgo_op *pgo_code_enter_seam(struct pgo_code *code, struct pgo_machine *machine,
                                          uint64_t address);
+
+/* Compiles what has been decoded since the last call. */
+void pgo_code_compile(struct pgo_code *code);
+
+/* The handler of `op`, which runs it alone even if it has been compiled. */
+pgo_handler *pgo_code_handler(const struct pgo_code *code, const struct pgo_op *op);
 
 const struct pgo_effects *pgo_code_effects(struct pgo_code *code, const struct pgo_op *op);

@@ -207,9 +207,9 @@ static void add_implied(struct pgo_effects *effects, const struct pgo_instructio
         effects->writes |= PGO_PLACE_XMM(16) - PGO_PLACE_XMM(0);
 
     if (is->meta.category == ZYDIS_CATEGORY_AVX512_VP2INTERSECT) /* it writes a pair of masks */
-effects->writes |= PGO_PLACE_MASK(ZydisRegisterGetId(instruction->operands[0].reg.value) ^ 1);
+        effects->writes |= PGO_PLACE_MASK(ZydisRegisterGetId(instruction->operands[0].reg.value) ^ 1);
 
-bool pushes = is->meta.category == ZYDIS_CATEGORY_PUSH;
+    bool pushes = is->meta.category == ZYDIS_CATEGORY_PUSH;
     bool pops = is->meta.category == ZYDIS_CATEGORY_POP &&
                 !(instruction->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
                   pgo_general_register(instruction->operands[0].reg.value) == PGO_RSP);
@@ -240,8 +240,10 @@ struct pgo_effects pgo_effects_of(const struct pgo_instruction *instruction) {
         effects.flags = pgo_flags_from_rflags(is->cpu_flags->modified | is->cpu_flags->set_0 |
                                               is->cpu_flags->set_1 | is->cpu_flags->undefined);
     /* Zydis 4.0 leaves out the flags that these clear. */
-if (is->mnemonic == ZYDIS_MNEMONIC_VTESTPS || is->mnemonic == ZYDIS_MNEMONIC_VTESTPD || is->mnemonic == ZYDIS_MNEMONIC_VPTEST) effects.flags = PGO_ALL_FLAGS;
-if (effects.is_branch)
+    if (is->mnemonic == ZYDIS_MNEMONIC_VTESTPS || is->mnemonic == ZYDIS_MNEMONIC_VTESTPD ||
+        is->mnemonic == ZYDIS_MNEMONIC_VPTEST)
+        effects.flags = PGO_ALL_FLAGS;
+    if (effects.is_branch)
         effects.obstacle = PGO_END(UNKNOWN_BRANCH);
     return effects;
 }

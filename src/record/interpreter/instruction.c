@@ -40,17 +40,17 @@ static bool set_register(const ZydisDecodedOperand *operand, uint8_t *number) {
 }
 
 bool pgo_op_set_operands(struct pgo_op *op, const ZydisDecodedOperand *target,
-                         const ZydisDecodedOperand *source, enum pgo_form *form) {
-    *form = PGO_IN_REGISTERS;
+                         const ZydisDecodedOperand *source) {
+    op->form = PGO_IN_REGISTERS;
     op->source = PGO_ZERO;
     op->immediate = 0;
     if (target && target->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        *form = PGO_TO_MEMORY;
+        op->form = PGO_TO_MEMORY;
     else if (target && !set_register(target, &op->target))
         return false;
 
     if (source && source->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        *form = PGO_FROM_MEMORY;
+        op->form = PGO_FROM_MEMORY;
     else if (source && source->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
         op->immediate = source->imm.value.s;
     else if (source)

@@ -22,10 +22,16 @@ int pgo_general_register(ZydisRegister name);
 /* The number of the XMM, YMM or ZMM register, or -1. */
 int pgo_vector_register(ZydisRegister name);
 
-/* Sets the target and source of `op` from two integer operands, either of which may be NULL. Fails for what
- * is neither memory, an immediate nor the low part of a general register. */
+/* Sets the form, target and source of `op` from two integer operands, either of which may be NULL. Fails for
+ * what is neither memory, an immediate nor the low part of a general register. */
 bool pgo_op_set_operands(struct pgo_op *op, const ZydisDecodedOperand *target,
-                         const ZydisDecodedOperand *source, enum pgo_form *form);
+                         const ZydisDecodedOperand *source);
+
+/* Says that `op` has a template. */
+static inline pgo_handler *pgo_op_of_kind(struct pgo_op *op, enum pgo_op_kind kind, pgo_handler *handler) {
+    op->kind = kind;
+    return handler;
+}
 
 /* Each returns the handler for an instruction of its family, or NULL, and fills in what that needs of `op`.
  * The address of the memory operand is there already. */
@@ -36,5 +42,5 @@ pgo_handler *pgo_translate_string(const struct pgo_instruction *instruction, str
 pgo_handler *pgo_translate_vector(const struct pgo_instruction *instruction, struct pgo_op *op);
 pgo_handler *pgo_translate_gather(const struct pgo_instruction *instruction, struct pgo_op *op);
 
-/* The flags that `cmp` would set. */
-struct pgo_flags pgo_flags_of_comparison(unsigned size, uint64_t left, uint64_t right);
+/* That of a direct jump, which also serves a conditional one that is known to be taken. */
+pgo_handler *pgo_jump_handler(void);

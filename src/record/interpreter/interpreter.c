@@ -48,8 +48,6 @@ const char *pgo_burst_end_name(enum pgo_burst_end end) {
     return names[end];
 }
 
-
-
 static enum pgo_burst_end look_ahead(struct pgo_interpreter *interpreter, struct pgo_run *run) {
     PGO_USE_OWN_MXCSR;
     struct pgo_machine *machine = interpreter->machine;
@@ -90,4 +88,8 @@ struct pgo_burst pgo_interpreter_run(struct pgo_interpreter *interpreter, struct
         .end = end,
         .end_address = run.address,
     };
+}
+
+void pgo_interpreter_compile(struct pgo_interpreter *interpreter) {
+    pgo_code_compile(&interpreter->code);
 }

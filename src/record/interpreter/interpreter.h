@@ -117,3 +117,7 @@ PGO_DEFINE_OWNED(pgo_interpreter)
  * interpreter's next run. */
 struct pgo_burst pgo_interpreter_run(struct pgo_interpreter *interpreter, struct pgo_code_cache *cache,
                                      const struct pgo_stopped_thread *thread, struct pgo_burst_limits limits);
+
+/* Makes the code that earlier bursts met for the first time faster in later ones. Call it while no thread is
+ * kept waiting. */
+void pgo_interpreter_compile(struct pgo_interpreter *interpreter);

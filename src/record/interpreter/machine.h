@@ -41,12 +41,12 @@ struct pgo_xsave_layout {
 };
 
 struct pgo_machine {
-    _Alignas(PGO_VECTOR_SIZE) uint8_t operand[PGO_MAX_ACCESS]; /* stands in for memory in native code */
-    uint64_t registers[PGO_REGISTERS];
+    uint64_t registers[PGO_REGISTERS]; /* first, for short offsets in compiled code */
     uint64_t target;
     struct pgo_flags flags;
     bool is_descending; /* the direction flag */
     pgo_places unknown;
+    _Alignas(PGO_VECTOR_SIZE) uint8_t operand[PGO_MAX_ACCESS]; /* stands in for memory in native stubs */
 
     /* These are read from the thread on first use. */
     bool has_vectors;
@@ -76,24 +76,44 @@ struct pgo_halt {
  * known, but checks the flags and memory. */
 typedef struct pgo_halt pgo_handler(struct pgo_machine *machine, const struct pgo_op *op);
 
+/* The operations that have templates. */
+enum pgo_op_kind {
+    PGO_OP_OTHER,
+    PGO_OP_NOTHING,
+    PGO_OP_MOVE,
+    PGO_OP_ZERO_EXTEND, /* from `variant` bytes */
+    PGO_OP_SIGN_EXTEND,
+    PGO_OP_LOAD_ADDRESS,
+    PGO_OP_PUSH,
+    PGO_OP_POP,
+    PGO_OP_MOVE_XMM,
+    PGO_OP_ARITHMETIC, /* `variant` is an enum pgo_operation */
+    PGO_OP_MULTIPLY,
+    PGO_OP_SCALE,   /* by the immediate */
+    PGO_OP_MOVE_IF, /* `variant` is the condition */
+    PGO_OP_SET_IF,
+    PGO_OP_JUMP_IF, /* `source` is the condition */
+};
+
 /* One instruction, in a form that does not depend on where its page is mapped. */
 struct pgo_op {
     pgo_handler *run;
     union {
         int64_t immediate;
         const struct pgo_stub *stub;
-struct { /* of one that leads elsewhere */
-int32_t distance; /* from its end; or, for a return, what else it pops */
-uint32_t link; /* the operation that it last led to */
-};
-};
+        struct {              /* of one that leads elsewhere */
+            int32_t distance; /* from its end; or, for a return, what else it pops */
+            uint32_t link;    /* the operation that it last led to */
+        };
+    };
     uint32_t key; /* its page's identifier, times the page size, plus its offset */
     int32_t displacement;
     uint8_t base, index, scale;
     uint8_t target, source; /* registers */
     uint8_t variant;        /* the handler's own; for a branch, its kind */
-    uint8_t size;           /* of the operands, for handlers that serve several */
-    uint8_t length;         /* 0 if it is no instruction */
+    uint8_t size : 4;       /* of the operands */
+    uint8_t length : 4;     /* 0 if it is no instruction */
+    uint8_t kind : 6, form : 2;
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared. */

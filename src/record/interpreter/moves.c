@@ -64,51 +64,52 @@ PGO_HANDLER(pop_register, pop(machine, PGO_RSP, op->target))
 PGO_HANDLER(leave, pop(machine, PGO_RBP, PGO_RBP))
 
 static pgo_handler *translate_stack(const struct pgo_instruction *instruction, struct pgo_op *op) {
-    enum pgo_form form;
     if (instruction->is.operand_width != 64)
         return NULL;
     if (instruction->is.mnemonic == ZYDIS_MNEMONIC_LEAVE)
         return leave;
     if (instruction->is.mnemonic == ZYDIS_MNEMONIC_POP)
-        return pgo_op_set_operands(op, instruction->operands, NULL, &form) && form == PGO_IN_REGISTERS
-                   ? pop_register
+        return pgo_op_set_operands(op, instruction->operands, NULL) && op->form == PGO_IN_REGISTERS
+                   ? pgo_op_of_kind(op, PGO_OP_POP, pop_register)
                    : NULL;
-    if (!pgo_op_set_operands(op, NULL, instruction->operands, &form))
+    if (!pgo_op_set_operands(op, NULL, instruction->operands))
         return NULL;
-    return form == PGO_FROM_MEMORY ? push_memory : push_register;
+    return op->form == PGO_FROM_MEMORY ? push_memory : pgo_op_of_kind(op, PGO_OP_PUSH, push_register);
 }
 
 static pgo_handler *translate_pair(const struct pgo_instruction *instruction, struct pgo_op *op) {
     const ZydisDecodedOperand *target = &instruction->operands[0], *source = &instruction->operands[1];
-    enum pgo_form form;
-    if (!pgo_op_set_operands(op, target, source, &form))
+    if (!pgo_op_set_operands(op, target, source))
         return NULL;
     op->size = target->size / 8;
     switch (instruction->is.mnemonic) {
     case ZYDIS_MNEMONIC_MOV:
     case ZYDIS_MNEMONIC_MOVNTI:
-        return moves[form][op->size];
+        return pgo_op_of_kind(op, PGO_OP_MOVE, moves[op->form][op->size]);
     case ZYDIS_MNEMONIC_LEA:
-        return address_loads[op->size];
+        return pgo_op_of_kind(op, PGO_OP_LOAD_ADDRESS, address_loads[op->size]);
     case ZYDIS_MNEMONIC_MOVZX:
-        return op->size >= 4 ? zero_extensions[form][source->size / 8] : NULL;
+        op->variant = source->size / 8;
+        return op->size >= 4 ? pgo_op_of_kind(op, PGO_OP_ZERO_EXTEND, zero_extensions[op->form][op->variant])
+                             : NULL;
     case ZYDIS_MNEMONIC_MOVSX:
     case ZYDIS_MNEMONIC_MOVSXD:
     case ZYDIS_MNEMONIC_CDQE:
-        return op->size >= 4 ? sign_extensions[form][source->size / 8] : NULL;
+        op->variant = source->size / 8;
+        return op->size >= 4 ? pgo_op_of_kind(op, PGO_OP_SIGN_EXTEND, sign_extensions[op->form][op->variant])
+                             : NULL;
     default:
-        return conditional_moves[form][op->size];
+        return pgo_op_of_kind(op, PGO_OP_MOVE_IF, conditional_moves[op->form][op->size]);
     }
 }
 
 pgo_handler *pgo_translate_move(const struct pgo_instruction *instruction, struct pgo_op *op) {
-    enum pgo_form form;
     op->variant = instruction->is.opcode % 16;
     if (instruction->is.meta.category == ZYDIS_CATEGORY_CMOV)
         return translate_pair(instruction, op);
     if (instruction->is.meta.category == ZYDIS_CATEGORY_SETCC &&
-        pgo_op_set_operands(op, instruction->operands, NULL, &form))
-        return form == PGO_TO_MEMORY ? set_memory_if : set_register_if;
+        pgo_op_set_operands(op, instruction->operands, NULL))
+        return op->form == PGO_TO_MEMORY ? set_memory_if : pgo_op_of_kind(op, PGO_OP_SET_IF, set_register_if);
 
     switch (instruction->is.mnemonic) {
     case ZYDIS_MNEMONIC_MOV:

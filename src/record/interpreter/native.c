@@ -117,8 +117,12 @@ bool pgo_can_run_natively(const struct pgo_instruction *instruction) {
     case ZYDIS_MNEMONIC_BTC:
     case ZYDIS_MNEMONIC_BTR:
     case ZYDIS_MNEMONIC_BTS:
-    case ZYDIS_MNEMONIC_FNSTENV: /* this tells where the last x87 instruction was */
         return false;
+    case ZYDIS_MNEMONIC_FLDENV:
+    case ZYDIS_MNEMONIC_FNSTENV:
+        if (instruction->operands[0].size != 8 * PGO_X87_ENVIRONMENT_SIZE)
+            return false;
+        break;
     default:
         break;
     }
@@ -150,7 +154,7 @@ PGO_INLINE enum pgo_step run_stub(struct pgo_machine *machine, const struct pgo_
             return machine->view.failure;
         memcpy(machine->operand, bytes, size);
     }
-    stub->run(machine);
+    stub->run(machine->operand);
     if (G_UNLIKELY(machine->trapping_exceptions) && (_mm_getcsr() & machine->trapping_exceptions))
         return PGO_END(FAULT);
 
@@ -161,6 +165,8 @@ PGO_INLINE enum pgo_step run_stub(struct pgo_machine *machine, const struct pgo_
             memset(vector + PGO_XMM_SIZE, 0, PGO_XMM_SIZE);
         memset(vector + PGO_VECTOR_SIZE / 2, 0, PGO_VECTOR_SIZE / 2);
     }
+    if (size == PGO_X87_WORDS_SIZE && stub->stores)
+        PGO_TRY_STEP(pgo_view_write(&machine->view, address + size, PGO_X87_ENVIRONMENT_SIZE - size, NULL));
     return size && stub->stores ? pgo_view_store(&machine->view, address, size, machine->operand)
                                 : PGO_STEP_NEXT;
 }

@@ -9,7 +9,7 @@ static struct pgo_halt run_one(struct pgo_machine *machine, struct pgo_code *cod
     if (machine->unknown & effects->reads)
         return (struct pgo_halt){op, PGO_STEP_UNKNOWN};
     struct pgo_op alone[] = {*op, pgo_halting_op(PGO_STEP_NEXT, 0)};
-    enum pgo_step step = op->run(machine, alone).step;
+    enum pgo_step step = pgo_code_handler(code, op)(machine, alone).step;
     if (step == PGO_STEP_NEXT || step == PGO_STEP_TAKEN)
         machine->unknown &= ~effects->writes;
     run->branches_seen += effects->is_branch;
@@ -36,7 +36,7 @@ static void note_branch(const struct pgo_machine *machine, struct pgo_run *run, 
 
 enum pgo_burst_end pgo_run(struct pgo_machine *machine, struct pgo_code *code, struct pgo_run *run) {
     const struct pgo_op *op = pgo_code_find(code, machine, run->address);
-while (op) {
+    while (op) {
         struct pgo_halt halt =
             G_UNLIKELY(machine->unknown) ? run_one(machine, code, run, op) : op->run(machine, op);
         run->instructions += halt.op - op;

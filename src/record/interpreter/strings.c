@@ -1,4 +1,5 @@
 /* The string instructions, with their repeat prefixes and the direction flag. */
+#include "record/interpreter/arithmetic.h"
 #include "record/interpreter/instruction.h"
 
 /* By the opcode of the byte form. */

@@ -3,32 +3,23 @@
 #include "record/interpreter/effects.h"
 #include "record/interpreter/native.h"
 
-#include <sys/mman.h>
+enum { MAX_STUB_SIZE = 256 };
 
-enum { CODE_CAPACITY = 16 << 20, MAX_STUB_SIZE = 256, STUB_ALIGNMENT = 16 };
-
-void pgo_stubs_init(struct pgo_stubs *stubs) {
-    void *code = mmap(NULL, CODE_CAPACITY, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    *stubs = (struct pgo_stubs){.by_encoding = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-                                                                     (GDestroyNotify)g_bytes_unref, g_free),
-                                .code = code == MAP_FAILED ? NULL : code};
+void pgo_stubs_init(struct pgo_stubs *stubs, struct pgo_executable *memory) {
+    stubs->by_encoding =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+    stubs->memory = memory;
 }
 
 void pgo_stubs_deinit(struct pgo_stubs *stubs) {
     g_hash_table_unref(stubs->by_encoding);
-    if (stubs->code)
-        munmap(stubs->code, CODE_CAPACITY);
 }
 
-bool pgo_stubs_are_full(const struct pgo_stubs *stubs) {
-    return stubs->code_size + MAX_STUB_SIZE > CODE_CAPACITY;
-}
-
-/* An instruction whose memory operand, if any, is the start of the machine. */
+/* An instruction whose memory operand, if any, is the machine's `operand`. */
 struct relocated {
     uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
     size_t length;
-    ZydisRegister machine; /* the register that points to the machine */
+    ZydisRegister machine; /* the register that points there */
 };
 
 static bool uses_register(const struct pgo_instruction *instruction, int number) {
@@ -127,7 +118,9 @@ static ZydisEncoderOperand named(ZydisRegister name) {
 static ZydisEncoderOperand field(const struct assembler *out, size_t offset, size_t size) {
     return (ZydisEncoderOperand){
         .type = ZYDIS_OPERAND_TYPE_MEMORY,
-        .mem = {.base = out->machine, .displacement = (int64_t)offset, .size = size}};
+        .mem = {.base = out->machine,
+                .displacement = (int64_t)(offset - offsetof(struct pgo_machine, operand)),
+                .size = size}};
 }
 
 /* Loads or stores a register. Vectors move at their own width and in the instruction's own encoding, since
@@ -222,11 +215,14 @@ static struct pgo_stub describe(const struct pgo_instruction *instruction,
     const ZydisDecodedOperand *memory = pgo_instruction_memory(instruction);
     struct pgo_stub stub = {
         .memory_size = memory ? memory->size / 8 : 0,
+
         .stores = effects->store_size,
         .uses_vectors =
             ((effects->reads | effects->writes) & ~PGO_PLACES_GENERAL) || effects->may_raise_exceptions,
         .uses_x87 = pgo_instruction_uses_x87(instruction),
     };
+    if (is->mnemonic == ZYDIS_MNEMONIC_FNSTENV || is->mnemonic == ZYDIS_MNEMONIC_FLDENV)
+        stub.memory_size = PGO_X87_WORDS_SIZE;
     if (is->cpu_flags) {
         stub.tested_flags = pgo_flags_from_rflags(is->cpu_flags->tested);
         stub.undefined_flags = pgo_flags_from_rflags(is->cpu_flags->undefined);
@@ -237,8 +233,11 @@ static struct pgo_stub describe(const struct pgo_instruction *instruction,
     stub.settled_flags = may_keep_flags ? 0 : effects->flags;
 
     for (int i = 0; i < is->operand_count && is->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY; i++) {
-const ZydisDecodedOperand *target = &instruction->operands[i];
-if (target->type != ZYDIS_OPERAND_TYPE_REGISTER || !(target->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) || pgo_vector_register(target->reg.value) < 0) continue;
+        const ZydisDecodedOperand *target = &instruction->operands[i];
+        if (target->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+            !(target->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) ||
+            pgo_vector_register(target->reg.value) < 0)
+            continue;
         stub.cleared_vector = pgo_vector_register(target->reg.value);
         stub.cleared_from =
             ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, target->reg.value) / 8 % PGO_VECTOR_SIZE;
@@ -246,38 +245,20 @@ if (target->type != ZYDIS_OPERAND_TYPE_REGISTER || !(target->actions & ZYDIS_OPE
     return stub;
 }
 
-/* Returns where the code now lies, or NULL. */
-static void *install(struct pgo_stubs *stubs, const struct assembler *code) {
-    uint8_t *start = stubs->code + stubs->code_size;
-    size_t lead = stubs->code_size % PGO_PAGE_SIZE;
-    if (mprotect(start - lead, lead + code->length, PROT_READ | PROT_WRITE))
-        return NULL;
-    memcpy(start, code->bytes, code->length);
-    if (mprotect(start - lead, lead + code->length, PROT_READ | PROT_EXEC)) {
-        /* A policy forbids it from the first stub on; else the kernel is out of memory. */
-        if (stubs->code_size)
-            g_error("cannot protect the interpreter's code");
-        munmap(g_steal_pointer(&stubs->code), CODE_CAPACITY);
-        return NULL;
-    }
-    stubs->code_size += (code->length + STUB_ALIGNMENT - 1) & -STUB_ALIGNMENT;
-    return start;
-}
-
 const struct pgo_stub *pgo_stubs_get(struct pgo_stubs *stubs, const struct pgo_instruction *instruction) {
     struct relocated relocated;
-    if (!stubs->code || !pgo_can_run_natively(instruction) || !relocate(instruction, &relocated))
+    if (!stubs->memory->mapping || !pgo_can_run_natively(instruction) || !relocate(instruction, &relocated))
         return NULL;
     g_autoptr(GBytes) encoding = g_bytes_new(relocated.bytes, relocated.length);
     struct pgo_stub *stub = g_hash_table_lookup(stubs->by_encoding, encoding);
-    if (stub || pgo_stubs_are_full(stubs))
+    if (stub)
         return stub;
 
     struct pgo_effects effects = pgo_effects_of(instruction);
     struct pgo_stub made = describe(instruction, &effects);
     struct assembler code = {.machine = relocated.machine};
     assemble(&code, instruction, &relocated, &made, effects.flags);
-    if (code.has_failed || !(made.run = install(stubs, &code)))
+    if (code.has_failed || !(made.run = pgo_executable_append(stubs->memory, code.bytes, code.length)))
         return NULL;
     stub = g_memdup2(&made, sizeof made);
     g_hash_table_insert(stubs->by_encoding, g_steal_pointer(&encoding), stub);

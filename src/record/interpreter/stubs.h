@@ -3,13 +3,18 @@
  *
  * A stub loads the registers of one instruction from the machine, runs it with its memory operand moved to
  * the machine's `operand`, and stores the results. Only an instruction that cannot trap, branch or reach any
- * other state gets one. Stubs are never writable and executable at once. */
+ * other state gets one. */
 #pragma once
 
+#include "record/interpreter/executable.h"
 #include "record/interpreter/instruction.h"
 
+/* An x87 environment has the control, status and tag words, and then pointers to the last instruction and its
+ * operand. In a stub those are not the thread's, so they are stored as unknown, and never loaded. */
+enum { PGO_X87_WORDS_SIZE = 12, PGO_X87_ENVIRONMENT_SIZE = 28 };
+
 struct pgo_stub {
-    void (*run)(struct pgo_machine *machine);
+    void (*run)(uint8_t *operand); /* the machine's, from which it finds the rest */
     uint16_t tested_flags;
     uint16_t settled_flags; /* those that it always writes */
     uint16_t undefined_flags;
@@ -21,14 +26,11 @@ struct pgo_stub {
 
 struct pgo_stubs {
     GHashTable *by_encoding;
-    uint8_t *code; /* NULL if the system allows no generated code */
-    size_t code_size;
+    struct pgo_executable *memory;
 };
 
-void pgo_stubs_init(struct pgo_stubs *stubs);
+void pgo_stubs_init(struct pgo_stubs *stubs, struct pgo_executable *memory);
 void pgo_stubs_deinit(struct pgo_stubs *stubs);
 
 /* Finds or makes the stub for an instruction, or returns NULL if it cannot have one. */
 const struct pgo_stub *pgo_stubs_get(struct pgo_stubs *stubs, const struct pgo_instruction *instruction);
-
-bool pgo_stubs_are_full(const struct pgo_stubs *stubs);

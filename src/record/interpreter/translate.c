@@ -102,7 +102,7 @@ static pgo_handler *choose_handler(struct pgo_stubs *stubs, const struct pgo_ins
         pgo_translate_vector, pgo_translate_string, pgo_translate_gather,
     };
     if (does_nothing(&instruction->is))
-        return do_nothing;
+        return pgo_op_of_kind(op, PGO_OP_NOTHING, do_nothing);
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         pgo_handler *handler = families[i](instruction, op);
         if (handler)

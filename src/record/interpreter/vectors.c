@@ -65,22 +65,22 @@ static pgo_handler *translate_move(const struct pgo_instruction *instruction, st
         return NULL;
     const ZydisDecodedOperand *target = &instruction->operands[0];
     const ZydisDecodedOperand *source = &instruction->operands[is->operand_count_visible - 1];
-    enum pgo_form form = PGO_IN_REGISTERS;
+    op->form = PGO_IN_REGISTERS;
     op->target = op->source = 0;
     if (target->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        form = PGO_TO_MEMORY;
+        op->form = PGO_TO_MEMORY;
     else
         op->target = pgo_vector_register(target->reg.value);
     if (source->type == ZYDIS_OPERAND_TYPE_MEMORY)
-        form = PGO_FROM_MEMORY;
+        op->form = PGO_FROM_MEMORY;
     else
         op->source = pgo_vector_register(source->reg.value);
 
     if (is->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY)
-        return legacy_moves[form];
+        return pgo_op_of_kind(op, PGO_OP_MOVE_XMM, legacy_moves[op->form]);
     if (is->avx.vector_length == 128)
-        return xmm_moves[form];
-    return is->avx.vector_length == 256 ? ymm_moves[form] : zmm_moves[form];
+        return xmm_moves[op->form];
+    return is->avx.vector_length == 256 ? ymm_moves[op->form] : zmm_moves[op->form];
 }
 
 pgo_handler *pgo_translate_vector(const struct pgo_instruction *instruction, struct pgo_op *op) {

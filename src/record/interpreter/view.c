@@ -8,7 +8,19 @@
 /* Bounds the time and the memory of one burst. */
 enum { MAX_PAGES = 4096, MAX_BUFFERS = 2 * MAX_PAGES };
 
+static void set_tlb_entry(struct pgo_tlb_entry *tlb, uint64_t number, uint8_t *bytes) {
+    tlb[number % PGO_TLB_SIZE].start = (bytes ? number : ~number) * PGO_PAGE_SIZE;
+    tlb[number % PGO_TLB_SIZE].bytes = bytes;
+}
+
+static void clear_tlb_entries(struct pgo_view *view, uint64_t number) {
+    set_tlb_entry(view->readable, number, NULL);
+    set_tlb_entry(view->writable, number, NULL);
+}
+
 void pgo_view_init(struct pgo_view *view) {
+    for (uint64_t number = 0; number < PGO_TLB_SIZE; number++)
+        clear_tlb_entries(view, number);
     view->by_number = g_hash_table_new(NULL, NULL);
     view->pages = g_new(struct pgo_view_page, MAX_PAGES);
     view->buffers = pgo_pool_alloc(MAX_BUFFERS, PGO_PAGE_SIZE);
@@ -22,7 +34,7 @@ void pgo_view_deinit(struct pgo_view *view) {
 
 void pgo_view_reset(struct pgo_view *view, const struct pgo_stopped_thread *thread) {
     for (uint32_t i = 0; i < view->page_count; i++)
-        *pgo_tlb_entry(view, view->pages[i].number << PGO_PAGE_BITS) = (struct pgo_tlb_entry){0};
+        clear_tlb_entries(view, view->pages[i].number);
     g_hash_table_remove_all(view->by_number);
     view->page_count = view->buffer_count = view->pages_read = 0;
     view->thread = thread;
@@ -49,7 +61,7 @@ enum pgo_step pgo_view_fetch(struct pgo_view *view, uint64_t address, uint8_t *b
     struct iovec local = {bytes, PGO_PAGE_SIZE};
     struct iovec remote = {(void *)(address - address % PGO_PAGE_SIZE), PGO_PAGE_SIZE};
     if (view->thread->read_memory(view->thread->context, &local, &remote, 1) != PGO_PAGE_SIZE)
-return PGO_END(FAULT);
+        return PGO_END(FAULT);
     view->pages_read++;
     return PGO_STEP_NEXT;
 }
@@ -73,9 +85,9 @@ static struct pgo_view_page *data_page(struct pgo_view *view, uint64_t address) 
 }
 
 static void update_tlb(struct pgo_view *view, const struct pgo_view_page *page) {
-    uint64_t address = page->number << PGO_PAGE_BITS, tag = page->unknown ? 0 : pgo_tlb_tag(address, 1);
-    *pgo_tlb_entry(view, address) = (struct pgo_tlb_entry){
-        .read_tag = tag, .write_tag = page->is_written ? tag : 0, .shift = (uintptr_t)page->bytes - address};
+    set_tlb_entry(view->readable, page->number, page->unknown_count ? NULL : page->bytes);
+    set_tlb_entry(view->writable, page->number,
+                  page->unknown_count || !page->is_written ? NULL : page->bytes);
 }
 
 enum pgo_step pgo_view_read(struct pgo_view *view, uint64_t address, size_t size, void *bytes) {
@@ -106,8 +118,10 @@ enum pgo_step pgo_view_write(struct pgo_view *view, uint64_t address, size_t siz
             memcpy(page->bytes + offset, (const uint8_t *)bytes + done, part);
         else if (!page->unknown)
             page->unknown = memset(take_buffer(view), false, PGO_PAGE_SIZE);
-        if (page->unknown)
-            memset(page->unknown + offset, !bytes, part);
+        for (size_t i = offset; page->unknown && i < offset + part; i++) {
+            page->unknown_count += !bytes - page->unknown[i];
+            page->unknown[i] = !bytes;
+        }
         page->is_written = true;
         update_tlb(view, page);
     }

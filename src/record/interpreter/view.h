@@ -10,22 +10,23 @@ enum { PGO_PAGE_BITS = 12, PGO_PAGE_SIZE = 1 << PGO_PAGE_BITS, PGO_TLB_SIZE = 10
 struct pgo_view_page {
     uint64_t number;
     uint8_t *bytes;   /* NULL until it is used as data */
-    uint8_t *unknown; /* a flag per byte, or NULL for none */
-    uint32_t code;    /* which decoded page it is, once it has been run; else 0 */
+    uint8_t *unknown; /* a flag per byte, or NULL */
+    uint16_t unknown_count;
+    uint32_t code; /* which decoded page it is, once it has been run; else 0 */
     bool is_written;
 };
 
-/* A short cut to a page with no unknown bytes. Each tag is its number plus one, or 0. */
+/* A short cut to a page with no unknown bytes. An empty one has a `start` that belongs in another entry. */
 struct pgo_tlb_entry {
-    uint64_t read_tag, write_tag;
-    uintptr_t shift; /* from the thread's addresses to the copy's */
+    uint64_t start;
+    uint8_t *bytes;
 };
 
 struct pgo_view {
-    struct pgo_tlb_entry tlb[PGO_TLB_SIZE];
+    struct pgo_tlb_entry readable[PGO_TLB_SIZE], writable[PGO_TLB_SIZE];
     uint8_t bounce[PGO_MAX_ACCESS];
-    enum pgo_step failure;   /* why the last function to return NULL did */
-    
+    enum pgo_step failure; /* why the last function to return NULL did */
+
     uint32_t pages_read;
     const struct pgo_stopped_thread *thread;
     GHashTable *by_number;
@@ -56,29 +57,29 @@ uint64_t pgo_view_digest(const struct pgo_view *view);
 /* The slow path of pgo_view_load(). */
 const void *pgo_view_load_slowly(struct pgo_view *view, uint64_t address, size_t size);
 
-/* An entry is chosen by the first byte and must match the last, which rules out crossing a page. */
-PGO_INLINE struct pgo_tlb_entry *pgo_tlb_entry(struct pgo_view *view, uint64_t address) {
-    return &view->tlb[(address >> PGO_PAGE_BITS) % PGO_TLB_SIZE];
-}
-
-PGO_INLINE uint64_t pgo_tlb_tag(uint64_t address, size_t size) {
-    return ((address + size - 1) >> PGO_PAGE_BITS) + 1;
+/* Whether the access lies within a page that `tlb` has, and where. */
+PGO_INLINE bool pgo_tlb_find(const struct pgo_tlb_entry *tlb, uint64_t address, size_t size,
+                             uint8_t **bytes) {
+    const struct pgo_tlb_entry *entry = &tlb[address / PGO_PAGE_SIZE % PGO_TLB_SIZE];
+    if (G_UNLIKELY(address - entry->start > PGO_PAGE_SIZE - size))
+        return false;
+    *bytes = entry->bytes + (address - entry->start);
+    return true;
 }
 
 /* Up to PGO_MAX_ACCESS bytes, which last until the next access; or NULL. */
 PGO_INLINE const void *pgo_view_load(struct pgo_view *view, uint64_t address, size_t size) {
-    const struct pgo_tlb_entry *entry = pgo_tlb_entry(view, address);
-    if (G_LIKELY(entry->read_tag == pgo_tlb_tag(address, size)))
-        return (const void *)(address + entry->shift);
-    return pgo_view_load_slowly(view, address, size);
+    uint8_t *copy;
+    return pgo_tlb_find(view->readable, address, size, &copy) ? copy
+                                                              : pgo_view_load_slowly(view, address, size);
 }
 
 /* Stores up to PGO_MAX_ACCESS bytes. */
 PGO_INLINE enum pgo_step pgo_view_store(struct pgo_view *view, uint64_t address, size_t size,
                                         const void *bytes) {
-    const struct pgo_tlb_entry *entry = pgo_tlb_entry(view, address);
-    if (G_LIKELY(entry->write_tag == pgo_tlb_tag(address, size))) {
-        memcpy((void *)(address + entry->shift), bytes, size);
+    uint8_t *copy;
+    if (pgo_tlb_find(view->writable, address, size, &copy)) {
+        memcpy(copy, bytes, size);
         return PGO_STEP_NEXT;
     }
     /* The copy lets the caller's value stay in a register. */

@@ -1,0 +1,25 @@
+/* Machine code that does what the handlers of the commonest operations do.
+ *
+ * It keeps a handler's convention, with the machine in RDI, and holds no state in other registers, so it can
+ * be entered at any operation and left at any. For anything out of the ordinary, such as a page that is not
+ * in the TLB, it leaves for the operation's handler before it has changed anything. */
+#pragma once
+
+#include "record/interpreter/emit.h"
+
+struct pgo_template {
+    struct pgo_emitter *out;
+    const struct pgo_op *op;
+    /* An exit takes the operation's offset in ESI, and passes it to its handler, or to that of a jump. */
+    uint32_t offset;
+    const uint8_t *handler_exit, *jump_exit;
+    bool are_flags_needed; /* after the operation */
+    uint16_t live_flags;   /* those that the processor has before it, and is then set to those after it */
+};
+
+/* Whether the flags are needed before `op`, given whether they are after it. */
+bool pgo_template_needs_flags(const struct pgo_op *op, bool are_needed_after);
+
+/* Emits the code, and returns whether it can stand in for the handler: whether it does more than leave for
+ * that, and does not rely on `live_flags`. */
+bool pgo_template_emit(struct pgo_template *template);
