@@ -134,6 +134,7 @@ static void take_burst(struct pgo_sampler *sampler, struct pgo_thread *thread,
     introduce(sampler, thread, is_new_process);
     pgo_space_announce(process->space, sampler->writer, task, sampler->placements);
     pgo_write_burst(sampler->writer, task, process->space, &burst, sampler->limits.frames);
+    pgo_interpreter_compile(sampler->interpreter);
 
     struct pgo_record_tally *tally = &sampler->tally;
     tally->bursts++;
