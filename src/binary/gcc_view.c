@@ -2,9 +2,11 @@
 
 #include "base/saturate.h"
 #include "binary/statements.h"
+#include "format/format.h"
+#include "profile/structors.h"
+#include "profile/tags.h"
 
 #include <dwarf.h>
-#include <libiberty/demangle.h>
 
 /* The producer is like "GNU C++17 12.2.0 -O2", or with link-time optimisation "GNU GIMPLE 12.2.0". */
 static unsigned release_of(const char *producer) {
@@ -48,30 +50,12 @@ size_t pgo_gcc_origin_len(const char *symbol) {
     return len;
 }
 
-static bool is_unified(const char *symbol) {
-    return is_gnu_v3_mangled_ctor(symbol) == gnu_v3_unified_ctor ||
-           is_gnu_v3_mangled_dtor(symbol) == gnu_v3_unified_dtor;
-}
-
-/* Debug information may name a constructor or destructor C4 or D4, which no code has. Its body is C2 or D2.
- */
-static void name_base_variant(char *symbol) {
-    for (char *at = strchr(symbol, '4'); at; at = strchr(at + 1, '4')) {
-        if (at == symbol || (at[-1] != 'C' && at[-1] != 'D') || !is_unified(symbol))
-            continue;
-        *at = '2';
-        if (is_unified(symbol))
-            *at = '4';
-    }
-}
-
 /* Before the rewrite, GCC drops all from the first dot, even the suffix of a body that OpenMP outlined. */
 static const struct pgo_name *spell(const struct pgo_gcc_view *view, struct pgo_names *names,
                                     const char *symbol) {
     size_t len = view->release >= PGO_GCC_REWRITE ? pgo_gcc_origin_len(symbol) : strcspn(symbol + 1, ".") + 1;
-    g_autofree char *text = g_strndup(symbol, len);
-    name_base_variant(text);
-    return pgo_names_intern_string(names, text);
+    return pgo_structor_respell(names, pgo_names_intern(names, symbol, len), PGO_UNIFIED_STRUCTOR,
+                                PGO_BASE_STRUCTOR);
 }
 
 static int likeness(const char *symbol, const struct pgo_name *function) {
@@ -152,10 +136,17 @@ static bool is_part_of_caller(const struct pgo_scope *scope) {
     return scope->caller && scope->name == scope->caller->name && scope->call_line == scope->first_line;
 }
 
+/* GCC folds equal parts of different functions. The source of such a copy is not that of the code that ran.
+ */
+static bool is_borrowed_part(const struct pgo_scope *scope) {
+    return scope->caller && scope->call_line == scope->first_line &&
+           scope->call_line < scope->caller->first_line;
+}
+
 static const struct pgo_scope *whole_of(const struct pgo_scope *scope) {
     while (scope && is_part_of_caller(scope))
         scope = scope->caller;
-    return scope;
+    return scope && is_borrowed_part(scope) ? NULL : scope;
 }
 
 static void rejoin_parts(struct pgo_listing *listing) {
@@ -165,8 +156,10 @@ static void rejoin_parts(struct pgo_listing *listing) {
         statement->scope = whole_of(statement->scope);
     PGO_FOREACH (instruction, listing->instructions)
         instruction->scope = whole_of(instruction->scope);
+    PGO_FILTER(statement, listing->statements, statement->scope);
     PGO_FOREACH (scope, listing->scopes)
-        (*scope)->caller = whole_of((*scope)->caller);
+        while ((*scope)->caller && is_part_of_caller((*scope)->caller))
+            (*scope)->caller = (*scope)->caller->caller;
 }
 
 struct pgo_error *pgo_gcc_view_apply(const struct pgo_gcc_view *view, struct pgo_code *code,
@@ -177,4 +170,42 @@ struct pgo_error *pgo_gcc_view_apply(const struct pgo_gcc_view *view, struct pgo
         rejoin_parts(&code->listings[i]);
     }
     return NULL;
+}
+
+/* Files */
+
+/* The symbols that functions of several files have. The caller frees the set. */
+static GHashTable *find_shared_symbols(const struct pgo_code *code) {
+    GHashTable *shared = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < code->binary->extents.len; i++) {
+        PGO_FOREACH (scope, code->listings[i].scopes) {
+            const struct pgo_name *file = g_hash_table_lookup(files, (*scope)->name);
+            if (!file)
+                g_hash_table_insert(files, (void *)(*scope)->name, (void *)(*scope)->file);
+            else if ((*scope)->file && !pgo_same_base_name(file, (*scope)->file))
+                g_hash_table_add(shared, (void *)(*scope)->name);
+        }
+    }
+    return shared;
+}
+
+void pgo_gcc_view_qualify(struct pgo_binary *binary, const struct pgo_code *code, pgo_tags tags) {
+    g_autoptr(GHashTable) shared = find_shared_symbols(code);
+    g_autoptr(GHashTable) qualified = g_hash_table_new(NULL, NULL);
+    PGO_FOREACH (tag, tags)
+        if (pgo_tag_symbol(binary->names, tag) != tag->function)
+            g_hash_table_add(qualified, (void *)pgo_tag_symbol(binary->names, tag));
+    for (uint32_t i = 0; i < binary->extents.len; i++) {
+        PGO_FOREACH (slot, code->listings[i].scopes) {
+            struct pgo_scope *scope = *slot;
+            const struct pgo_name *profiled_file =
+                g_hash_table_contains(shared, scope->name) ? pgo_tags_find(tags, scope->name).file : NULL;
+            if (g_hash_table_contains(qualified, scope->name) ||
+                (profiled_file && scope->file && !pgo_same_base_name(profiled_file, scope->file)))
+                scope->name = pgo_name_qualify(binary->names, scope->name, scope->file);
+            if (!scope->caller)
+                binary->extents.at[i].function = scope->name;
+        }
+    }
 }

@@ -3,13 +3,12 @@
 #pragma once
 
 #include "binary/code.h"
-#include "profile/samples.h"
+#include "profile/profile.h"
 
 /* The releases that changed what the pass wants. */
 enum {
     PGO_GCC_DISCRIMINATORS = 13, /* it tells them apart */
     PGO_GCC_REWRITE = 16,        /* it repairs the inlining itself, and knows files and suffixes */
-    PGO_GCC_MAX_RELEASE = 99,
 };
 
 /* The major release of the GCC that built most of the code; 0 if other compilers built more.
@@ -31,6 +30,9 @@ void pgo_gcc_view_deinit(struct pgo_gcc_view *view);
  * function the parts of it that were inlined. */
 struct pgo_error *pgo_gcc_view_apply(const struct pgo_gcc_view *view, struct pgo_code *code,
                                      const struct pgo_parallel *parallel);
+
+/* Then tells functions of one name apart as a profile with these sorted tags does: see profile/tags.h. */
+void pgo_gcc_view_qualify(struct pgo_binary *binary, const struct pgo_code *code, pgo_tags tags);
 
 /* From GCC 16 on, a discriminator holds a base, a multiplicity and the number of a copy, from the low bit up.
  */

@@ -15,6 +15,9 @@
  * is one that it drops afterwards. A number follows it. */
 #define PGO_AFDO_NAMESAKE_SUFFIX ".lto_priv."
 
+/* Before version 3, GCC finds an inlined constructor or destructor only as C4 or D4. Profiles in memory call
+ * it C2 or D2, like its body. */
+
 /* The first version of each trait. */
 enum { PGO_AFDO_UNPADDED_STRINGS = 2, PGO_AFDO_FILES = 3, PGO_AFDO_LAST_VERSION = 3 };
 

@@ -2,6 +2,7 @@
 #include "base/saturate.h"
 #include "format/afdo.h"
 #include "profile/algebra.h"
+#include "profile/structors.h"
 #include "profile/tags.h"
 
 #include <inttypes.h>
@@ -14,6 +15,7 @@ enum { STRING_SIZE = 4, PERCENTILE_SIZE = 20, POSITION_SIZE = 16, TARGET_SIZE = 
 
 struct symbol {
     const struct pgo_name *name, *qualified_name; /* NULL for the empty string */
+    const struct pgo_name *inlined_name;          /* NULL if it is the same */
 };
 
 struct afdo {
@@ -75,7 +77,6 @@ static void read_position(const struct afdo *afdo, struct pgo_cursor *in, struct
 /* The skim has bounded the depth. */
 static void read_instance(const struct afdo *afdo, struct pgo_cursor *in, struct pgo_arena *arena,
                           struct pgo_samples *samples) {
-    samples->name = name_at(afdo, in, pgo_cursor_u32(in));
     uint32_t position_count = read_count(in, POSITION_SIZE), call_site_count = read_count(in, CALL_SITE_SIZE);
     PGO_RESERVE_IN(arena, samples->lines, position_count);
     for (; position_count && !in->failed; position_count--)
@@ -83,6 +84,10 @@ static void read_instance(const struct afdo *afdo, struct pgo_cursor *in, struct
     for (; call_site_count && !in->failed; call_site_count--) {
         struct pgo_samples *inlinee = PGO_ARENA_NEW(arena, struct pgo_samples);
         inlinee->call_site = read_location(in);
+        uint32_t index = pgo_cursor_u32(in);
+        const struct pgo_name *name = name_at(afdo, in, index);
+        inlinee->name =
+            name && afdo->symbols.at[index].inlined_name ? afdo->symbols.at[index].inlined_name : name;
         read_instance(afdo, in, arena, inlinee);
         PGO_PUSH_IN(arena, samples->inlinees, inlinee);
         pgo_accumulate(&samples->total, inlinee->total);
@@ -98,6 +103,7 @@ static struct pgo_error *read_afdo(const struct pgo_reader *reader, const struct
     struct pgo_cursor in = {entry->start, entry->end, &afdo->origin, false};
     struct pgo_cursor preamble = pgo_cursor_slice(&in, entry->key);
     samples->head = pgo_cursor_u64(&preamble);
+    pgo_cursor_u32(&in); /* the name */
     read_instance(afdo, &in, arena, samples);
     return in.failed
                ? pgo_cursor_error(&in, "%s refers to a name that is not in the table", entry->name->text)
@@ -197,7 +203,11 @@ static struct pgo_error *read_names(struct pgo_reader *reader, struct pgo_cursor
                 pgo_name_qualify(reader->names, without_namesake_suffix(reader->names, name), files.at[file]);
             PGO_PUSH(reader->qualified_tags, (struct pgo_tag){name, .file = files.at[file]});
         }
-        PGO_PUSH_IN(&reader->arena, afdo->symbols, (struct symbol){name, name});
+        const struct pgo_name *inlined =
+            name && !has_files
+                ? pgo_structor_respell(reader->names, name, PGO_UNIFIED_STRUCTOR, PGO_BASE_STRUCTOR)
+                : NULL;
+        PGO_PUSH_IN(&reader->arena, afdo->symbols, (struct symbol){name, name, inlined});
     }
     return pgo_cursor_check(in, "the table of names");
 }

@@ -1,4 +1,5 @@
 #include "format/afdo.h"
+#include "profile/structors.h"
 #include "profile/summary.h"
 #include "profile/tags.h"
 
@@ -7,11 +8,16 @@
 /* The kind of histogram that a call's targets make. */
 enum { INDIRECT_CALL_HISTOGRAM = 7 };
 
+/* In the table of names. */
+struct numbers {
+    uint32_t own, inlined;
+};
+
 struct encoder {
     struct pgo_writer *writer;
     unsigned version;
     pgo_tags tags;
-    uint32_t *numbers; /* in the table of names, by a name's id */
+    struct numbers *numbers; /* by a name's id */
     pgo_functions functions;
 };
 
@@ -52,12 +58,25 @@ static void put_section(struct pgo_buffer *out, uint32_t tag, const struct pgo_b
 
 /* Names */
 
-/* Numbers things in the order in which they first come, from `first`. */
-static uint32_t number_of(GHashTable *numbers, const void *key, uint32_t first, bool *is_new) {
-    *is_new = !g_hash_table_contains(numbers, key);
-    if (*is_new)
-        g_hash_table_insert(numbers, (void *)key, GUINT_TO_POINTER(first + g_hash_table_size(numbers)));
-    return GPOINTER_TO_UINT(g_hash_table_lookup(numbers, key));
+/* Strings, each once, in the order in which they first come. */
+struct table {
+    GHashTable *numbers;
+    struct pgo_buffer bytes;
+};
+
+static void table_deinit(struct table *table) {
+    g_hash_table_unref(table->numbers);
+    pgo_buffer_deinit(&table->bytes);
+}
+
+static uint32_t add_string(const struct encoder *encoder, struct table *table,
+                           const struct pgo_name *string) {
+    if (!g_hash_table_contains(table->numbers, string)) {
+        g_hash_table_insert(table->numbers, (void *)string,
+                            GUINT_TO_POINTER(g_hash_table_size(table->numbers)));
+        put_string(encoder, &table->bytes, string->text);
+    }
+    return GPOINTER_TO_UINT(g_hash_table_lookup(table->numbers, string));
 }
 
 static const struct pgo_name *spell(const struct encoder *encoder, const struct pgo_tag *tag,
@@ -70,37 +89,40 @@ static const struct pgo_name *spell(const struct encoder *encoder, const struct 
     return pgo_names_intern_string(names, text);
 }
 
+static uint32_t add_symbol(const struct encoder *encoder, struct table *symbols, struct table *files,
+                           const struct pgo_name *symbol, const struct pgo_name *file) {
+    uint32_t count = g_hash_table_size(symbols->numbers), number = add_string(encoder, symbols, symbol);
+    if (number == count && encoder->version >= PGO_AFDO_FILES)
+        put_u32(&symbols->bytes, file ? add_string(encoder, files, file) : PGO_AFDO_NO_FILE);
+    return number;
+}
+
+static void put_table(struct pgo_buffer *out, const struct table *table) {
+    put_u32(out, g_hash_table_size(table->numbers));
+    pgo_buffer_bytes(out, table->bytes.at, table->bytes.len);
+}
+
 static void put_names(struct encoder *encoder, struct pgo_buffer *out) {
-    bool has_files = encoder->version >= PGO_AFDO_FILES, is_new;
-    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer files = {0};
-    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer symbols = {0};
-    g_autoptr(GHashTable) file_numbers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) symbol_numbers = g_hash_table_new(NULL, NULL);
+    struct pgo_names *names = encoder->writer->profile->names;
+    PGO_GUARD(table_deinit) struct table files = {.numbers = g_hash_table_new(NULL, NULL)};
+    PGO_GUARD(table_deinit) struct table symbols = {.numbers = g_hash_table_new(NULL, NULL)};
     /* GCC refuses any use of name 0. */
-    put_string(encoder, &symbols, "");
-    if (has_files)
-        put_u32(&symbols, PGO_AFDO_NO_FILE);
-    pgo_name_list *names = &encoder->writer->inventory.names;
-    pgo_name_list_sort(names);
-    PGO_FOREACH (name, *names) {
+    add_symbol(encoder, &symbols, &files, pgo_names_intern_string(names, ""), NULL);
+    pgo_name_list *used = &encoder->writer->inventory.names;
+    pgo_name_list_sort(used);
+    PGO_FOREACH (name, *used) {
         struct pgo_tag tag = pgo_tags_find(encoder->tags, *name);
-        const struct pgo_name *symbol = spell(encoder, &tag, name - names->at);
-        encoder->numbers[(*name)->id] = number_of(symbol_numbers, symbol, 1, &is_new);
-        if (!is_new)
-            continue;
-        put_string(encoder, &symbols, symbol->text);
-        if (has_files)
-            put_u32(&symbols, tag.file ? number_of(file_numbers, tag.file, 0, &is_new) : PGO_AFDO_NO_FILE);
-        if (has_files && tag.file && is_new)
-            put_string(encoder, &files, tag.file->text);
+        const struct pgo_name *symbol = spell(encoder, &tag, name - used->at), *inlined = symbol;
+        if (encoder->version < PGO_AFDO_FILES)
+            inlined = pgo_structor_respell(names, symbol, PGO_BASE_STRUCTOR, PGO_UNIFIED_STRUCTOR);
+        encoder->numbers[(*name)->id].own = add_symbol(encoder, &symbols, &files, symbol, tag.file);
+        encoder->numbers[(*name)->id].inlined = add_symbol(encoder, &symbols, &files, inlined, tag.file);
     }
 
     PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer body = {0};
-    if (has_files)
-        put_u32(&body, g_hash_table_size(file_numbers));
-    pgo_buffer_bytes(&body, files.at, files.len);
-    put_u32(&body, g_hash_table_size(symbol_numbers) + 1);
-    pgo_buffer_bytes(&body, symbols.at, symbols.len);
+    if (encoder->version >= PGO_AFDO_FILES)
+        put_table(&body, &files);
+    put_table(&body, &symbols);
     put_section(out, PGO_AFDO_NAMES_TAG, &body);
 }
 
@@ -133,9 +155,8 @@ static void put_location(struct pgo_buffer *out, struct pgo_location location) {
     put_u32(out, location.line_offset << 16 | location.discriminator);
 }
 
-static void put_instance(const struct encoder *encoder, struct pgo_buffer *out,
-                         const struct pgo_samples *samples) {
-    put_u32(out, encoder->numbers[samples->name->id]);
+static void put_records(const struct encoder *encoder, struct pgo_buffer *out,
+                        const struct pgo_samples *samples) {
     put_u32(out, samples->lines.len);
     put_u32(out, samples->inlinees.len);
     const pgo_targets *targets = &samples->targets;
@@ -149,13 +170,14 @@ static void put_instance(const struct encoder *encoder, struct pgo_buffer *out,
         put_count(out, line->count);
         for (; next < end; next++) {
             put_u32(out, INDIRECT_CALL_HISTOGRAM);
-            pgo_buffer_u64(out, encoder->numbers[targets->at[next].name->id]);
+            pgo_buffer_u64(out, encoder->numbers[targets->at[next].name->id].own);
             put_count(out, targets->at[next].count);
         }
     }
     PGO_FOREACH (inlinee, samples->inlinees) {
         put_location(out, (*inlinee)->call_site);
-        put_instance(encoder, out, *inlinee);
+        put_u32(out, encoder->numbers[(*inlinee)->name->id].inlined);
+        put_records(encoder, out, *inlinee);
     }
 }
 
@@ -165,18 +187,19 @@ static void put_function(void *context, size_t index, struct pgo_buffer *out) {
     put_count(out, samples->head);
     if (encoder->version >= PGO_AFDO_FILES)
         pgo_buffer_u64(out, pgo_tags_find(encoder->tags, samples->name).first_run);
-    put_instance(encoder, out, samples);
+    put_u32(out, encoder->numbers[samples->name->id].own);
+    put_records(encoder, out, samples);
 }
 
 /* Without files, GCC gives one profile to all functions of a name. A sum would suit none of them. */
 static struct pgo_error *choose_functions(struct encoder *encoder) {
     const struct pgo_writer *writer = encoder->writer;
-    g_autofree bool *is_taken = g_new0(bool, writer->inventory.names.len + 1);
+    g_autofree bool *is_taken = g_new0(bool, 2 * (size_t)writer->inventory.names.len + 1);
     struct pgo_tally namesakes = {0};
     PGO_FOREACH (function, writer->functions) {
         const struct pgo_samples *samples = &(*function)->samples;
         PGO_TRY(check_locations(writer->path, samples));
-        uint32_t number = encoder->numbers[samples->name->id];
+        uint32_t number = encoder->numbers[samples->name->id].own;
         if (is_taken[number])
             pgo_tally_add(&namesakes, samples->total);
         else
@@ -222,7 +245,7 @@ struct pgo_error *pgo_afdo_write(struct pgo_writer *writer) {
                                 "use -f llvm, or merge with a profile that spells them out");
     PGO_GUARD(encoder_deinit)
     struct encoder encoder = {writer, pgo_afdo_version_of(profile),
-                              .numbers = g_new(uint32_t, pgo_names_count(profile->names))};
+                              .numbers = g_new(struct numbers, pgo_names_count(profile->names))};
     pgo_tags_add(&encoder.tags, profile->tags);
 
     PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer out = {0};

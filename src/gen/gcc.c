@@ -8,20 +8,21 @@
 
 /* The release */
 
-static const struct pgo_extent *extent_at_offset(const struct pgo_binary *binary, uint32_t file_offset) {
+static void weigh(const struct pgo_binary *binary, uint64_t *weights, uint32_t file_offset, uint64_t count) {
     const struct pgo_region *segment = pgo_elf_segment_at_offset(&binary->elf, file_offset);
-    return segment ? pgo_binary_extent_at(binary, segment->vaddr + (file_offset - segment->file_offset))
-                   : NULL;
+    const struct pgo_extent *extent =
+        segment ? pgo_binary_extent_at(binary, segment->vaddr + (file_offset - segment->file_offset)) : NULL;
+    if (extent)
+        pgo_accumulate(&weights[extent - binary->extents.at], count);
 }
 
 struct pgo_error *pgo_gcc_release(const struct pgo_binary *binary, const struct pgo_counts *counts,
                                   unsigned *ret) {
     g_autofree uint64_t *weights = g_new0(uint64_t, binary->extents.len);
-    PGO_FOREACH (trace, counts->traces) {
-        const struct pgo_extent *extent = extent_at_offset(binary, trace->to);
-        if (extent)
-            pgo_accumulate(&weights[extent - binary->extents.at], trace->count);
-    }
+    PGO_FOREACH (trace, counts->traces)
+        weigh(binary, weights, trace->to, trace->count);
+    PGO_FOREACH (hit, counts->hits)
+        weigh(binary, weights, hit->offset, hit->count);
     return pgo_binary_gcc_release(binary, weights, ret);
 }
 
@@ -29,13 +30,21 @@ struct pgo_error *pgo_gcc_release(const struct pgo_binary *binary, const struct 
 
 typedef PGO_VECTOR(const struct pgo_call *) call_list;
 
-/* The work on one listing. Its samples are made in `scratch`, and then added to the profile. */
+/* A function as it was compiled: one clone or part. */
+struct function {
+    pgo_gcc_pieces pieces; /* by address */
+    call_list calls;       /* those that it made */
+    uint64_t entries;
+};
+
+/* The work on one function. Its samples are made in `scratch`, and then added to the profile. */
 struct body {
     struct pgo_profile *profile;
     unsigned release;
-    const struct pgo_listing *listing;
+    pgo_gcc_pieces pieces;
+    const struct pgo_listing *listing; /* of the piece with the entry, if there is one */
     struct pgo_arena scratch;
-    GHashTable *qualified_names; /* by the scope's origin */
+    GHashTable *qualified_names; /* those that have a tag */
     struct copy *copies;         /* by scope */
     PGO_VECTOR(struct pgo_samples *) roots;
 };
@@ -76,17 +85,17 @@ static struct pgo_samples *samples_of(struct body *body, const struct pgo_scope 
 }
 
 /* Two calls of one function may share a location. GCC then gives each the same counts, so they are no sum. */
-static void add_lines(struct body *body, const uint64_t *counts) {
+static void add_lines(struct body *body) {
     PGO_LOCAL(pgo_gcc_lines, lines);
-    lines = pgo_gcc_count_lines(body->listing, counts, body->release);
+    lines = pgo_gcc_count_lines(body->pieces, body->release);
     PGO_FOREACH (counted, lines) {
         /* A part's declaration stands for its prologue, not for an entry into the function. */
-        if (!counted->scope->caller && !body->listing->extent->is_entry && counted->location.line_offset == 0)
+        if (counted->scope == 0 && !body->listing->extent->is_entry && counted->location.line_offset == 0)
             continue;
-        struct pgo_line *line =
-            pgo_samples_line(&body->scratch, samples_of(body, counted->scope), counted->location);
+        struct pgo_samples *samples = samples_of(body, body->listing->scopes.at[counted->scope]);
+        struct pgo_line *line = pgo_samples_line(&body->scratch, samples, counted->location);
         line->count = MAX(line->count, counted->count);
-        struct copy *copy = &body->copies[counted->scope->id];
+        struct copy *copy = &body->copies[counted->scope];
         copy->entries = copy->has_entries ? copy->entries : counted->count;
         copy->has_entries = true;
     }
@@ -116,7 +125,7 @@ static void add_inlined_calls(struct body *body) {
 
 static void find_split_heads(const struct body *body, call_list calls) {
     PGO_FOREACH (call, calls) {
-        const struct pgo_scope *scope = body->listing->instructions.at[(*call)->instruction].scope;
+        const struct pgo_scope *scope = (*call)->caller->instructions.at[(*call)->instruction].scope;
         const struct pgo_extent *callee = (*call)->callee->extent;
         if (scope && !callee->is_entry && callee->function == scope->name &&
             callee->die.offset != body->listing->extent->die.offset)
@@ -136,7 +145,7 @@ static void add_targets(struct body *body, call_list calls) {
     g_autoptr(GHashTable) indirect = g_hash_table_new(NULL, NULL);
     for (int is_direct = 0; is_direct <= 1; is_direct++) {
         PGO_FOREACH (call, calls) {
-            const struct pgo_instruction *at = &body->listing->instructions.at[(*call)->instruction];
+            const struct pgo_instruction *at = &(*call)->caller->instructions.at[(*call)->instruction];
             if (at->is_direct != is_direct || !at->scope || !is_entry(*call))
                 continue;
             struct pgo_location location =
@@ -155,41 +164,58 @@ static void add_targets(struct body *body, call_list calls) {
     }
 }
 
-static void add_listing(struct body *body, const uint64_t *counts, call_list calls, uint64_t entries) {
+static void add_function(struct body *body, const struct function *function) {
+    const struct pgo_gcc_piece *entry = function->pieces.at;
+    PGO_FOREACH (piece, function->pieces)
+        entry = piece->listing->extent->is_entry ? piece : entry;
+    body->listing = entry->listing;
+    body->pieces = function->pieces;
     size_t size = body->listing->scopes.len * sizeof *body->copies;
     pgo_arena_reset(&body->scratch);
     body->copies = memset(pgo_arena_alloc(&body->scratch, size), 0, size);
     memset(&body->roots, 0, sizeof body->roots);
-    find_split_heads(body, calls);
-    add_lines(body, counts);
+    find_split_heads(body, function->calls);
+    add_lines(body);
     add_inlined_calls(body);
-    add_targets(body, calls);
+    add_targets(body, function->calls);
     /* Timer samples show no calls. */
     if (body->listing->extent->is_entry)
-        samples_of(body, body->listing->scopes.at[0])->head = entries ?: counts[0];
+        samples_of(body, body->listing->scopes.at[0])->head = function->entries ?: entry->counts[0];
     PGO_FOREACH (root, body->roots)
         pgo_samples_add(&body->profile->arena,
                         &pgo_profile_function(body->profile, (struct pgo_context){0}, (*root)->name)->samples,
                         *root, 1);
 }
 
-static void add_listings(struct body *body, const struct pgo_execution *execution) {
+static int compare_dies(const void *left, const void *right) {
+    const struct pgo_die_ref *a = left, *b = right;
+    return PGO_COMPARE(a->unit, b->unit) ?: PGO_COMPARE(a->offset, b->offset);
+}
+
+static void add_functions(struct body *body, const struct pgo_execution *execution) {
     const struct pgo_listing *listings = execution->code->listings;
     uint32_t count = execution->code->binary->extents.len;
     PGO_GUARD(pgo_arena_deinit) struct pgo_arena arena = {0};
-    g_autofree call_list *calls_from = g_new0(call_list, count);
-    g_autofree uint64_t *entries = g_new0(uint64_t, count);
-    PGO_FOREACH (call, execution->calls) {
-        if (call->caller)
-            PGO_PUSH_IN(&arena, calls_from[call->caller - listings], call);
-        if (is_entry(call))
-            pgo_accumulate(&entries[call->callee - listings], call->count);
-    }
+    g_autoptr(GTree) by_die = g_tree_new(compare_dies);
+    g_autofree struct function **owners = g_new0(struct function *, count);
     for (uint32_t i = 0; i < count; i++) {
-        body->listing = &listings[i];
-        if (execution->has_run[i] && listings[i].scopes.len && listings[i].instructions.len)
-            add_listing(body, &execution->counts[execution->firsts[i]], calls_from[i], entries[i]);
+        if (!execution->has_run[i] || listings[i].scopes.len == 0 || listings[i].instructions.len == 0)
+            continue;
+        owners[i] = g_tree_lookup(by_die, &listings[i].extent->die) ?: PGO_ARENA_NEW(&arena, struct function);
+        g_tree_insert(by_die, (void *)&listings[i].extent->die, owners[i]);
+        PGO_PUSH_IN(&arena, owners[i]->pieces,
+                    (struct pgo_gcc_piece){&listings[i], &execution->counts[execution->firsts[i]]});
     }
+    PGO_FOREACH (call, execution->calls) {
+        struct function *caller = call->caller ? owners[call->caller - listings] : NULL;
+        if (caller)
+            PGO_PUSH_IN(&arena, caller->calls, call);
+        if (is_entry(call) && owners[call->callee - listings])
+            pgo_accumulate(&owners[call->callee - listings]->entries, call->count);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        if (owners[i] && owners[i]->pieces.at->listing == &listings[i])
+            add_function(body, owners[i]);
 }
 
 struct pgo_error *pgo_gcc_attribute(struct pgo_binary *binary, const struct pgo_execution *execution,
@@ -201,14 +227,14 @@ struct pgo_error *pgo_gcc_attribute(struct pgo_binary *binary, const struct pgo_
     profile->traits.afdo_version = pgo_afdo_version_for(release);
     g_autoptr(GHashTable) qualified_names = g_hash_table_new(NULL, NULL);
     struct body body = {.profile = profile, .release = release, .qualified_names = qualified_names};
-    add_listings(&body, execution);
+    add_functions(&body, execution);
     pgo_arena_deinit(&body.scratch);
     return NULL;
 }
 
 /* The finish */
 
-/* As GCC computes it. The file has no place for the entries of inlinees. */
+/* As GCC computes it. */
 static uint64_t add_up(struct pgo_samples *samples) {
     samples->total = 0;
     PGO_FOREACH (line, samples->lines)

@@ -5,94 +5,71 @@
 
 #include "base/saturate.h"
 
-#define NONE UINT32_MAX
+/* How many instructions and marks a search for context may look at. */
+enum { HORIZON = 256 };
 
-/* How many instructions or marks a search for context may look at. */
-enum { HORIZON = 64 };
-
-struct body {
-    const struct pgo_listing *listing;
-    const uint64_t *counts;
-    uint32_t *predecessors;     /* by instruction: one that leads to it, or NONE */
-    uint32_t *first_statements; /* by instruction, and one more */
+/* An instruction or a mark. Marks come just before their instruction. */
+struct step {
+    const struct pgo_scope *scope; /* NULL if not known */
+    uint32_t line, column, discriminator;
+    uint8_t flow;
+    bool is_mark;
+    uint64_t count;
+    const struct step *predecessor; /* the hottest, or NULL */
+    const struct step *last_mark;   /* of its own scope, on the way to it; or NULL */
+    /* Of a mark that starts a pass through its statement: the count of the coldest code in that pass. */
+    uint64_t least;
+    bool starts_pass;
 };
 
-/* What one mark or instruction says. */
-struct witness {
-    struct pgo_gcc_line line;
-    uint32_t column;
-    bool is_mark, adds_up;
-};
+typedef PGO_VECTOR(struct step) steps;
 
-typedef PGO_VECTOR(struct witness) witnesses;
-
-static bool falls_through(const struct pgo_instruction *instruction) {
-    return instruction->flow != PGO_FLOW_JUMP && instruction->flow != PGO_FLOW_INDIRECT_JUMP &&
-           instruction->flow != PGO_FLOW_RETURN;
+static bool is_straight(const struct step *step) {
+    return step->flow == PGO_FLOW_NONE || step->flow == PGO_FLOW_CALL;
 }
 
-static bool is_straight(const struct pgo_instruction *instruction) {
-    return instruction->flow == PGO_FLOW_NONE || instruction->flow == PGO_FLOW_CALL;
+static bool same_scope(const struct pgo_scope *a, const struct pgo_scope *b) {
+    return a && b && a->id == b->id;
 }
 
-/* Of several ways into an instruction, that from the hottest one. */
-static void offer_predecessor(struct body *body, uint32_t from, uint32_t to) {
-    if (body->predecessors[to] == NONE || body->counts[from] > body->counts[body->predecessors[to]])
-        body->predecessors[to] = from;
-}
+/* Laying the code out */
 
-static void link_instructions(struct body *body) {
-    const struct pgo_listing *listing = body->listing;
-    memset(body->predecessors, 0xff, listing->instructions.len * sizeof *body->predecessors);
-    uint32_t statement = 0;
+/* `starts` gets the first step of each instruction, and the end. */
+static void add_steps(steps *all, const struct pgo_gcc_piece *piece, uint32_t *starts) {
+    const struct pgo_listing *listing = piece->listing;
+    uint32_t next = 0;
     for (uint32_t i = 0; i < listing->instructions.len; i++) {
-        const struct pgo_instruction *instruction = &listing->instructions.at[i];
-        uint64_t vaddr;
-        uint32_t target;
-        if (i + 1 < listing->instructions.len && falls_through(instruction))
-            offer_predecessor(body, i, i + 1);
-        if (instruction->flow != PGO_FLOW_CALL && pgo_instruction_target(listing, instruction, &vaddr) &&
-            pgo_listing_find(listing, vaddr, &target))
-            offer_predecessor(body, i, target);
-        body->first_statements[i] = statement;
-        while (statement < listing->statements.len && listing->statements.at[statement].instruction == i)
-            statement++;
-    }
-    body->first_statements[listing->instructions.len] = statement;
-}
-
-/* All statements of a macro have one line and column. Only the first is a new pass through that place. */
-static bool continues_a_macro(const struct body *body, uint32_t index) {
-    const struct pgo_statement *statements = body->listing->statements.at, *own = &statements[index];
-    uint32_t instruction = own->instruction;
-    for (unsigned steps = 0; steps < HORIZON; steps++) {
-        if (index == body->first_statements[instruction]) {
-            instruction = body->predecessors[instruction];
-            if (instruction == NONE)
-                return false;
-            index = body->first_statements[instruction + 1];
-        } else if (statements[--index].scope == own->scope) {
-            return statements[index].line == own->line && statements[index].column == own->column;
+        starts[i] = all->len;
+        for (; next < listing->statements.len && listing->statements.at[next].instruction == i; next++) {
+            const struct pgo_statement *mark = &listing->statements.at[next];
+            PGO_PUSH(*all, (struct step){mark->scope, mark->line, mark->column, mark->discriminator,
+                                         PGO_FLOW_NONE, .is_mark = true, .count = piece->counts[i]});
         }
+        const struct pgo_instruction *at = &listing->instructions.at[i];
+        PGO_PUSH(*all, (struct step){at->scope, at->line, at->column, at->discriminator, at->flow,
+                                     .count = piece->counts[i]});
     }
+    starts[listing->instructions.len] = all->len;
+}
+
+static void offer_predecessor(const struct step *from, struct step *to) {
+    if (!to->predecessor || from->count >= to->predecessor->count)
+        to->predecessor = from;
+}
+
+static bool is_code_of(const struct step *code, const struct step *mark) {
+    uint32_t line = code->line;
+    for (const struct pgo_scope *scope = code->scope; scope; line = scope->call_line, scope = scope->caller)
+        if (same_scope(scope, mark->scope))
+            return line == mark->line || mark->line == scope->first_line;
     return false;
 }
 
-static bool is_code_of(const struct pgo_instruction *instruction, const struct pgo_statement *statement) {
-    uint32_t line = instruction->line;
-    for (const struct pgo_scope *scope = instruction->scope; scope;
-         line = scope->call_line, scope = scope->caller)
-        if (scope == statement->scope)
-            return line == statement->line || statement->line == scope->first_line;
-    return false;
-}
-
-static bool has_code_ahead(const struct body *body, const struct pgo_statement *statement) {
-    uint32_t end = MIN(body->listing->instructions.len, statement->instruction + HORIZON);
-    for (uint32_t i = statement->instruction; i < end; i++) {
-        if (is_code_of(&body->listing->instructions.at[i], statement))
+static bool has_code_ahead(const struct step *mark, const struct step *end) {
+    for (const struct step *step = mark; step < end && step - mark < HORIZON; step++) {
+        if (!step->is_mark && is_code_of(step, mark))
             return true;
-        if (!is_straight(&body->listing->instructions.at[i]))
+        if (!is_straight(step))
             break;
     }
     return false;
@@ -100,81 +77,171 @@ static bool has_code_ahead(const struct body *body, const struct pgo_statement *
 
 /* The marks at the end of a block have the address of the next, where other paths may join. They are those
  * before the first whose code follows. */
-static void hear_marks(const struct body *body, uint32_t instruction, unsigned release, witnesses *heard) {
-    uint64_t count = body->counts[instruction];
-    bool is_join = instruction > 0 && is_straight(&body->listing->instructions.at[instruction - 1]) &&
-                   body->counts[instruction - 1] < count;
-    uint32_t end = body->first_statements[instruction + 1];
-    for (uint32_t i = body->first_statements[instruction]; i < end; i++) {
-        const struct pgo_statement *mark = &body->listing->statements.at[i];
-        is_join = is_join && !has_code_ahead(body, mark);
-        uint64_t passes = pgo_saturating_multiply(is_join ? body->counts[instruction - 1] : count,
-                                                  pgo_gcc_multiplicity(release, mark->discriminator));
-        struct pgo_location location =
-            pgo_gcc_location(release, mark->scope, mark->line, mark->discriminator);
-        PGO_PUSH(*heard,
-                 (struct witness){
-                     {mark->scope, location, passes}, mark->column, true, !continues_a_macro(body, i)});
+static void recount_trailing_marks(steps all) {
+    for (struct step *step = all.at + 1; step < all.at + all.len; step++)
+        if (step->is_mark && is_straight(&step[-1]) && step[-1].count < step->count && step->predecessor &&
+            !has_code_ahead(step, all.at + all.len))
+            step->count = step[-1].count;
+}
+
+static void link_piece(steps all, pgo_gcc_pieces pieces, uint32_t *const *starts, uint32_t number) {
+    const struct pgo_listing *listing = pieces.at[number].listing;
+    for (uint32_t i = starts[number][0] + 1; i < starts[number][listing->instructions.len]; i++)
+        if (is_straight(&all.at[i - 1]) || all.at[i - 1].flow == PGO_FLOW_CONDITIONAL)
+            offer_predecessor(&all.at[i - 1], &all.at[i]);
+    for (uint32_t i = 0; i < listing->instructions.len; i++) {
+        uint64_t vaddr;
+        uint32_t target;
+        if (listing->instructions.at[i].flow == PGO_FLOW_CALL ||
+            !pgo_instruction_target(listing, &listing->instructions.at[i], &vaddr))
+            continue;
+        uint32_t piece = PGO_PARTITION_POINT(other, pieces, other->listing->extent->end <= vaddr);
+        if (piece < pieces.len && pgo_listing_find(pieces.at[piece].listing, vaddr, &target))
+            offer_predecessor(&all.at[starts[number][i + 1] - 1], &all.at[starts[piece][target]]);
     }
 }
 
-static void hear_instruction(const struct body *body, uint32_t index, unsigned release, witnesses *heard) {
-    const struct pgo_instruction *at = &body->listing->instructions.at[index];
-    /* Padding, and code that GCC made up, has the line of whatever came before it, even in another function.
-     */
-    if (!at->scope || at->line < at->scope->first_line)
-        return;
-    uint64_t passes =
-        pgo_saturating_multiply(body->counts[index], pgo_gcc_multiplicity(release, at->discriminator));
-    PGO_PUSH(
-        *heard,
-        (struct witness){
-            .line = {at->scope, pgo_gcc_location(release, at->scope, at->line, at->discriminator), passes}});
+static steps lay_out(pgo_gcc_pieces pieces) {
+    PGO_GUARD(pgo_arena_deinit) struct pgo_arena arena = {0};
+    uint32_t **starts = pgo_arena_alloc(&arena, pieces.len * sizeof *starts);
+    steps all = {0};
+    for (uint32_t i = 0; i < pieces.len; i++) {
+        starts[i] = pgo_arena_alloc(&arena, (pieces.at[i].listing->instructions.len + 1) * sizeof **starts);
+        add_steps(&all, &pieces.at[i], starts[i]);
+    }
+    for (uint32_t i = 0; i < pieces.len; i++)
+        link_piece(all, pieces, starts, i);
+    return all;
 }
+
+/* Passes */
+
+static const struct step *mark_before(const struct step *step) {
+    const struct step *before = step->predecessor;
+    for (unsigned i = 0; before && i < HORIZON; i++, before = before->predecessor)
+        if (before->is_mark && same_scope(before->scope, step->scope))
+            return before;
+    return NULL;
+}
+
+/* All statements of a macro have one line and column. Only the first starts a pass through that place. */
+static bool continues_pass(const struct step *step) {
+    const struct step *mark = step->last_mark;
+    return mark && mark->line == step->line && (!step->is_mark || mark->column == step->column);
+}
+
+static void find_passes(steps all) {
+    PGO_FOREACH (step, all) {
+        step->last_mark = mark_before(step);
+        step->starts_pass = step->is_mark && !continues_pass(step);
+        step->least = step->count;
+    }
+    PGO_FOREACH (step, all) {
+        const struct step *first = step;
+        for (unsigned i = 0; continues_pass(first) && i < HORIZON; i++)
+            first = first->last_mark;
+        /* A jump only joins blocks that were laid out apart. */
+        if (first->starts_pass && step->flow != PGO_FLOW_JUMP)
+            all.at[first - all.at].least = MIN(first->least, step->count);
+    }
+}
+
+static bool loops_within_line(const struct step *mark) {
+    const struct step *earlier = mark->last_mark;
+    for (unsigned i = 0; earlier && earlier != mark && earlier->line == mark->line && i < HORIZON; i++)
+        earlier = earlier->last_mark;
+    return earlier == mark;
+}
+
+/* Weighing */
+
+struct witness {
+    struct pgo_gcc_line line;
+    const struct step *step;
+};
+
+typedef PGO_VECTOR(struct witness) witnesses;
 
 static int compare_places(const struct pgo_gcc_line *a, const struct pgo_gcc_line *b) {
-    return PGO_COMPARE(a->scope->id, b->scope->id) ?: pgo_location_compare(a->location, b->location);
+    return PGO_COMPARE(a->scope, b->scope) ?: pgo_location_compare(a->location, b->location);
 }
 
-static int by_place_then_marks_first(const void *left, const void *right) {
+/* The marks of each column stay together, and come before the instructions. */
+static int compare_statements(const void *left, const void *right) {
     const struct witness *a = left, *b = right;
-    return compare_places(&a->line, &b->line) ?: PGO_COMPARE(b->is_mark, a->is_mark) ?: PGO_COMPARE(a->column, b->column);
+    return compare_places(&a->line, &b->line) ?: PGO_COMPARE(b->step->is_mark, a->step->is_mark) ?:
+           (a->step->is_mark ? PGO_COMPARE(a->step->column, b->step->column) : 0);
 }
 
-/* A place counts as often as its hottest statement. */
-static pgo_gcc_lines weigh(witnesses heard) {
-    pgo_gcc_lines lines = {0};
-    bool has_marks = false;
-    uint64_t sum = 0;
-    PGO_FOREACH (witness, heard) {
-        if (lines.len == 0 || compare_places(&witness->line, &witness[-1].line)) {
-            PGO_PUSH(lines, witness->line);
-            has_marks = witness->is_mark;
-            sum = 0;
-        } else if (witness->column != witness[-1].column) {
-            sum = 0;
+/* The counts of the hottest and the coldest code of a statement, or of a line. */
+struct spread {
+    uint64_t most, least;
+    bool has_loop;
+};
+
+/* Takes the witnesses of one statement, or else all instructions of one place, off the front of `rest`. */
+static struct spread weigh_statement(witnesses *rest, unsigned release) {
+    const struct witness *first = rest->at;
+    struct spread sum = {0};
+    uint64_t hottest = 0;
+    bool has_pass = false;
+    for (; rest->len && !compare_statements(first, rest->at); rest->at++, rest->len--) {
+        const struct step *step = rest->at->step;
+        uint32_t multiplicity = pgo_gcc_multiplicity(release, step->discriminator);
+        hottest = MAX(hottest, pgo_saturating_multiply(step->count, multiplicity));
+        has_pass |= step->starts_pass;
+        sum.has_loop |= step->is_mark && loops_within_line(step);
+        if (step->starts_pass) {
+            pgo_accumulate(&sum.most, pgo_saturating_multiply(step->count, multiplicity));
+            pgo_accumulate(&sum.least, step->least);
         }
-        if (witness->adds_up)
-            pgo_accumulate(&sum, witness->line.count);
-        uint64_t *count = &lines.at[lines.len - 1].count;
-        if (witness->is_mark == has_marks)
-            *count = MAX(*count, MAX(sum, witness->line.count));
+    }
+    return (struct spread){MAX(sum.most, hottest), has_pass ? sum.least : hottest, sum.has_loop};
+}
+
+static struct spread weigh_place(witnesses *rest, unsigned release) {
+    const struct witness *first = rest->at;
+    struct spread place = weigh_statement(rest, release);
+    while (rest->len && !compare_places(&first->line, &rest->at->line)) {
+        bool is_marked = rest->at->step->is_mark;
+        struct spread next = weigh_statement(rest, release);
+        if (is_marked)
+            place = (struct spread){MAX(place.most, next.most), MIN(place.least, next.least),
+                                    place.has_loop || next.has_loop};
+    }
+    return place;
+}
+
+/* Without discriminators, every block of a line gets the line's count, which would make the error path of
+ * `if (failed) abort();` hot. From the count of the coldest block GCC works out the others, unless they are a
+ * loop. */
+static uint64_t count_for_all_blocks(struct spread line) {
+    enum { NOISE_DIVISOR = 4 };
+    return line.has_loop || line.most - line.least <= line.most / NOISE_DIVISOR ? line.most : line.least;
+}
+
+pgo_gcc_lines pgo_gcc_count_lines(pgo_gcc_pieces pieces, unsigned release) {
+    PGO_LOCAL(steps, all);
+    all = lay_out(pieces);
+    recount_trailing_marks(all);
+    find_passes(all);
+    PGO_LOCAL(witnesses, heard);
+    /* Padding, and code that GCC made up, has the line of whatever came before it, even in another function.
+     */
+    PGO_FOREACH (step, all)
+        if (step->scope && step->line >= step->scope->first_line)
+            PGO_PUSH(heard, (struct witness){
+                                {step->scope->id,
+                                 pgo_gcc_location(release, step->scope, step->line, step->discriminator), 0},
+                                step});
+    PGO_SORT(heard, compare_statements);
+
+    pgo_gcc_lines lines = {0};
+    for (witnesses rest = heard; rest.len;) {
+        struct pgo_gcc_line line = rest.at->line;
+        struct spread spread = weigh_place(&rest, release);
+        line.count = release < PGO_GCC_DISCRIMINATORS ? count_for_all_blocks(spread) : spread.most;
+        PGO_PUSH(lines, line);
     }
     return lines;
-}
-
-pgo_gcc_lines pgo_gcc_count_lines(const struct pgo_listing *listing, const uint64_t *counts,
-                                  unsigned release) {
-    g_autofree uint32_t *predecessors = g_new(uint32_t, listing->instructions.len);
-    g_autofree uint32_t *first_statements = g_new(uint32_t, listing->instructions.len + 1);
-    struct body body = {listing, counts, predecessors, first_statements};
-    link_instructions(&body);
-    PGO_LOCAL(witnesses, heard);
-    for (uint32_t i = 0; i < listing->instructions.len; i++) {
-
-        hear_marks(&body, i, release, &heard);
-        hear_instruction(&body, i, release, &heard);
-    }
-    PGO_SORT(heard, by_place_then_marks_first);
-    return weigh(heard);
 }

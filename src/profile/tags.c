@@ -7,6 +7,10 @@ static const char *base_name(const struct pgo_name *file) {
     return slash ? slash + 1 : file->text;
 }
 
+bool pgo_same_base_name(const struct pgo_name *file, const struct pgo_name *other) {
+    return file == other || strcmp(base_name(file), base_name(other)) == 0;
+}
+
 const struct pgo_name *pgo_name_qualify(struct pgo_names *names, const struct pgo_name *symbol,
                                         const struct pgo_name *file) {
     if (!file)

@@ -6,6 +6,8 @@
 
 #include "profile/profile.h"
 
+bool pgo_same_base_name(const struct pgo_name *file, const struct pgo_name *other);
+
 /* `symbol` itself if `file` is NULL. */
 const struct pgo_name *pgo_name_qualify(struct pgo_names *names, const struct pgo_name *symbol,
                                         const struct pgo_name *file);
