@@ -1,6 +1,7 @@
 #include "binary/outlines.h"
 
 #include "binary/blocks.h"
+#include "binary/gcc_view.h"
 #include "profile/discriminator.h"
 
 /* The first instructions of a block tell where it is in the source; later ones have often been moved there.
@@ -13,6 +14,7 @@ enum { PARTS = 32 };
 struct body {
     struct pgo_outlines *outlines;
     const struct pgo_code *code;
+    unsigned gcc_release; /* 0 for LLVM's locations */
     const struct pgo_listing *listing;
     struct pgo_machine_cfg graph;
     PGO_VECTOR(struct pgo_outline *) functions; /* by scope; NULL until the scope's first instruction */
@@ -43,6 +45,8 @@ static struct pgo_spot spot_of_call(struct body *body, const struct pgo_scope *c
 
 static struct pgo_location locate_line(const struct body *body, const struct pgo_scope *scope, uint32_t line,
                                        uint32_t discriminator) {
+    if (body->gcc_release)
+        return pgo_gcc_location(body->gcc_release, scope, line, discriminator);
     return pgo_site_location(body->outlines, pgo_line_location(line, scope->first_line, discriminator,
                                                                body->outlines->flow_sensitive));
 }
@@ -107,8 +111,19 @@ static struct pgo_mark classify(const struct body *body, const struct pgo_instru
     return (struct pgo_mark){.kind = is_call || !callee ? PGO_SITE_CALL : PGO_SITE_PLAIN};
 }
 
+static void mark_statement(struct body *body, const struct pgo_statement *statement) {
+    enter_scope(body, statement->scope, statement->instruction, false);
+    add_mark(body, statement->scope, statement->instruction,
+             (struct pgo_mark){
+                 .location = locate_line(body, statement->scope, statement->line, statement->discriminator),
+                 .kind = PGO_SITE_PLAIN,
+                 .spot = spot_at(body, statement->file, statement->line, statement->column)});
+}
+
 static void mark_lines(struct body *body) {
-    for (uint32_t i = 0; i < body->listing->instructions.len; i++) {
+    for (uint32_t i = 0, next = 0; i < body->listing->instructions.len; i++) {
+        while (next < body->listing->statements.len && body->listing->statements.at[next].instruction == i)
+            mark_statement(body, &body->listing->statements.at[next++]);
         const struct pgo_instruction *instruction = &body->listing->instructions.at[i];
         if (!instruction->scope)
             continue;
@@ -192,13 +207,15 @@ static void body_deinit(struct body *body) {
 /* The extents are cut into parts whatever the number of threads, so that the result does not depend on it. */
 struct job {
     const struct pgo_code *code;
+    unsigned gcc_release;
     struct pgo_outlines *parts[PARTS];
 };
 
 static struct pgo_error *add_part(void *context, size_t part, unsigned worker) {
     const struct job *job = context;
     size_t count = job->code->binary->extents.len;
-    PGO_GUARD(body_deinit) struct body body = {.outlines = job->parts[part], .code = job->code};
+    PGO_GUARD(body_deinit)
+    struct body body = {.outlines = job->parts[part], .code = job->code, .gcc_release = job->gcc_release};
     for (size_t i = count * part / PARTS; i < count * (part + 1) / PARTS; i++)
         if (job->code->listings[i].instructions.len)
             PGO_TRY(add_listing(&body, &job->code->listings[i], worker));
@@ -206,8 +223,8 @@ static struct pgo_error *add_part(void *context, size_t part, unsigned worker) {
 }
 
 static struct pgo_error *add_code(struct pgo_outlines *outlines, const struct pgo_code *code,
-                                  const struct pgo_parallel *parallel) {
-    struct job job = {.code = code};
+                                  unsigned gcc_release, const struct pgo_parallel *parallel) {
+    struct job job = {.code = code, .gcc_release = gcc_release};
     for (size_t i = 0; i < PARTS; i++)
         job.parts[i] = pgo_outlines_create(outlines->names, outlines->probes, outlines->flow_sensitive);
     struct pgo_error *error = pgo_parallel_for(parallel, "outlining functions", PARTS, add_part, &job);
@@ -225,6 +242,27 @@ static struct pgo_outline *refer(struct pgo_outlines *outlines, const struct pgo
                               pgo_binary_profile_name(binary, extent->function->text, extent->function->len));
 }
 
+/* It reads all functions, since their names are not known before. */
+static struct pgo_error *add_in_gcc_terms(struct pgo_outlines *outlines, struct pgo_binary *binary,
+                                          struct pgo_gcc_terms *terms, const struct pgo_parallel *parallel) {
+    PGO_TRY(pgo_binary_gcc_release(binary, NULL, &terms->release));
+    if (!terms->release)
+        return pgo_error_advise(
+            pgo_error_create("%s: the profile is for GCC, but another compiler built this binary",
+                             binary->elf.file.path),
+            "name a binary that GCC built");
+    PGO_GUARD(pgo_gcc_view_deinit) struct pgo_gcc_view view;
+    PGO_TRY(pgo_gcc_view_init(&view, binary, terms->release));
+    g_autofree bool *is_chosen = memset(g_new(bool, binary->extents.len), true, binary->extents.len);
+    PGO_OWNED(pgo_code) *code = NULL;
+    PGO_TRY(pgo_code_read(binary, is_chosen, PGO_DETAIL_SCOPES, parallel, &code));
+    PGO_TRY(pgo_gcc_view_apply(&view, code, parallel));
+    pgo_gcc_view_qualify(binary, code, terms->tags);
+    PGO_FOREACH (alias, binary->aliases)
+        refer(outlines, binary, alias);
+    return add_code(outlines, code, terms->release, parallel);
+}
+
 struct pgo_error *pgo_binary_add_outlines(struct pgo_outlines *outlines, const char *path,
                                           const struct pgo_binary_outline_options *options) {
     PGO_OWNED(pgo_finder) *finder = NULL;
@@ -238,6 +276,8 @@ struct pgo_error *pgo_binary_add_outlines(struct pgo_outlines *outlines, const c
             "build it with -fpseudo-probe-for-profiling");
     binary->has_probes = outlines->probes;
     PGO_TRY(pgo_binary_find_functions(binary, &options->parallel));
+    if (options->gcc)
+        return add_in_gcc_terms(outlines, binary, options->gcc, &options->parallel);
 
     g_autofree bool *is_chosen = g_new(bool, binary->extents.len);
     for (uint32_t i = 0; i < binary->extents.len; i++) {
@@ -250,5 +290,5 @@ struct pgo_error *pgo_binary_add_outlines(struct pgo_outlines *outlines, const c
     PGO_OWNED(pgo_code) *code = NULL;
     PGO_TRY(pgo_code_read(binary, is_chosen, options->with_files ? PGO_DETAIL_FILES : PGO_DETAIL_LINES,
                           &options->parallel, &code));
-    return add_code(outlines, code, &options->parallel);
+    return add_code(outlines, code, 0, &options->parallel);
 }

@@ -5,6 +5,12 @@
 #include "base/parallel.h"
 #include "match/outline.h"
 
+/* For a profile that has GCC's names and locations. */
+struct pgo_gcc_terms {
+    pgo_tags tags;    /* the profile's, sorted */
+    unsigned release; /* set to that of the GCC that built the binary */
+};
+
 struct pgo_binary_outline_options {
     /* If not NULL, only the code of functions that are defined here is read; the rest are just referred to.
      */
@@ -12,6 +18,7 @@ struct pgo_binary_outline_options {
     bool with_files; /* spots get their files */
     struct pgo_parallel parallel;
     const char *const *debug_folders; /* as in finder.h */
+    struct pgo_gcc_terms *gcc;        /* NULL for those of LLVM */
 };
 
 /* Fails if the binary lacks what the outlines are keyed on: probes, or else debug information. */

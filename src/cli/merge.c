@@ -18,7 +18,8 @@ struct options {
 static void options_deinit(struct options *o) {
     const struct pgo_samples_options *s = &o->samples;
     PGO_FREE_STRINGS(o->output, o->format, o->failure_mode, s->remapping, s->function, s->no_function,
-                     s->symbol_list, s->layout, s->size_limit, s->cold_frames, s->cold_count, s->cold_cutoff);
+                     s->symbol_list, s->layout, s->size_limit, s->cold_frames, s->cold_count, s->cold_cutoff,
+                     s->gcc_version);
     g_strfreev(o->weighted);
     g_strfreev(o->lists);
 }
@@ -80,6 +81,8 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         {"split-layout", 0, 0, flag, &o->samples.split, "Store the functions without inlinees apart", NULL},
         {"output-size-limit", 0, 0, word, &o->samples.size_limit,
          "Keep the hottest functions that fit in BYTES", "BYTES"},
+        {"gcc-version", 0, 0, word, &o->samples.gcc_version, "Write the version of .afdo that GCC N reads",
+         "N"},
         /* Vtable counts are always written. */
         {"extbinary-write-vtable-type-prof", 0, G_OPTION_FLAG_HIDDEN, flag, &o->ignored, NULL, NULL},
         /* In llvm-profdata too, it does nothing to a sample profile. */
@@ -116,11 +119,15 @@ static struct pgo_error *choose_format(const struct pgo_cli *cli, const struct o
         name = "llvm-text";
     else if (o->binary)
         name = "llvm-binary";
+    else if (!name && !o->extbinary && o->samples.gcc_version)
+        name = "gcc";
     else if (o->extbinary || (!name && (o->samples.md5 || o->samples.compress || o->samples.partial ||
                                         o->samples.flow_sensitive || o->samples.symbol_list)))
         name = "llvm";
     if (name)
         PGO_TRY(pgo_format_named(name, &merge->format));
+    if (o->samples.gcc_version && merge->format != &pgo_format_gcc)
+        return pgo_cli_misuse(cli, "--gcc-version goes only with -f gcc");
     merge->output = !o->output && merge->format == &pgo_format_llvm_text ? "-" : o->output;
     return pgo_cli_check_output(cli, merge->output, NULL);
 }

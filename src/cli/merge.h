@@ -8,7 +8,7 @@
 /* The options that only a compiler's profile can follow, as typed. */
 struct pgo_samples_options {
     char *remapping, *function, *no_function, *symbol_list, *layout;
-    char *size_limit, *cold_frames, *cold_count, *cold_cutoff;
+    char *size_limit, *cold_frames, *cold_count, *cold_cutoff, *gcc_version;
     gboolean md5, compress, split, partial, flow_sensitive, drop_symbols, merge_cold, trim_cold,
         duplicate_into_base;
 };

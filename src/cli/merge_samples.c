@@ -12,7 +12,7 @@
 struct job {
     GHashTable *new_names;
     pgo_name_list symbols;
-    uint64_t cold_frames, cold_cutoff, cold_count;
+    uint64_t cold_frames, cold_cutoff, cold_count, gcc_release;
     struct pgo_write_options write;
 
     struct pgo_sum sum;
@@ -47,6 +47,8 @@ static struct pgo_error *plan(const struct pgo_merge *merge, struct job *job) {
                            &job->cold_cutoff));
     PGO_TRY(
         pgo_cli_number(cli, "profile-summary-cold-count", o->cold_count, 0, UINT64_MAX, &job->cold_count));
+    PGO_TRY(pgo_cli_number(cli, "gcc-version", o->gcc_version, PGO_GCC_MIN_RELEASE, PGO_GCC_MAX_RELEASE,
+                           &job->gcc_release));
 
     if (o->remapping)
         PGO_TRY(pgo_renames_read(merge->names, o->remapping, job->new_names = g_hash_table_new(NULL, NULL)));
@@ -76,6 +78,8 @@ static struct pgo_error *transform(const struct pgo_samples_options *o, struct j
     if (o->no_function && *o->no_function)
         PGO_TRY(pgo_profile_grep(profile, o->no_function, true, &job->filtered));
 
+    if (job->gcc_release)
+        profile->traits.afdo_version = pgo_afdo_version_for(job->gcc_release);
     profile->traits.partial |= o->partial;
     profile->traits.flow_sensitive |= o->flow_sensitive;
     if (o->drop_symbols)
@@ -101,13 +105,16 @@ static void print_tally(struct pgo_tally tally, const char *noun, const char *re
 static void report(struct pgo_merge *merge, struct job *job) {
     struct pgo_profile *profile = job->sum.profile;
     g_autofree char *features = pgo_features_describe(job->written.features);
-    struct pgo_merged merged = {job->sum.skipped, profile->functions.len - job->written.over_limit.functions,
+    struct pgo_merged merged = {job->sum.skipped,
+                                profile->functions.len - job->written.over_limit.functions -
+                                    job->written.namesakes.functions,
                                 count_saturated(profile), .not_in_format = *features ? features : NULL};
     if (merge->cli->json) {
-        json_t *left_out = json_pack("{so so so so}", "checksum_conflicts",
+        json_t *left_out = json_pack("{so so so so so}", "checksum_conflicts",
                                      pgo_json_conflicts(&profile->conflicts), "cold_contexts",
                                      pgo_json_tally(job->trimmed), "filtered", pgo_json_tally(job->filtered),
-                                     "over_size_limit", pgo_json_tally(job->written.over_limit));
+                                     "over_size_limit", pgo_json_tally(job->written.over_limit), "namesakes",
+                                     pgo_json_tally(job->written.namesakes));
         pgo_json_print(pgo_merge_json(merge, &merged, left_out));
         return;
     }
@@ -116,6 +123,8 @@ static void report(struct pgo_merge *merge, struct job *job) {
     print_tally(job->trimmed, "context", "cold");
     print_tally(job->filtered, "function", "filtered by name");
     print_tally(job->written.over_limit, "function", "over the size limit");
+    print_tally(job->written.namesakes, "function",
+                "GCC before 16 cannot tell it from a hotter one of its name");
 }
 
 struct pgo_error *pgo_merge_samples(struct pgo_merge *merge) {

@@ -58,7 +58,9 @@ static void overview_init(struct overview *overview, const struct pgo_digest *di
     for (const char *const *word = o->traits; word && *word; word++)
         g_ptr_array_add(overview->traits, (void *)*word);
     struct pgo_profile_traits traits = profile->traits;
+    static const char *const versions[] = {NULL, "version 1", "version 2", "version 3"};
     const char *words[] = {traits.probes ? "probes" : "lines",
+                           versions[traits.afdo_version],
                            traits.contexts ? "contexts" : NULL,
                            traits.flow_sensitive ? "flow-sensitive" : NULL,
                            traits.preinlined ? "pre-inlined" : NULL,

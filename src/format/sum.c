@@ -3,6 +3,7 @@
 #include "format/codec.h"
 #include "profile/algebra.h"
 #include "profile/rename.h"
+#include "profile/tags.h"
 
 enum { CACHE_LINE = 64, FUNCTION_LOCKS = 1024 };
 
@@ -50,8 +51,12 @@ static void add_entry(void *context, size_t index, const struct pgo_samples *ter
 }
 
 /* Adds the input's symbols to the profile, and finds or adds the function of each of its entries. */
-static void enrol(struct job *job, pgo_entries entries, pgo_name_list symbols, struct pgo_function **sums) {
+static void enrol(struct job *job, const struct pgo_contents *contents, pgo_name_list symbols,
+                  struct pgo_function **sums) {
+    pgo_entries entries = contents->entries;
     g_mutex_lock(&job->profile_lock);
+    if (contents->tags.len)
+        pgo_tags_add(&job->profile->tags, contents->tags);
     for (uint32_t i = 0; i < entries.len; i++)
         sums[i] = pgo_profile_function(job->profile, entries.at[i].context, entries.at[i].name);
     if (symbols.len)
@@ -72,6 +77,7 @@ static struct pgo_error *add_input(struct job *job, size_t index, unsigned first
     PGO_TRY(pgo_input_open(input, &storage, &file));
     PGO_OWNED(pgo_reader) *reader = NULL;
     PGO_TRY(pgo_reader_create_over(job->profile->names, file, &job->within_input, &reader));
+    pgo_reader_qualify_names(reader);
     const struct pgo_contents *contents = &reader->contents;
     PGO_GUARD(pgo_name_list_deinit) pgo_name_list symbols = {0};
     PGO_TRY(pgo_reader_read_symbols(reader, &symbols));
@@ -81,7 +87,7 @@ static struct pgo_error *add_input(struct job *job, size_t index, unsigned first
     if (job->skip_bad)
         PGO_TRY(pgo_reader_visit(reader, &job->within_input, scratches, NULL, NULL));
     g_autofree struct pgo_function **sums = g_new(struct pgo_function *, contents->entries.len);
-    enrol(job, contents->entries, symbols, sums);
+    enrol(job, contents, symbols, sums);
     job->outcomes[index] =
         (struct outcome){NULL, contents->format, contents->traits, contents->entries.len > 0};
     struct pass pass = {
@@ -162,6 +168,7 @@ static struct pgo_error *unite_traits(struct pgo_sum *sum, const struct job *job
             traits->flow_sensitive = outcome->traits.flow_sensitive;
         }
         traits->preinlined |= outcome->traits.preinlined;
+        traits->afdo_version = MAX(traits->afdo_version, outcome->traits.afdo_version);
         traits->partial |= outcome->traits.partial;
         traits->unique_suffixes |= outcome->traits.unique_suffixes;
     }
@@ -189,6 +196,7 @@ struct pgo_error *pgo_sum_init(struct pgo_sum *sum, struct pgo_names *names, pgo
     if (sum->skipped.len == inputs.len)
         return g_steal_pointer(&sum->skipped.at[0]);
     PGO_TRY(unite_traits(sum, &job));
+    pgo_profile_shorten_names(sum->profile);
     /* First, so that a checksum has all of its samples when it competes. */
     pgo_profile_recover_names(sum->profile, sum->profile);
     pgo_profile_settle(sum->profile);

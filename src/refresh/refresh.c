@@ -5,6 +5,7 @@
 #include "match/unchanged.h"
 #include "profile/rename.h"
 #include "refresh/follow.h"
+#include "refresh/gcc.h"
 #include "refresh/predict.h"
 
 #include <elf.h>
@@ -18,6 +19,7 @@ struct job {
     const struct pgo_parallel *parallel;
     struct pgo_outlines *old, *new;
     struct pgo_correspondence correspondence;
+    struct pgo_gcc_terms old_terms, new_terms;
 };
 
 static void job_deinit(struct job *job) {
@@ -28,6 +30,11 @@ static void job_deinit(struct job *job) {
 
 static struct pgo_outlines *create_outlines(const struct pgo_profile *profile) {
     return pgo_outlines_create(profile->names, profile->traits.probes, profile->traits.flow_sensitive);
+}
+
+static struct pgo_gcc_terms *if_for_gcc(const struct job *job, struct pgo_gcc_terms *terms) {
+    terms->tags = job->profile->tags;
+    return job->profile->traits.afdo_version ? terms : NULL;
 }
 
 /* The new code */
@@ -51,7 +58,12 @@ static struct pgo_error *read_targets(struct job *job) {
             PGO_TRY(pgo_binary_add_outlines(
                 job->new, *path,
                 &(struct pgo_binary_outline_options){.parallel = *job->parallel,
-                                                     .debug_folders = job->evidence->debug_folders}));
+                                                     .debug_folders = job->evidence->debug_folders,
+                                                     .gcc = if_for_gcc(job, &job->new_terms)}));
+        else if (job->profile->traits.afdo_version)
+            return pgo_error_advise(
+                pgo_error_create("%s: the profile is for GCC, but this is LLVM IR", *path),
+                "name a binary that GCC built");
         else
             PGO_PUSH(modules, *path);
     }
@@ -82,7 +94,8 @@ static struct pgo_error *add_old_binary(struct job *job, const struct pgo_outlin
     if (!job->evidence->old_binary)
         return NULL;
     const struct pgo_binary_outline_options options = {wanted, job->evidence->old_source, *job->parallel,
-                                                       job->evidence->debug_folders};
+                                                       job->evidence->debug_folders,
+                                                       if_for_gcc(job, &job->old_terms)};
     return pgo_binary_add_outlines(job->old, job->evidence->old_binary, &options);
 }
 
@@ -164,12 +177,10 @@ struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refr
                               struct pgo_refreshed *ret) {
     *ret = (struct pgo_refreshed){.had_hashed_names = has_hashed_names(profile)};
     PGO_GUARD(job_deinit)
-    struct job job = {profile,
-                      &options->evidence,
-                      &options->match.parallel,
-                      create_outlines(profile),
-                      create_outlines(profile),
-                      {0}};
+    struct job job = {profile, &options->evidence, &options->match.parallel, .old = create_outlines(profile),
+                      .new = create_outlines(profile)};
+    if (profile->traits.afdo_version)
+        pgo_gcc_rejoin_clones(profile);
     /* Hashed names can only be spelt out once the new code has been read. */
     const struct pgo_parallel in_turn = {.threads = 1};
     PGO_TRY(pgo_parallel_for(ret->had_hashed_names ? &in_turn : job.parallel, NULL, 2, read_side, &job));
@@ -179,6 +190,7 @@ struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refr
     pgo_correspondence_init(&job.correspondence, job.old, job.new, &options->match);
     g_autofree struct pgo_account *accounts = g_new0(struct pgo_account, job.old->all.len);
     ret->profile = pgo_profile_remap(profile, &job.correspondence, accounts);
+    pgo_gcc_carry_tags(profile, &job.correspondence, job.new_terms.release, ret->profile);
     gather(&job, accounts, ret);
     ret->staleness = pgo_measure_staleness(profile, &job.correspondence);
     return NULL;

@@ -36,7 +36,8 @@ struct pgo_refreshed {
     struct pgo_staleness staleness;
 };
 
-/* Changes `profile` only by spelling out hashed names. pgo_refreshed_deinit() must follow, even on failure.
+/* Changes `profile` only by spelling out hashed names, and by rejoining GCC's clones. pgo_refreshed_deinit()
+ * must follow, even on failure.
  */
 struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refresh_options *options,
                               struct pgo_refreshed *ret);
