@@ -34,6 +34,10 @@ static void job_deinit(struct job *job) {
     pgo_arena_deinit(&job->arena);
 }
 
+static bool is_counted(const struct pgo_machine_function *function) {
+    return !function->is_stub || function->is_plt_header;
+}
+
 /* Names */
 
 /* Up to and including the first suffix that such a number follows; NULL if there is none. */
@@ -69,7 +73,7 @@ static void list_candidates(struct job *job, const struct pgo_bolt_profile *prof
         struct pgo_machine_function *namesake = pgo_machine_function_named(
             program,
             alias_count ? pgo_names_intern(program->names, name->text, alias_count - name->text) : name);
-        if (!(*record)->is_symbol || (namesake && namesake->is_stub))
+        if (!(*record)->is_symbol || (namesake && !is_counted(namesake)))
             continue;
         PGO_PUSH(job->entries, (struct entry){.record = *record, .namesake = namesake});
         if (namesake)
@@ -214,7 +218,7 @@ struct pgo_error *pgo_bolt_attach(const struct pgo_bolt_profile *profile, struct
     }
     PGO_SORT(ret->verdicts, by_name);
     PGO_FOREACH (function, program->functions)
-        ret->binary_functions += !function->is_stub;
+        ret->binary_functions += is_counted(function);
     return NULL;
 }
 

@@ -14,7 +14,7 @@ struct account {
 
 struct job {
     struct pgo_machine_program *program;
-    struct pgo_translation translation;
+    struct pgo_bolt_translation translation;
     struct account *accounts; /* for each function */
     struct pgo_bolt_profile *profile;
     struct pgo_gen_tally *tally;
@@ -25,7 +25,7 @@ static void job_deinit(struct job *job) {
         g_free(job->accounts[i].fall_throughs);
     g_free(job->accounts);
     pgo_bolt_profile_destroy(job->profile);
-    pgo_translation_deinit(&job->translation);
+    pgo_bolt_translation_deinit(&job->translation);
     pgo_machine_program_destroy(job->program);
 }
 
@@ -64,7 +64,7 @@ static struct place translate(const struct job *job, struct place place, bool is
     if (!part)
         return place;
     return (struct place){pgo_machine_function_at(job->program, part->whole_start) ?: place.function,
-                          pgo_translate(part, place.offset, is_source)};
+                          pgo_old_offset(part, place.offset, is_source)};
 }
 
 static struct pgo_bolt_place spell(const struct job *job, struct place place) {
@@ -260,10 +260,10 @@ static struct pgo_error *open_program(struct job *job, const struct pgo_elf *elf
             "use perf2bolt for this binary");
     PGO_TRY(pgo_machine_program_create(elf, names, &job->program));
     if (job->program->is_bolted)
-        PGO_TRY(pgo_translation_init(&job->translation, elf));
+        PGO_TRY(pgo_bolt_translation_init(&job->translation, elf));
     job->accounts = g_new0(struct account, job->program->functions.len + 1);
     PGO_FOREACH (function, job->program->functions)
-        account_of(job, function)->rewritten = pgo_translation_part(&job->translation, function->start);
+        account_of(job, function)->rewritten = pgo_bolt_translation_part(&job->translation, function->start);
     return NULL;
 }
 

@@ -23,8 +23,8 @@ struct job {
 
 static const struct pgo_rewritten *rewritten_as(const struct job *job,
                                                 const struct pgo_machine_function *function) {
-    const struct pgo_translation *translation = job->conversion->translation;
-    return translation ? pgo_translation_part(translation, function->start) : NULL;
+    const struct pgo_bolt_translation *translation = job->conversion->translation;
+    return translation ? pgo_bolt_translation_part(translation, function->start) : NULL;
 }
 
 static const struct pgo_machine_function *function_named(const struct job *job, const struct pgo_name *name,
@@ -134,7 +134,7 @@ static uint32_t block_starting_at(const struct subject *subject, uint64_t offset
 static uint32_t entry_number(const struct subject *subject, uint64_t offset) {
     if (subject->rewritten) {
         PGO_FOREACH (entry, subject->rewritten->entries)
-            if (pgo_translate(subject->rewritten, *entry, false) == offset)
+            if (pgo_old_offset(subject->rewritten, *entry, false) == offset)
                 return entry - subject->rewritten->entries.at + 1;
         return 0;
     }

@@ -8,7 +8,7 @@
 struct pgo_conversion {
     struct pgo_machine_program *program; /* the bodies that it needs are read, unless they all have been */
     /* If `program` was rewritten by BOLT and the profile is in the old offsets; otherwise NULL. */
-    const struct pgo_translation *translation;
+    const struct pgo_bolt_translation *translation;
     struct pgo_parallel parallel;
     uint64_t
         misfits; /* out: the records that name no function, edge or call of the binary, and are left out */

@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 
 struct reader {
-    struct pgo_translation *translation;
+    struct pgo_bolt_translation *translation;
     struct pgo_cursor in;
     uint64_t address; /* all addresses are distances from the one before */
 };
@@ -82,8 +82,8 @@ static int by_offset(const void *left, const void *right) {
     return PGO_COMPARE(a->offset, b->offset) ?: PGO_COMPARE(a->index, b->index);
 }
 
-struct pgo_error *pgo_translation_init(struct pgo_translation *translation, const struct pgo_elf *elf) {
-    *translation = (struct pgo_translation){0};
+struct pgo_error *pgo_bolt_translation_init(struct pgo_bolt_translation *translation, const struct pgo_elf *elf) {
+    *translation = (struct pgo_bolt_translation){0};
     const struct pgo_elf_section *section = pgo_elf_section(elf, ".note.bolt_bat");
     if (!section)
         return pgo_error_advise(
@@ -111,19 +111,19 @@ struct pgo_error *pgo_translation_init(struct pgo_translation *translation, cons
     return NULL;
 }
 
-void pgo_translation_deinit(struct pgo_translation *translation) {
+void pgo_bolt_translation_deinit(struct pgo_bolt_translation *translation) {
     PGO_FREE(translation->parts);
     pgo_arena_deinit(&translation->arena);
 }
 
-const struct pgo_rewritten *pgo_translation_part(const struct pgo_translation *translation, uint64_t start) {
+const struct pgo_rewritten *pgo_bolt_translation_part(const struct pgo_bolt_translation *translation, uint64_t start) {
     uint32_t at = PGO_PARTITION_POINT(part, translation->parts, part->start < start);
     return at < translation->parts.len && translation->parts.at[at].start == start
                ? &translation->parts.at[at]
                : NULL;
 }
 
-uint32_t pgo_translate(const struct pgo_rewritten *part, uint32_t offset, bool is_source) {
+uint32_t pgo_old_offset(const struct pgo_rewritten *part, uint32_t offset, bool is_source) {
     const uint32_t after = pgo_landmarks_up_to(part, offset);
     if (!after)
         return offset;

@@ -27,18 +27,18 @@ struct pgo_rewritten {
     PGO_VECTOR(uint32_t) entries;            /* the offsets, in the rewritten code, of all but the first */
 };
 
-struct pgo_translation {
+struct pgo_bolt_translation {
     PGO_VECTOR(struct pgo_rewritten) parts; /* by address */
     struct pgo_arena arena;
 };
 
-/* Fails, with the remedy, if the binary has no such section. pgo_translation_deinit() must follow in any
+/* Fails, with the remedy, if the binary has no such section. pgo_bolt_translation_deinit() must follow in any
  * case. */
-struct pgo_error *pgo_translation_init(struct pgo_translation *translation, const struct pgo_elf *elf);
-void pgo_translation_deinit(struct pgo_translation *translation);
+struct pgo_error *pgo_bolt_translation_init(struct pgo_bolt_translation *translation, const struct pgo_elf *elf);
+void pgo_bolt_translation_deinit(struct pgo_bolt_translation *translation);
 
 /* NULL if no rewritten code starts there. A zeroed translation has none. */
-const struct pgo_rewritten *pgo_translation_part(const struct pgo_translation *translation, uint64_t start);
+const struct pgo_rewritten *pgo_bolt_translation_part(const struct pgo_bolt_translation *translation, uint64_t start);
 
 /* How many of the part's landmarks are at or before `offset`. */
 static inline uint32_t pgo_landmarks_up_to(const struct pgo_rewritten *part, uint32_t offset) {
@@ -47,4 +47,4 @@ static inline uint32_t pgo_landmarks_up_to(const struct pgo_rewritten *part, uin
 
 /* The offset in the old function. The source of a branch that BOLT added stands for the landmark before it.
  */
-uint32_t pgo_translate(const struct pgo_rewritten *part, uint32_t offset, bool is_source);
+uint32_t pgo_old_offset(const struct pgo_rewritten *part, uint32_t offset, bool is_source);
