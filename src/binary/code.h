@@ -7,6 +7,7 @@
 /* A function, or one inlined copy of one. */
 struct pgo_scope {
     const struct pgo_scope *caller; /* NULL if it is not inlined */
+    const struct pgo_scope *host;   /* with probes: what it was inlined into, even by a call with no probe */
     const struct pgo_name *name;    /* as in a profile */
     uint32_t id;                    /* dense within its listing */
     uint32_t first_line;            /* of the declaration; 0 with probes */

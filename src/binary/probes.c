@@ -144,9 +144,10 @@ static struct pgo_error *make_scope(struct reader *reader, struct record *record
 
     struct pgo_scope *scope = PGO_ARENA_NEW(&reader->code->arena, struct pgo_scope);
     /* Index 0 is a call that had no probe. The callee then stands as a function of its own. */
-    if (record->caller && record->call_index) {
+    if (record->caller) {
         PGO_TRY(make_scope(reader, record->caller));
-        scope->caller = record->caller->scope;
+        scope->host = record->caller->scope;
+        scope->caller = record->call_index ? scope->host : NULL;
         scope->call_line = record->call_index;
     }
     scope->name = name_of(reader, descriptor);
