@@ -5,10 +5,18 @@
 void pgo_counts_deinit(struct pgo_counts *counts) {
     PGO_FREE(counts->traces);
     PGO_FREE(counts->hits);
+    g_free(counts->event);
     PGO_FREE(counts->contexts.stacks);
     PGO_FREE(counts->contexts.ranges);
     PGO_FREE(counts->contexts.branches);
     *counts = (struct pgo_counts){0};
+}
+
+void pgo_counts_name_event(struct pgo_counts *counts, const char *name) {
+    if (!name || !*name || (counts->event && strcmp(counts->event, name) <= 0))
+        return;
+    g_free(counts->event);
+    counts->event = g_strdup(name);
 }
 
 /* Normalizing */
@@ -188,12 +196,14 @@ void pgo_counts_add(struct pgo_counts *sum, const struct pgo_counts *term, uint6
         PGO_PUSH(sum->traces, (struct pgo_trace){trace->from, trace->to, trace->next_from,
                                                  pgo_saturating_multiply(trace->count, weight),
                                                  pgo_saturating_multiply(trace->mispredicts, weight)});
+    pgo_counts_name_event(sum, term->event);
     PGO_FOREACH (hit, term->hits)
         PGO_PUSH(sum->hits, (struct pgo_hit){hit->offset, pgo_saturating_multiply(hit->count, weight)});
 }
 
 void pgo_counts_absorb(struct pgo_counts *sum, struct pgo_counts *term) {
     if (pgo_counts_are_empty(sum) && !pgo_counts_have_contexts(sum)) {
+        pgo_counts_name_event(term, sum->event);
         pgo_counts_deinit(sum);
         *sum = *term;
         *term = (struct pgo_counts){0};

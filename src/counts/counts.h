@@ -58,6 +58,7 @@ struct pgo_contexts {
 struct pgo_counts {
     pgo_traces traces;               /* sorted by `from`, `to` and `next_from` */
     PGO_VECTOR(struct pgo_hit) hits; /* sorted by offset */
+    char *event;                     /* of the hits, as perf names it, or NULL; of several, the lowest name */
     struct pgo_contexts contexts;
     size_t normal_size; /* private: how many records there were when they were last normalized */
 };
@@ -71,6 +72,9 @@ static inline bool pgo_counts_are_empty(const struct pgo_counts *counts) {
 static inline bool pgo_counts_have_contexts(const struct pgo_counts *counts) {
     return counts->contexts.unwound || counts->contexts.frameless;
 }
+
+/* Notes that some hits are of the event `name`, which may be NULL or empty. */
+void pgo_counts_name_event(struct pgo_counts *counts, const char *name);
 
 /* Sorts, and sums the records with equal keys. Counts saturate. */
 void pgo_counts_normalize(struct pgo_counts *counts);

@@ -26,9 +26,8 @@ static void put_near(struct pgo_buffer *out, uint32_t value, uint32_t base) {
     pgo_buffer_uleb(out, distance << 1 ^ -(distance >> 31));
 }
 
-static void put_string(struct pgo_buffer *out, const void *bytes, size_t size) {
-    pgo_buffer_uleb(out, size);
-    pgo_buffer_bytes(out, bytes, size);
+static void put_string(struct pgo_buffer *out, const char *text) {
+    pgo_buffer_bytes(out, text, strlen(text) + 1);
 }
 
 static void put_passages(struct pgo_buffer *out, pgo_passages passages) {
@@ -68,6 +67,7 @@ static void put_counts(struct pgo_buffer *out, const struct pgo_counts *counts) 
         pgo_buffer_uleb(out, trace->mispredicts);
         previous = trace->from;
     }
+    put_string(out, counts->event ?: "");
     pgo_buffer_uleb(out, counts->hits.len);
     previous = 0;
     PGO_FOREACH (hit, counts->hits) {
@@ -84,7 +84,7 @@ static void put_ledger(struct pgo_buffer *out, const struct pgo_ledger *ledger) 
     pgo_buffer_uleb(out, ledger->entries.len);
     PGO_FOREACH (entry, ledger->entries) {
         pgo_buffer_bytes(out, &entry->build_id, sizeof entry->build_id);
-        put_string(out, entry->path, strlen(entry->path));
+        put_string(out, entry->path);
         pgo_buffer_uleb(out, entry->samples);
         put_counts(out, &entry->counts);
     }
@@ -183,6 +183,7 @@ static void get_counts(struct pgo_cursor *in, struct pgo_counts *counts) {
         require(in, is_place(trace.to) && is_place(trace.next_from));
         PGO_PUSH(counts->traces, trace);
     }
+    pgo_counts_name_event(counts, pgo_cursor_string(in, NULL));
     struct pgo_hit hit = {0};
     for (uint32_t left = get_u32(in); left && !in->failed; left--) {
         hit.offset = get_near(in, hit.offset);
@@ -195,12 +196,10 @@ static void get_counts(struct pgo_cursor *in, struct pgo_counts *counts) {
 
 static void get_entry(struct pgo_cursor *in, struct pgo_ledger *ledger) {
     const void *build_id = pgo_cursor_take(in, sizeof(struct pgo_build_id));
-    uint32_t path_len = get_u32(in);
-    const char *path = pgo_cursor_take(in, path_len);
+    const char *path = pgo_cursor_string(in, NULL);
     if (in->failed)
         return;
-    struct pgo_ledger_entry entry = {g_strndup(path, path_len),
-                                     pgo_build_id_of(build_id, sizeof(struct pgo_build_id)),
+    struct pgo_ledger_entry entry = {g_strdup(path), pgo_build_id_of(build_id, sizeof(struct pgo_build_id)),
                                      .samples = pgo_cursor_uleb(in)};
     get_counts(in, &entry.counts);
     require(in, ledger->entries.len == 0 ||

@@ -17,9 +17,8 @@ static struct pgo_samples *top_level(struct pgo_profile *profile, const struct p
     return &pgo_profile_function(profile, (struct pgo_context){0}, name)->samples;
 }
 
-static struct pgo_location locate(const struct body *body, const struct pgo_scope *scope, uint32_t line,
-                                  uint32_t discriminator) {
-    const struct pgo_profile_traits *traits = &body->profile->traits;
+struct pgo_location pgo_locate(const struct pgo_profile_traits *traits, const struct pgo_scope *scope,
+                               uint32_t line, uint32_t discriminator) {
     if (traits->probes)
         return (struct pgo_location){line, discriminator};
     return pgo_line_location(line, scope->first_line, discriminator, traits->flow_sensitive);
@@ -30,9 +29,10 @@ static struct pgo_samples *samples_of(const struct body *body, const struct pgo_
     if (*known)
         return *known;
     if (scope->caller)
-        *known = pgo_samples_inlinee(&body->profile->arena, samples_of(body, scope->caller),
-                                     locate(body, scope->caller, scope->call_line, scope->call_discriminator),
-                                     scope->name);
+        *known = pgo_samples_inlinee(
+            &body->profile->arena, samples_of(body, scope->caller),
+            pgo_locate(&body->profile->traits, scope->caller, scope->call_line, scope->call_discriminator),
+            scope->name);
     else
         *known = top_level(body->profile, scope->name);
     (*known)->checksum = scope->checksum;
@@ -45,12 +45,20 @@ static void add_target(const struct body *body, const struct pgo_scope *scope, s
         &pgo_samples_target(&body->profile->arena, samples_of(body, scope), location, callee)->count, count);
 }
 
-static const struct pgo_name *name_of(const struct pgo_binary *binary, const struct pgo_listing *listing) {
+const struct pgo_name *pgo_callee_name(const struct pgo_binary *binary, const struct pgo_listing *listing) {
     const struct pgo_name *name = listing->probe_name ?: listing->extent->function;
     return pgo_binary_profile_name(binary, name->text, name->len);
 }
 
 /* Lines: a line counts as often as its hottest instruction, and a total counts bytes run. */
+
+void pgo_line_raise(const struct pgo_profile_traits *traits, struct pgo_line *line,
+                    const struct pgo_instruction *instruction, uint64_t count) {
+    if (!traits->flow_sensitive)
+        count =
+            pgo_saturating_multiply(count, pgo_discriminator_duplication_factor(instruction->discriminator));
+    line->count = MAX(line->count, count);
+}
 
 static void add_lines(const struct body *body) {
     const struct pgo_instruction *previous = NULL;
@@ -64,16 +72,13 @@ static void add_lines(const struct body *body) {
         if (!previous || instruction->scope != previous->scope || instruction->line != previous->line ||
             instruction->discriminator != previous->discriminator) {
             samples = samples_of(body, instruction->scope);
-            line = pgo_samples_line(
-                &body->profile->arena, samples,
-                locate(body, instruction->scope, instruction->line, instruction->discriminator));
+            line = pgo_samples_line(&body->profile->arena, samples,
+                                    pgo_locate(&body->profile->traits, instruction->scope, instruction->line,
+                                               instruction->discriminator));
         }
         previous = instruction;
         pgo_accumulate(&samples->total, pgo_saturating_multiply(count, instruction->size));
-        if (!body->profile->traits.flow_sensitive)
-            count = pgo_saturating_multiply(count,
-                                            pgo_discriminator_duplication_factor(instruction->discriminator));
-        line->count = MAX(line->count, count);
+        pgo_line_raise(&body->profile->traits, line, instruction, count);
     }
 }
 
@@ -81,12 +86,12 @@ static void add_line_call(const struct pgo_binary *binary, struct pgo_profile *p
                           const struct body *caller, const struct pgo_call *call) {
     if (!call->callee->extent->is_entry)
         return;
-    const struct pgo_name *callee = name_of(binary, call->callee);
+    const struct pgo_name *callee = pgo_callee_name(binary, call->callee);
     pgo_accumulate(&top_level(profile, callee)->head, call->count);
     const struct pgo_instruction *at = caller ? &caller->listing->instructions.at[call->instruction] : NULL;
     if (at && at->scope)
-        add_target(caller, at->scope, locate(caller, at->scope, at->line, at->discriminator), callee,
-                   call->count);
+        add_target(caller, at->scope, pgo_locate(&profile->traits, at->scope, at->line, at->discriminator),
+                   callee, call->count);
 }
 
 /* Probes: the copies of a probe add up, and so do the probes in a total. */
@@ -113,7 +118,7 @@ static void add_probe_call(const struct pgo_binary *binary, const struct body *c
         caller && caller->call_probes ? caller->call_probes[call->instruction] : NULL;
     if (probe)
         add_target(caller, probe->scope, (struct pgo_location){probe->index, 0},
-                   name_of(binary, call->callee), call->count);
+                   pgo_callee_name(binary, call->callee), call->count);
 }
 
 /* The finish */
@@ -124,8 +129,7 @@ static uint64_t add_inlinee_totals(struct pgo_samples *samples) {
     return samples->total;
 }
 
-/* A line ran at least as often as the calls that it made. LLVM applies this to the top level only. */
-static void raise_lines_to_calls(struct pgo_profile *profile, struct pgo_samples *samples) {
+void pgo_raise_lines_to_calls(struct pgo_profile *profile, struct pgo_samples *samples) {
     for (uint32_t i = 0; i < samples->targets.len;) {
         struct pgo_line *line = pgo_samples_line(&profile->arena, samples, samples->targets.at[i].location);
         uint64_t calls = 0;
@@ -137,7 +141,6 @@ static void raise_lines_to_calls(struct pgo_profile *profile, struct pgo_samples
     }
 }
 
-/* Each file's static initialisers have these same names, so their samples would be a meaningless blend. */
 static bool drop_initialisers(struct pgo_samples *samples) {
     if (g_str_has_prefix(samples->name->text, "__cxx_global_var_init") ||
         g_str_has_prefix(samples->name->text, "__tls_init"))
@@ -146,10 +149,12 @@ static bool drop_initialisers(struct pgo_samples *samples) {
     return true;
 }
 
-static bool finish_function(struct pgo_function *function, void *profile) {
-    add_inlinee_totals(&function->samples);
-    raise_lines_to_calls(profile, &function->samples);
+static bool is_no_initialiser(struct pgo_function *function, G_GNUC_UNUSED void *context) {
     return drop_initialisers(&function->samples);
+}
+
+void pgo_drop_initialisers(struct pgo_profile *profile) {
+    pgo_profile_filter(profile, is_no_initialiser, NULL);
 }
 
 static void *null_pointers(struct pgo_arena *arena, size_t count) {
@@ -187,5 +192,10 @@ void pgo_attribute(const struct pgo_execution *execution, struct pgo_profile *pr
         else
             add_line_call(binary, profile, caller, call);
     }
-    pgo_profile_filter(profile, finish_function, profile);
+    PGO_FOREACH (function, profile->functions) {
+        add_inlinee_totals(&(*function)->samples);
+        /* LLVM does this at the top level only. */
+        pgo_raise_lines_to_calls(profile, &(*function)->samples);
+    }
+    pgo_drop_initialisers(profile);
 }

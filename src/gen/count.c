@@ -1,32 +1,22 @@
 #include "gen/count.h"
 
-#include "counts/counter.h"
+#include "format/counts.h"
 #include "gen/identify.h"
+#include "gen/lanes.h"
+#include "gen/preaggregated.h"
 
 #include <inttypes.h>
 
-enum {
-    /* So many recordings are open at once: enough to keep all threads busy when each is small. */
-    RECORDINGS_PER_WORKER = 4,
-    PREFETCH_BYTES = 2048,
-};
+/* So many inputs are open at once: enough to keep all threads busy when each is small. */
+enum { INPUTS_PER_WORKER = 4 };
 
-/* One thread's work on one binary. */
-struct lane {
-    const struct pgo_history *history;
-    struct pgo_epoch epoch;
-    struct pgo_counter counter;
-};
-
-struct __attribute__((aligned(64))) worker {
-    PGO_VECTOR(struct lane) lanes; /* one for each subject */
-    uint64_t samples[PGO_SAMPLE_FATES];
-};
-
+/* A recording, pre-aggregated text, or else a counts file. */
 struct input {
     const char *path;
     struct pgo_recording *recording;
-    PGO_VECTOR(struct pgo_history *) histories; /* one for each subject */
+    struct pgo_history *history;
+    struct pgo_file text;
+    struct pgo_ledger ledger;
 };
 
 struct chunk {
@@ -35,205 +25,247 @@ struct chunk {
 };
 
 struct job {
-    const struct pgo_gen_options *options;
-    pgo_subjects subjects;
-    PGO_VECTOR(struct worker) workers;
+    struct pgo_gen *gen;
+    PGO_VECTOR(struct pgo_lanes) workers;
     PGO_VECTOR(struct input) inputs; /* the open ones */
     PGO_VECTOR(struct chunk) chunks; /* theirs */
     bool lacks_mappings;             /* some recording lists none */
+    char *example;                   /* the files of one input, in words */
 };
-
-/* The inner loop */
-
-static inline uint32_t offset_in_window(struct pgo_window window, uint64_t address) {
-    uint64_t distance = address - window.start;
-    /* Masks keep the compiler from branching: whether a call leaves the binary is hard to predict. */
-    return (uint32_t)(window.file_offset + distance) | -(uint32_t)(distance >= window.size);
-}
-
-static uint32_t offset_in_view(struct pgo_view view, uint64_t address) {
-    uint32_t after = PGO_PARTITION_POINT(window, view, window->start <= address);
-    return after ? offset_in_window(view.at[after - 1], address) : PGO_OUTSIDE;
-}
-
-/* Inlined twice, so that the usual case of one window has a loop of its own. */
-static inline __attribute__((always_inline)) bool count_stack(struct pgo_counter *counter,
-                                                              struct pgo_view view,
-                                                              const struct pgo_sample *sample,
-                                                              bool one_window) {
-    const struct pgo_window window = view.at[0];
-    const uint64_t weight = sample->weight;
-    bool touched = false;
-    uint32_t next_from = PGO_OUTSIDE;
-    for (const struct pgo_branch *branch = sample->branches, *end = branch + sample->branch_count;
-         branch < end; branch++) {
-        __builtin_prefetch((const void *)((uintptr_t)branch + PREFETCH_BYTES));
-        uint32_t from =
-            one_window ? offset_in_window(window, branch->from) : offset_in_view(view, branch->from);
-        uint32_t to = one_window ? offset_in_window(window, branch->to) : offset_in_view(view, branch->to);
-        if ((from & to) == PGO_OUTSIDE)
-            continue;
-        pgo_counter_add(counter, from, to, next_from, weight);
-        next_from = from;
-        touched = true;
-    }
-    return touched;
-}
-
-static enum pgo_sample_fate count_in_lanes(struct worker *worker, const struct pgo_sample *sample) {
-    if (sample->branch_count == 0)
-        return PGO_SAMPLE_NO_BRANCHES;
-    if (sample->is_filtered)
-        return PGO_SAMPLE_FILTERED;
-    bool used = false;
-    PGO_FOREACH (lane, worker->lanes) {
-        pgo_history_seek(lane->history, sample, &lane->epoch);
-        struct pgo_view view = lane->epoch.view;
-        if (view.len == 0)
-            continue;
-        pgo_counter_prepare(&lane->counter);
-        used |= view.len == 1 ? count_stack(&lane->counter, view, sample, true)
-                              : count_stack(&lane->counter, view, sample, false);
-    }
-    return used ? PGO_SAMPLE_USED : PGO_SAMPLE_ELSEWHERE;
-}
-
-static void count_sample(void *context, const struct pgo_sample *sample) {
-    struct worker *worker = context;
-    worker->samples[count_in_lanes(worker, sample)] += sample->weight;
-}
-
-static struct pgo_error *count_chunk(void *context, size_t index, unsigned worker_number) {
-    const struct job *job = context;
-    struct chunk chunk = job->chunks.at[index];
-    struct worker *worker = &job->workers.at[worker_number];
-    for (uint32_t i = 0; i < worker->lanes.len; i++) {
-        worker->lanes.at[i].history = chunk.input->histories.at[i];
-        worker->lanes.at[i].epoch = (struct pgo_epoch){0};
-    }
-    return pgo_recording_read_chunk(chunk.input->recording, chunk.index, count_sample, worker);
-}
-
-/* Recordings */
-
-static struct pgo_error *open_input(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
-    struct input *input = &((struct job *)context)->inputs.at[index];
-    return pgo_recording_open(input->path, &input->recording);
-}
 
 static void close_inputs(struct job *job) {
     PGO_FOREACH (input, job->inputs) {
-        PGO_FOREACH (history, input->histories)
-            pgo_history_destroy(*history);
-        PGO_FREE(input->histories);
+        pgo_history_destroy(input->history);
         pgo_recording_destroy(input->recording);
+        pgo_file_deinit(&input->text);
+        pgo_ledger_deinit(&input->ledger);
     }
     job->inputs.len = job->chunks.len = 0;
 }
 
-static struct pgo_error *count_inputs(struct job *job) {
-    const struct pgo_parallel *parallel = &job->options->parallel;
-    PGO_TRY(pgo_parallel_for(parallel, NULL, job->inputs.len, open_input, job));
-    PGO_FOREACH (input, job->inputs) {
-        job->lacks_mappings |= input->recording->files.len == 0;
-        PGO_FOREACH (subject, job->subjects) {
-            struct pgo_history *history = NULL;
-            PGO_TRY(pgo_identify(subject, input->recording, &history));
-            PGO_PUSH(input->histories, history);
-        }
-        for (size_t i = 0; i < pgo_recording_chunk_count(input->recording); i++)
-            PGO_PUSH(job->chunks, (struct chunk){input, i});
-    }
-    return pgo_parallel_for(parallel, "counting branches", job->chunks.len, count_chunk, job);
+static void job_deinit(struct job *job) {
+    close_inputs(job);
+    PGO_FOREACH (worker, job->workers)
+        pgo_lanes_deinit(worker);
+    g_aligned_free(job->workers.at);
+    PGO_FREE(job->inputs);
+    PGO_FREE(job->chunks);
+    g_free(job->example);
 }
 
-/* Leaves the last recordings open. */
-static struct pgo_error *count_all(struct job *job) {
-    for (const char *const *path = job->options->recordings; *path;) {
-        close_inputs(job);
-        while (*path && job->inputs.len < RECORDINGS_PER_WORKER * job->workers.len)
-            PGO_PUSH(job->inputs, (struct input){.path = *path++});
-        PGO_TRY(count_inputs(job));
+/* Inputs */
+
+static struct pgo_error *open_input(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+    struct input *input = &((struct job *)context)->inputs.at[index];
+    if (g_file_test(input->path, G_FILE_TEST_IS_DIR))
+        return pgo_recording_open(input->path, &input->recording);
+    PGO_GUARD(pgo_file_deinit) struct pgo_file file = {0};
+    PGO_TRY(pgo_file_init(&file, input->path));
+    if (pgo_is_counts_file(&file))
+        return pgo_ledger_read(&file, &input->ledger);
+    if (!pgo_is_preaggregated(&file))
+        return pgo_recording_open_file(&file, &input->recording);
+    input->text = file;
+    file = (struct pgo_file){0};
+    return NULL;
+}
+
+static struct pgo_error *take_preaggregated(struct pgo_gen *gen, const struct pgo_file *text) {
+    if (!gen->options->binaries || gen->subjects.len > 1)
+        return pgo_error_advise(pgo_error_create("%s: pre-aggregated text is about one binary", text->path),
+                                "name just that one with -b");
+    struct pgo_subject *subject = gen->subjects.at;
+    PGO_GUARD(pgo_counts_deinit) struct pgo_counts counts = {0};
+    uint64_t used_before = gen->tally.samples[PGO_SAMPLE_USED];
+    PGO_TRY(pgo_preaggregated_read(text, &subject->binary->elf, &counts, &gen->tally, &counts.event));
+    pgo_accumulate(&subject->samples, gen->tally.samples[PGO_SAMPLE_USED] - used_before);
+    pgo_counts_absorb(&subject->counts, &counts);
+    subject->is_mapped = subject->is_unverified = true;
+    return NULL;
+}
+
+static struct pgo_error *find_owners(struct job *job, struct pgo_recorded_files files, uint32_t *owners) {
+    job->example = job->example ?: pgo_recorded_files_describe(files);
+    if (job->gen->options->binaries)
+        return pgo_identify_named(job->gen->subjects, files, owners);
+    pgo_identify_all(&job->gen->subjects, files, owners);
+    return NULL;
+}
+
+static struct pgo_error *take_ledger(struct job *job, struct input *input) {
+    struct pgo_gen *gen = job->gen;
+    struct pgo_ledger *ledger = &input->ledger;
+    PGO_LOCAL_VECTOR(struct pgo_mapped_file, files);
+    PGO_FOREACH (entry, ledger->entries)
+        PGO_PUSH(files, (struct pgo_mapped_file){.path = entry->path, .build_id = entry->build_id});
+    g_autofree uint32_t *owners = g_new(uint32_t, files.len);
+    PGO_TRY(find_owners(job, (struct pgo_recorded_files){input->path, files.at, files.len}, owners));
+    for (int fate = 0; fate < PGO_SAMPLE_FATES; fate++)
+        pgo_accumulate(&gen->tally.samples[fate], ledger->samples[fate]);
+    for (uint32_t i = 0; i < files.len; i++) {
+        struct pgo_ledger_entry *entry = &ledger->entries.at[i];
+        if (owners[i] == PGO_NO_OWNER) {
+            pgo_tally_drop(&gen->tally, entry->samples, PGO_SAMPLE_ELSEWHERE);
+            continue;
+        }
+        pgo_accumulate(&gen->subjects.at[owners[i]].samples, entry->samples);
+        pgo_counts_absorb(&gen->subjects.at[owners[i]].counts, &entry->counts);
     }
     return NULL;
 }
 
-/* The outcome */
-
-static void gather(struct job *job, struct pgo_gen_tally *tally) {
-    PGO_FOREACH (worker, job->workers)
-        for (int fate = 0; fate < PGO_SAMPLE_FATES; fate++)
-            tally->samples[fate] += worker->samples[fate];
-    for (uint32_t i = 0; i < job->subjects.len; i++) {
-        struct pgo_counter *sum = &job->workers.at[0].lanes.at[i].counter;
-        for (uint32_t other = 1; other < job->workers.len; other++)
-            pgo_counter_absorb(sum, &job->workers.at[other].lanes.at[i].counter);
-        job->subjects.at[i].counts.traces = pgo_counter_finish(sum);
-        pgo_counts_normalize(&job->subjects.at[i].counts);
-    }
+static void note_gaps(struct pgo_gen *gen, const struct pgo_recording *recording) {
+    gen->gaps.is_cut_short |= recording->gaps.is_cut_short;
+    pgo_accumulate(&gen->gaps.whole_bytes, recording->gaps.whole_bytes);
+    pgo_accumulate(&gen->gaps.expected_bytes, recording->gaps.expected_bytes);
+    pgo_accumulate(&gen->gaps.lost_records, recording->gaps.lost_records);
+    pgo_accumulate(&gen->gaps.unknown_records, recording->gaps.unknown_records);
+    PGO_FOREACH (note, recording->notes)
+        PGO_PUSH(gen->notes, g_strdup(*note));
 }
 
-static struct pgo_error *explain_no_counts(const struct job *job, const struct pgo_subject *subject,
-                                           const uint64_t *samples) {
-    const struct pgo_recording *last = job->inputs.at[job->inputs.len - 1].recording;
+/* Unwinding reads the code, so it cannot wait until the samples have shown which binaries matter. */
+static void open_for_unwinding(struct pgo_gen *gen, const struct pgo_recording *recording) {
+    bool has_both = false;
+    PGO_FOREACH (event, recording->events)
+        has_both |= event->has_branches && event->has_chains;
+    if (!has_both || gen->options->contexts.when == PGO_CONTEXTS_NEVER)
+        return;
+    PGO_FOREACH (subject, gen->subjects)
+        if (!subject->binary && !subject->trouble)
+            subject->trouble = pgo_subject_open(subject, gen->options, gen->finder, gen->names);
+}
+
+static struct pgo_error *plan_recording(struct job *job, struct input *input) {
+    struct pgo_gen *gen = job->gen;
+    const struct pgo_recording *recording = input->recording;
+    note_gaps(gen, recording);
+    job->lacks_mappings |= recording->files.len == 0;
+    if (recording->files.len == 0 && gen->options->binaries) {
+        input->history = pgo_identify_at_link_addresses(gen->subjects);
+    } else {
+        g_autofree uint32_t *owners = g_new(uint32_t, recording->files.len);
+        PGO_TRY(find_owners(
+            job, (struct pgo_recorded_files){recording->file.path, recording->files.at, recording->files.len},
+            owners));
+        input->history = pgo_history_create(recording, owners, PGO_OFFSET_LIMIT);
+        open_for_unwinding(gen, recording);
+    }
+    for (size_t i = 0; i < pgo_recording_chunk_count(recording); i++)
+        PGO_PUSH(job->chunks, (struct chunk){input, i});
+    return NULL;
+}
+
+static struct pgo_error *count_chunk(void *context, size_t index, unsigned worker) {
+    const struct job *job = context;
+    struct chunk chunk = job->chunks.at[index];
+    return pgo_lanes_count_chunk(&job->workers.at[worker], chunk.input->recording, chunk.input->history,
+                                 chunk.index);
+}
+
+static struct pgo_error *count_open_inputs(struct job *job) {
+    const struct pgo_gen_options *options = job->gen->options;
+    PGO_TRY(pgo_parallel_for(&options->parallel, NULL, job->inputs.len, open_input, job));
+    PGO_FOREACH (input, job->inputs) {
+        if (input->recording)
+            PGO_TRY(plan_recording(job, input));
+        else
+            PGO_TRY(input->text.bytes ? take_preaggregated(job->gen, &input->text) : take_ledger(job, input));
+    }
+    PGO_FOREACH (worker, job->workers)
+        pgo_lanes_prepare(worker, job->gen->subjects, options);
+    return pgo_parallel_for(&options->parallel, "counting branches", job->chunks.len, count_chunk, job);
+}
+
+/* The outcome */
+
+struct draining {
+    const struct job *job;
+    uint32_t subject;
+    struct pgo_counts *terms; /* one for each worker */
+};
+
+static struct pgo_error *drain_lane(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+    const struct draining *draining = context;
+    pgo_lane_drain(&draining->job->workers.at[index].lanes.at[draining->subject], &draining->terms[index]);
+    return NULL;
+}
+
+static struct pgo_error *gather_subject(const struct job *job, uint32_t index) {
+    struct pgo_subject *subject = &job->gen->subjects.at[index];
+    g_autofree struct pgo_counts *terms = g_new0(struct pgo_counts, job->workers.len);
+    /* Only contexts are worth threads. */
+    struct pgo_parallel parallel = {.threads = 1};
+    PGO_FOREACH (worker, job->workers)
+        if (worker->lanes.at[index].unwinder)
+            parallel = job->gen->options->parallel;
+    PGO_TRY(pgo_parallel_for(&parallel, NULL, job->workers.len, drain_lane,
+                             &(struct draining){job, index, terms}));
+    for (uint32_t i = 0; i < job->workers.len; i++) {
+        pgo_accumulate(&subject->samples, job->workers.at[i].lanes.at[index].samples);
+        pgo_counts_absorb(&subject->counts, &terms[i]);
+    }
+    pgo_counts_normalize(&subject->counts);
+    return NULL;
+}
+
+/* `subject` is NULL if no binary was named. */
+static struct pgo_error *explain_no_counts(const struct job *job, const struct pgo_subject *subject) {
+    const char *const *paths = job->gen->options->recordings;
+    const uint64_t *samples = job->gen->tally.samples;
     g_autofree char *source =
-        g_strconcat(last->file.path, job->options->recordings[1] ? " and the others" : "", NULL);
-    uint64_t with_branches = samples[PGO_SAMPLE_USED] + samples[PGO_SAMPLE_ELSEWHERE];
-    if (!with_branches && samples[PGO_SAMPLE_FILTERED])
+        g_strconcat(strcmp(*paths, "-") ? *paths : "standard input", paths[1] ? " and the others" : "", NULL);
+    uint64_t usable = pgo_saturating_add(samples[PGO_SAMPLE_USED], samples[PGO_SAMPLE_ELSEWHERE]);
+    if (!usable && samples[PGO_SAMPLE_FILTERED])
         return pgo_error_advise(
-            pgo_error_create("%s: no usable sample: the branch stacks hold only some kinds "
-                             "of branch",
+            pgo_error_create("%s: no usable sample: the branch stacks hold only some kinds of branch",
                              source),
             "record with `perf record -b`, without -j filters or --call-graph lbr");
-    if (!with_branches && samples[PGO_SAMPLE_NO_BRANCHES])
+    if (!usable && samples[PGO_SAMPLE_NO_BRANCHES])
         return pgo_error_advise(pgo_error_create("%s: no usable sample: none has a branch stack", source),
-                                "record with `perf record -b` on a processor with LBR; text has to come "
-                                "from " PGO_SCRIPT_COMMAND);
-    if (!with_branches)
+                                "record with `perf record -b` on a processor with LBR, or else with `pgokit "
+                                "record`; text has to come from " PGO_SCRIPT_COMMAND);
+    if (!usable)
         return pgo_error_advise(pgo_error_create("%s: no usable sample: there are no samples at all", source),
                                 "record a longer run, or with a shorter period");
-    if (!subject->is_mapped)
-        return pgo_identify_absence(subject, last);
+    if (subject && !subject->is_mapped)
+        return pgo_identify_absence(subject, job->example);
     return pgo_error_advise(
-        pgo_error_create("%s: no usable sample: none of the %" PRIu64 " in %s has a branch in it",
-                         subject->binary->elf.file.path, with_branches, source),
+        subject ? pgo_error_create("%s: no usable sample: none of the %" PRIu64 " in %s touches it",
+                                   subject->path, usable, source)
+                : pgo_error_create("%s: no usable sample: none of the %" PRIu64 " is in a mapped file",
+                                   source, usable),
         "%s",
         job->lacks_mappings ? "the text lists no mappings: make it with `perf script --show-mmap-events`"
                             : "record a run that spends time in this binary, or name the one that ran");
 }
 
-static struct pgo_error *run(struct job *job, struct pgo_gen_tally *tally) {
-    PGO_TRY(count_all(job));
-    g_assert(job->inputs.len > 0);
-    gather(job, tally);
-    PGO_FOREACH (subject, job->subjects) {
-        if (subject->counts.traces.len == 0)
-            return explain_no_counts(job, subject, tally->samples);
-        if (subject->is_unverified)
-            PGO_TRY(pgo_identify_by_branches(subject));
+static struct pgo_error *gather(const struct job *job) {
+    struct pgo_gen *gen = job->gen;
+    PGO_FOREACH (worker, job->workers)
+        for (int fate = 0; fate < PGO_SAMPLE_FATES; fate++)
+            pgo_accumulate(&gen->tally.samples[fate], worker->samples[fate]);
+    bool any_counts = false;
+    for (uint32_t i = 0; i < gen->subjects.len; i++) {
+        PGO_TRY(gather_subject(job, i));
+        const struct pgo_subject *subject = &gen->subjects.at[i];
+        if (!pgo_counts_are_empty(&subject->counts))
+            any_counts = true;
+        else if (subject->is_named)
+            return explain_no_counts(job, subject);
     }
-    return NULL;
+    return any_counts ? NULL : explain_no_counts(job, NULL);
 }
 
-struct pgo_error *pgo_count_recordings(const struct pgo_gen_options *options, pgo_subjects subjects,
-                                       struct pgo_gen_tally *tally) {
-    struct job job = {.options = options, .subjects = subjects};
-    job.workers.len = pgo_parallel_workers(&options->parallel);
-    job.workers.at = g_aligned_alloc0(job.workers.len, sizeof(struct worker), _Alignof(struct worker));
-    PGO_FOREACH (worker, job.workers)
-        while (worker->lanes.len < subjects.len)
-            PGO_PUSH(worker->lanes, (struct lane){0});
-
-    struct pgo_error *error = run(&job, tally);
-
-    close_inputs(&job);
-    PGO_FOREACH (worker, job.workers) {
-        PGO_FOREACH (lane, worker->lanes)
-            pgo_counter_deinit(&lane->counter);
-        PGO_FREE(worker->lanes);
+struct pgo_error *pgo_count_inputs(struct pgo_gen *gen) {
+    PGO_GUARD(job_deinit) struct job job = {.gen = gen};
+    job.workers.len = pgo_parallel_workers(&gen->options->parallel);
+    job.workers.at = g_aligned_alloc0(job.workers.len, sizeof(struct pgo_lanes), _Alignof(struct pgo_lanes));
+    for (const char *const *path = gen->options->recordings; *path;) {
+        while (*path && job.inputs.len < INPUTS_PER_WORKER * job.workers.len)
+            PGO_PUSH(job.inputs, (struct input){.path = *path++});
+        PGO_TRY(count_open_inputs(&job));
+        close_inputs(&job);
     }
-    g_aligned_free(job.workers.at);
-    PGO_FREE(job.inputs);
-    PGO_FREE(job.chunks);
-    return error;
+    return gather(&job);
 }

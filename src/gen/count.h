@@ -1,10 +1,9 @@
-/* Counts the branches of recordings, for each binary, on all threads. */
+/* Counts what the inputs say of each binary, on all threads. */
 #pragma once
 
 #include "gen/gen.h"
-#include "gen/subject.h"
 
-/* Fills in the subjects, of whose binaries it reads only the ELF headers, and `tally->samples`.
- * Fails unless every subject gets some counts. */
-struct pgo_error *pgo_count_recordings(const struct pgo_gen_options *options, pgo_subjects subjects,
-                                       struct pgo_gen_tally *tally);
+/* Fills in the counts and samples of the subjects, of whose binaries it reads only the ELF part, and the
+ * run's tally of samples, gaps and notes. Where no binary was named, it adds a subject for each recorded
+ * file. Fails unless some subject, and every named one, gets counts. */
+struct pgo_error *pgo_count_inputs(struct pgo_gen *gen);

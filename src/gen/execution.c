@@ -1,43 +1,18 @@
 #include "gen/execution.h"
 
-/* An offset of the counts, resolved. */
-struct place {
-    uint64_t vaddr; /* 0 outside the binary's own code */
-    const struct pgo_extent *extent;
-};
+#include "gen/estimate.h"
 
-struct path {
-    struct place from, to, next_from;
-    uint64_t count;
-    bool has_branch;
-};
-
-static struct place resolve(const struct pgo_binary *binary, uint32_t file_offset, struct place nearby) {
+struct pgo_place pgo_place_at(const struct pgo_binary *binary, uint32_t offset,
+                              const struct pgo_extent *nearby) {
     const struct pgo_region *segment =
-        file_offset >= PGO_OFFSET_LIMIT ? NULL : pgo_elf_segment_at_offset(&binary->elf, file_offset);
+        offset >= PGO_OFFSET_LIMIT ? NULL : pgo_elf_segment_at_offset(&binary->elf, offset);
     if (!segment)
-        return (struct place){0};
-    uint64_t vaddr = segment->vaddr + (file_offset - segment->file_offset);
-    if (nearby.extent && nearby.extent->start <= vaddr && vaddr < nearby.extent->end)
-        return (struct place){vaddr, nearby.extent};
+        return (struct pgo_place){0};
+    uint64_t vaddr = segment->vaddr + (offset - segment->file_offset);
+    if (nearby && nearby->start <= vaddr && vaddr < nearby->end)
+        return (struct pgo_place){vaddr, nearby};
     const struct pgo_extent *extent = pgo_binary_extent_at(binary, vaddr);
-    return (struct place){extent || pgo_elf_code_at(&binary->elf, vaddr) ? vaddr : 0, extent};
-}
-
-static struct path resolve_trace(const struct pgo_binary *binary, const struct pgo_trace *trace) {
-    struct path path = {.to = resolve(binary, trace->to, (struct place){0}),
-                        .count = trace->count,
-                        .has_branch = pgo_trace_has_branch(trace)};
-    if (path.to.vaddr) {
-        path.from = resolve(binary, trace->from, path.to);
-        path.next_from = resolve(binary, trace->next_from, path.to);
-    }
-    return path;
-}
-
-static void mark(const struct pgo_binary *binary, bool *marks, const struct pgo_extent *extent) {
-    if (extent)
-        marks[extent - binary->extents.at] = true;
+    return (struct pgo_place){extent || pgo_elf_code_at(&binary->elf, vaddr) ? vaddr : 0, extent};
 }
 
 /* Marks every extent of each function that has a marked one. */
@@ -49,19 +24,19 @@ static void mark_whole_functions(const struct pgo_binary *binary, bool *marks) {
         marks[i] = by_name[binary->extents.at[i].function->id];
     PGO_FOREACH (alias, binary->aliases)
         if (by_name[alias->function->id])
-            mark(binary, marks, pgo_binary_extent_at(binary, alias->start));
+            pgo_place_mark(binary, (struct pgo_place){.extent = pgo_binary_extent_at(binary, alias->start)},
+                           marks);
 }
 
-/* Numbers the instructions through, and returns the number of each one's run: a stretch of code that control
- * can fall through. An indirect jump does not end one, since its target may be the next instruction. */
-static uint32_t *number_instructions(struct pgo_execution *execution) {
+/* An indirect jump does not end a run, since its target may be the next instruction. */
+static void number_instructions(struct pgo_execution *execution) {
     const struct pgo_listing *listings = execution->code->listings;
     uint32_t listing_count = execution->code->binary->extents.len;
     size_t *firsts = execution->firsts = g_new0(size_t, listing_count + 1);
     for (uint32_t i = 0; i < listing_count; i++)
         firsts[i + 1] = firsts[i] + listings[i].instructions.len;
 
-    uint32_t *runs = g_new(uint32_t, firsts[listing_count] + 1), *next = runs, run = 0;
+    uint32_t *next = execution->runs = g_new(uint32_t, firsts[listing_count] + 1), run = 0;
     uint64_t end = 0;
     for (const struct pgo_listing *listing = listings; listing < listings + listing_count; listing++) {
         if (listing->instructions.len == 0)
@@ -74,71 +49,132 @@ static uint32_t *number_instructions(struct pgo_execution *execution) {
                    instruction->flow == PGO_FLOW_RETURN;
         }
     }
-    return runs;
 }
 
-static bool find_instruction(const struct pgo_execution *execution, struct place place, size_t *ret) {
-    uint32_t index;
-    if (!place.extent ||
-        !pgo_listing_find(pgo_code_listing(execution->code, place.extent), place.vaddr, &index))
-        return false;
-    *ret = execution->firsts[place.extent - execution->code->binary->extents.at] + index;
-    return true;
+struct pgo_error *pgo_execution_init_blank(struct pgo_execution *execution, const struct pgo_binary *binary,
+                                           bool *marks, enum pgo_detail detail,
+                                           const struct pgo_parallel *parallel) {
+    *execution = (struct pgo_execution){.has_run = g_new0(bool, binary->extents.len)};
+    mark_whole_functions(binary, marks);
+    PGO_TRY(pgo_code_read(binary, marks, detail, parallel, &execution->code));
+    number_instructions(execution);
+    execution->counts = g_new0(uint64_t, execution->firsts[binary->extents.len] + 1);
+    return NULL;
 }
 
-/* Notes only where the count rises and falls; the sums come later. */
-static enum pgo_range_fate add_range(struct pgo_execution *execution, const uint32_t *runs,
-                                     const struct path *path) {
-    if (!path->to.extent && !path->next_from.extent)
+struct pgo_spot pgo_execution_find(const struct pgo_execution *execution, struct pgo_place place) {
+    struct pgo_spot spot = {.listing = place.extent ? pgo_code_listing(execution->code, place.extent) : NULL};
+    return spot.listing && pgo_listing_find(spot.listing, place.vaddr, &spot.index) ? spot
+                                                                                    : (struct pgo_spot){0};
+}
+
+enum pgo_range_fate pgo_execution_find_range(const struct pgo_execution *execution, struct pgo_place first,
+                                             struct pgo_place last, struct pgo_spot ends[2]) {
+    if (!first.extent && !last.extent)
         return PGO_RANGE_NO_DEBUG_INFO;
-    size_t first, last;
-    if (!find_instruction(execution, path->to, &first) ||
-        !find_instruction(execution, path->next_from, &last) || first > last || runs[first] != runs[last])
-        return PGO_RANGE_IMPOSSIBLE;
-    execution->counts[first] += path->count;
-    execution->counts[last + 1] -= path->count;
-    mark(execution->code->binary, execution->has_run, path->to.extent);
-    return PGO_RANGE_USED;
+    ends[0] = pgo_execution_find(execution, first);
+    ends[1] = pgo_execution_find(execution, last);
+    bool is_possible = ends[0].listing && ends[1].listing && first.vaddr <= last.vaddr &&
+                       execution->runs[pgo_execution_number(execution, ends[0])] ==
+                           execution->runs[pgo_execution_number(execution, ends[1])];
+    return is_possible ? PGO_RANGE_USED : PGO_RANGE_IMPOSSIBLE;
 }
 
-static void add_call(struct pgo_execution *execution, const struct path *path) {
-    struct pgo_call call = {.callee = pgo_code_listing(execution->code, path->to.extent),
-                            .count = path->count};
-    const struct pgo_listing *caller =
-        path->from.extent ? pgo_code_listing(execution->code, path->from.extent) : NULL;
-    if (caller && pgo_listing_find(caller, path->from.vaddr, &call.instruction))
-        call.caller = caller;
-    PGO_PUSH(execution->calls, call);
+/* Traces */
+
+struct resolved_trace {
+    struct pgo_place from, to, next_from;
+    uint64_t count;
+    bool has_branch;
+};
+
+static struct resolved_trace resolve_trace(const struct pgo_binary *binary, const struct pgo_trace *trace) {
+    struct resolved_trace resolved = {.to = pgo_place_at(binary, trace->to, NULL),
+                                      .count = trace->count,
+                                      .has_branch = pgo_trace_has_branch(trace)};
+    if (resolved.to.vaddr) {
+        resolved.from = pgo_place_at(binary, trace->from, resolved.to.extent);
+        resolved.next_from = pgo_place_at(binary, trace->next_from, resolved.to.extent);
+    }
+    return resolved;
+}
+
+/* Notes only where the count rises and falls; the sums come later. They are wide, so that they can saturate.
+ */
+static enum pgo_range_fate add_range(struct pgo_execution *execution, const struct resolved_trace *trace,
+                                     __int128 *changes) {
+    struct pgo_spot ends[2];
+    enum pgo_range_fate fate = pgo_execution_find_range(execution, trace->to, trace->next_from, ends);
+    if (fate == PGO_RANGE_USED) {
+        changes[pgo_execution_number(execution, ends[0])] += trace->count;
+        changes[pgo_execution_number(execution, ends[1]) + 1] -= trace->count;
+        pgo_place_mark(execution->code->binary, trace->to, execution->has_run);
+    }
+    return fate;
+}
+
+static struct pgo_error *count_traces(struct pgo_execution *execution, const struct pgo_binary *binary,
+                                      pgo_traces traces, enum pgo_detail detail,
+                                      const struct pgo_parallel *parallel, struct pgo_gen_tally *tally) {
+    PGO_LOCAL_VECTOR(struct resolved_trace, resolved);
+    PGO_RESERVE(resolved, traces.len);
+    g_autofree bool *is_touched = g_new0(bool, binary->extents.len);
+    PGO_FOREACH (trace, traces)
+        PGO_PUSH(resolved, resolve_trace(binary, trace));
+    PGO_FOREACH (trace, resolved) {
+        pgo_place_mark(binary, trace->from, is_touched);
+        pgo_place_mark(binary, trace->to, is_touched);
+        pgo_place_mark(binary, trace->next_from, is_touched);
+    }
+    PGO_TRY(pgo_execution_init_blank(execution, binary, is_touched, detail, parallel));
+
+    size_t instruction_count = execution->firsts[binary->extents.len];
+    g_autofree __int128 *changes = g_new0(__int128, instruction_count + 1);
+    PGO_FOREACH (trace, resolved) {
+        if (trace->next_from.vaddr)
+            pgo_accumulate(&tally->ranges[add_range(execution, trace, changes)], trace->count);
+        if (trace->has_branch && trace->to.extent && trace->to.vaddr == trace->to.extent->start) {
+            struct pgo_spot from = pgo_execution_find(execution, trace->from);
+            PGO_PUSH(execution->calls,
+                     (struct pgo_call){from.listing, from.index,
+                                       pgo_code_listing(execution->code, trace->to.extent), trace->count});
+        }
+    }
+    __int128 count = 0;
+    for (size_t i = 0; i < instruction_count; i++) {
+        count += changes[i];
+        execution->counts[i] = MIN(count, UINT64_MAX);
+    }
+    return NULL;
+}
+
+/* Hits */
+
+static struct pgo_error *count_hits(struct pgo_execution *execution, const struct pgo_binary *binary,
+                                    const struct pgo_counts *counts, enum pgo_detail detail,
+                                    const struct pgo_parallel *parallel, struct pgo_gen_tally *tally) {
+    g_autofree bool *is_touched = g_new0(bool, binary->extents.len);
+    PGO_FOREACH (hit, counts->hits)
+        pgo_place_mark(binary, pgo_place_at(binary, hit->offset, NULL), is_touched);
+    PGO_TRY(pgo_execution_init_blank(execution, binary, is_touched, detail, parallel));
+    PGO_FOREACH (hit, counts->hits) {
+        struct pgo_place place = pgo_place_at(binary, hit->offset, NULL);
+        struct pgo_spot ends[2];
+        enum pgo_range_fate fate = pgo_execution_find_range(execution, place, place, ends);
+        pgo_accumulate(&tally->ranges[fate], hit->count);
+        if (fate == PGO_RANGE_USED) {
+            execution->counts[pgo_execution_number(execution, ends[0])] = hit->count;
+            pgo_place_mark(binary, place, execution->has_run);
+        }
+    }
+    return pgo_estimate_execution(execution, parallel);
 }
 
 struct pgo_error *pgo_execution_init(struct pgo_execution *execution, const struct pgo_binary *binary,
-                                     const struct pgo_counts *counts, const struct pgo_parallel *parallel,
-                                     struct pgo_gen_tally *tally) {
-    *execution = (struct pgo_execution){.has_run = g_new0(bool, binary->extents.len)};
-    PGO_LOCAL_VECTOR(struct path, paths);
-    PGO_RESERVE(paths, counts->traces.len);
-    g_autofree bool *is_touched = g_new0(bool, binary->extents.len);
-    PGO_FOREACH (trace, counts->traces) {
-        struct path path = resolve_trace(binary, trace);
-        mark(binary, is_touched, path.from.extent);
-        mark(binary, is_touched, path.to.extent);
-        mark(binary, is_touched, path.next_from.extent);
-        PGO_PUSH(paths, path);
-    }
-    mark_whole_functions(binary, is_touched);
-    PGO_TRY(pgo_code_read(binary, is_touched, PGO_DETAIL_KEYS, parallel, &execution->code));
-
-    g_autofree uint32_t *runs = number_instructions(execution);
-    size_t instruction_count = execution->firsts[binary->extents.len];
-    execution->counts = g_new0(uint64_t, instruction_count + 1);
-    PGO_FOREACH (path, paths) {
-        if (path->next_from.vaddr)
-            tally->ranges[add_range(execution, runs, path)] += path->count;
-        if (path->has_branch && path->to.extent && path->to.vaddr == path->to.extent->start)
-            add_call(execution, path);
-    }
-    for (size_t i = 1; i < instruction_count; i++)
-        execution->counts[i] += execution->counts[i - 1];
+                                     const struct pgo_counts *counts, enum pgo_detail detail,
+                                     const struct pgo_parallel *parallel, struct pgo_gen_tally *tally) {
+    PGO_TRY(counts->traces.len ? count_traces(execution, binary, counts->traces, detail, parallel, tally)
+                               : count_hits(execution, binary, counts, detail, parallel, tally));
     mark_whole_functions(binary, execution->has_run);
     return NULL;
 }
@@ -146,6 +182,7 @@ struct pgo_error *pgo_execution_init(struct pgo_execution *execution, const stru
 void pgo_execution_deinit(struct pgo_execution *execution) {
     pgo_code_destroy(execution->code);
     g_free(execution->firsts);
+    g_free(execution->runs);
     g_free(execution->counts);
     g_free(execution->has_run);
     PGO_FREE(execution->calls);

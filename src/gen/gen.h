@@ -1,33 +1,43 @@
-/* From recordings and the binaries that ran to a sample profile without calling contexts. */
+/* From recordings, and the binaries that ran, to profiles. */
 #pragma once
 
-#include "base/parallel.h"
-#include "counts/ledger.h"
-#include "profile/profile.h"
+#include "gen/subject.h"
+#include "gen/tally.h"
+#include "perf/recording.h"
 
-struct pgo_gen_options {
-    const char *const *recordings; /* paths; at least one, then NULL */
-    const char *const *binaries;   /* the same */
-    bool ignore_probes;            /* make a line profile even of a binary that has pseudo-probes */
-    bool symbol_list;              /* list every function of the binaries in the profile */
-    struct pgo_parallel parallel;
+/* A file that was written. */
+struct pgo_product {
+    char *path;
+    const struct pgo_format *format;
+    uint32_t binaries, functions;
+    bool is_from_hits; /* some binary had only plain samples */
+
+    /* Only for a compiler's profile. */
+    struct pgo_profile_traits traits;
+    bool has_contexts;    /* flat or nested */
+    bool lacks_flags;     /* the format cannot hold all of the traits */
+    unsigned gcc_release; /* 0 unless it is for GCC */
+    uint32_t namesakes;   /* functions that the format cannot tell from a hotter one */
+    uint32_t conflicts;   /* functions whose code differs between the binaries */
+    struct pgo_tally trimmed;
+    double density;
 };
 
-/* What became of a range: the code that ran straight from one branch's target to the next branch. */
-enum pgo_range_fate {
-    PGO_RANGE_USED,
-    PGO_RANGE_NO_DEBUG_INFO, /* it is in no known function */
-    PGO_RANGE_IMPOSSIBLE,    /* it runs backwards or past a jump, or an end is not an instruction */
-    PGO_RANGE_NO_CFG,        /* it is in a function of which BOLT builds no control-flow graph */
-    PGO_RANGE_FATES,
+/* One run. The caller sets the first two fields, and zeroes the rest. */
+struct pgo_gen {
+    const struct pgo_gen_options *options;
+    struct pgo_names *names;
+
+    struct pgo_finder *finder;
+    pgo_subjects subjects; /* in the end, those with counts, and those with most samples first */
+    PGO_VECTOR(struct pgo_product) products;
+    struct pgo_gen_tally tally;
+    uint64_t unwound, frameless; /* as in struct pgo_contexts, for the contexts that were used */
+    struct pgo_gaps gaps;        /* of all recordings */
+    PGO_VECTOR(char *) notes;
 };
 
-struct pgo_gen_tally {
-    uint64_t samples[PGO_SAMPLE_FATES];
-    uint64_t ranges[PGO_RANGE_FATES];
-};
-
-/* It is an error if a binary is not the recorded one, or if nothing can be learnt about it.
- * On success the caller destroys `*ret`, whose names are in `names`. */
-struct pgo_error *pgo_gen(const struct pgo_gen_options *options, struct pgo_names *names,
-                          struct pgo_gen_tally *tally, struct pgo_profile **ret);
+/* It is an error if a named binary is not the recorded one, or if nothing can be learnt about it. One that
+ * was only found in a recording is then left out, as long as another is not. */
+struct pgo_error *pgo_gen_run(struct pgo_gen *gen);
+void pgo_gen_deinit(struct pgo_gen *gen);

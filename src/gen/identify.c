@@ -1,5 +1,7 @@
 #include "gen/identify.h"
 
+#include "gen/machine.h"
+
 /* Real hardware misreports a branch now and then. In another build, most do not fit from the first changed
  * function on, which may be only the cold end of the program: hence a limit on distinct branches too. */
 static const double MAX_MISFIT_SHARE_OF_COUNTS = 0.01, MAX_MISFIT_SHARE_OF_TRACES = 0.05;
@@ -7,81 +9,121 @@ static const double MAX_MISFIT_SHARE_OF_COUNTS = 0.01, MAX_MISFIT_SHARE_OF_TRACE
 enum { LISTED_FILES = 5 };
 
 #define WRONG_BINARY_REMEDY "name the very build that was recorded, or record this one"
+#define INEXACT_CHECK_REMEDY WRONG_BINARY_REMEDY "; link with -Wl,--build-id to make this check exact"
 
-static const char *file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-/* `perf script` prints no mappings unless asked to. Only a binary with fixed addresses can do without. */
-static struct pgo_history *history_at_link_addresses(const struct pgo_elf *elf) {
-    PGO_LOCAL_VECTOR(struct pgo_window, windows);
-    PGO_FOREACH (segment, elf->segments)
-        if (segment->file_offset + segment->size < PGO_OUTSIDE)
-            PGO_PUSH(windows,
-                     (struct pgo_window){segment->vaddr, segment->size, .file_offset = segment->file_offset});
-    return pgo_history_create_fixed((struct pgo_view){windows.at, windows.len});
-}
-
-struct pgo_error *pgo_identify(struct pgo_subject *subject, const struct pgo_recording *recording,
-                               struct pgo_history **ret) {
-    const struct pgo_elf *elf = &subject->binary->elf;
-    if (recording->files.len == 0) {
-        subject->is_mapped = subject->is_unverified = true;
-        *ret = history_at_link_addresses(elf);
-        return NULL;
-    }
-
+static struct pgo_error *claim_files(pgo_subjects subjects, uint32_t index, struct pgo_recorded_files files,
+                                     uint32_t *owners) {
+    struct pgo_subject *subject = &subjects.at[index];
     /* The kernel records the file that a symbolic link leads to. */
-    g_autofree char *real_path = realpath(elf->file.path, NULL);
-    g_autofree uint32_t *owners = g_new(uint32_t, recording->files.len);
+    g_autofree char *real_path = realpath(subject->path, NULL);
     const struct pgo_mapped_file *other_build = NULL;
     bool found = false;
-    for (uint32_t i = 0; i < recording->files.len; i++) {
-        const struct pgo_mapped_file *file = &recording->files.at[i];
+    for (uint32_t i = 0; i < files.len; i++) {
+        const struct pgo_mapped_file *file = &files.at[i];
+        const char *name = pgo_file_name(file->path);
         bool has_id = pgo_build_id_is_known(&file->build_id);
-        bool same_name = strcmp(file_name(file->path), file_name(elf->file.path)) == 0 ||
-                         (real_path && strcmp(file_name(file->path), file_name(real_path)) == 0);
-        bool is_binary = has_id ? pgo_build_id_equal(&file->build_id, &elf->build_id) : same_name;
-        owners[i] = is_binary ? 0 : PGO_NO_OWNER;
-        found |= is_binary;
-        subject->is_unverified |= is_binary && !has_id;
-        if (same_name && !is_binary)
+        bool is_same_path = real_path && strcmp(file->path, real_path) == 0;
+        bool is_same_name =
+            strcmp(name, pgo_file_name(subject->path)) == 0 ||
+            (real_path && strcmp(name, pgo_file_name(real_path)) == 0) ||
+            (strcmp(file->path, PGO_KERNEL_PATH) == 0 && pgo_elf_is_kernel(&subject->binary->elf));
+        if (has_id ? pgo_build_id_equal(&file->build_id, &subject->build_id) : is_same_name) {
+            if (owners[i] == PGO_NO_OWNER || is_same_path)
+                owners[i] = index;
+            found = true;
+            subject->is_unverified |= !has_id || file->is_doubtful;
+        } else if (is_same_name) {
             other_build = file;
+        }
     }
     if (other_build && !found)
         return pgo_error_advise(
             pgo_error_create("%s: not the recorded binary: its build id is %s, but %s recorded %s with %s",
-                             elf->file.path, pgo_build_id_text(&elf->build_id).text, recording->file.path,
+                             subject->path, pgo_build_id_text(&subject->build_id).text, files.source,
                              other_build->path, pgo_build_id_text(&other_build->build_id).text),
             WRONG_BINARY_REMEDY);
     subject->is_mapped |= found;
-    *ret = pgo_history_create(recording, owners, PGO_OUTSIDE);
     return NULL;
 }
 
-static bool is_kernel_code(const char *path) {
-    return path[0] != '/' || path[1] == '/' || strstr(file_name(path), ".ko");
+struct pgo_error *pgo_identify_named(pgo_subjects subjects, struct pgo_recorded_files files,
+                                     uint32_t *owners) {
+    for (uint32_t i = 0; i < files.len; i++)
+        owners[i] = PGO_NO_OWNER;
+    for (uint32_t i = 0; i < subjects.len; i++)
+        PGO_TRY(claim_files(subjects, i, files, owners));
+    return NULL;
 }
 
-struct pgo_error *pgo_identify_absence(const struct pgo_subject *subject,
-                                       const struct pgo_recording *example) {
-    const struct pgo_elf *elf = &subject->binary->elf;
+/* A build id never looks like a path with a space before it. */
+static char *key_of(const char *path, const struct pgo_build_id *id) {
+    return pgo_build_id_is_known(id) ? g_strdup(pgo_build_id_text(id).text) : g_strconcat(" ", path, NULL);
+}
+
+void pgo_identify_all(pgo_subjects *subjects, struct pgo_recorded_files files, uint32_t *owners) {
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (uint32_t i = 0; i < subjects->len; i++)
+        g_hash_table_insert(known, key_of(subjects->at[i].path, &subjects->at[i].build_id),
+                            GUINT_TO_POINTER(i));
+    for (uint32_t i = 0; i < files.len; i++) {
+        const struct pgo_mapped_file *file = &files.at[i];
+        char *key = key_of(file->path, &file->build_id);
+        void *index;
+        if (!g_hash_table_lookup_extended(known, key, NULL, &index)) {
+            index = GUINT_TO_POINTER(subjects->len);
+            PGO_PUSH(*subjects,
+                     (struct pgo_subject){g_strdup(file->path), file->build_id, .is_mapped = true});
+        }
+        g_hash_table_insert(known, key, index);
+        owners[i] = GPOINTER_TO_UINT(index);
+        subjects->at[owners[i]].is_unverified |= !pgo_build_id_is_known(&file->build_id) || file->is_doubtful;
+    }
+}
+
+static int by_start(const void *left, const void *right) {
+    const struct pgo_window *a = left, *b = right;
+    return PGO_COMPARE(a->start, b->start) ?: PGO_COMPARE(a->owner, b->owner);
+}
+
+/* `perf script` prints no mappings unless asked to. Only a binary with fixed addresses can do without. */
+struct pgo_history *pgo_identify_at_link_addresses(pgo_subjects subjects) {
+    PGO_LOCAL_VECTOR(struct pgo_window, windows);
+    for (uint32_t i = 0; i < subjects.len; i++) {
+        subjects.at[i].is_mapped = subjects.at[i].is_unverified = true;
+        PGO_FOREACH (segment, subjects.at[i].binary->elf.segments)
+            if (segment->file_offset + segment->size < PGO_OFFSET_LIMIT)
+                PGO_PUSH(windows, (struct pgo_window){segment->vaddr, segment->size, segment->file_offset,
+                                                      .owner = i});
+    }
+    PGO_SORT(windows, by_start);
+    uint64_t end = 0;
+    PGO_FILTER(window, windows, window->start >= end && (end = window->start + window->size));
+    return pgo_history_create_fixed((struct pgo_view){windows.at, windows.len});
+}
+
+static bool is_kernel_code(const char *path) {
+    return path[0] != '/' || path[1] == '/' || strstr(pgo_file_name(path), ".ko");
+}
+
+char *pgo_recorded_files_describe(struct pgo_recorded_files files) {
     g_autoptr(GString) listed = g_string_new(NULL);
     unsigned count = 0;
     /* Programs first, as they are likelier to be what the user meant than the libraries are. */
     for (int libraries = 0; libraries <= 1; libraries++)
-        PGO_FOREACH (file, example->files)
-            if (!is_kernel_code(file->path) && (strstr(file_name(file->path), ".so") != NULL) == libraries &&
-                count++ < LISTED_FILES)
+        PGO_FOREACH (file, files)
+            if (!is_kernel_code(file->path) &&
+                (strstr(pgo_file_name(file->path), ".so") != NULL) == libraries && count++ < LISTED_FILES)
                 g_string_append_printf(listed, "%s%s", listed->len ? ", " : "", file->path);
     if (count > LISTED_FILES)
         g_string_append_printf(listed, " and %u more", count - LISTED_FILES);
+    return g_strdup_printf("%s has %s", files.source, count ? listed->str : "no user code");
+}
+
+struct pgo_error *pgo_identify_absence(const struct pgo_subject *subject, const char *example) {
     return pgo_error_advise(
         pgo_error_create(
-            "%s: not the recorded binary: no recorded file has its name or its build id (%s); %s has %s",
-            elf->file.path, pgo_build_id_text(&elf->build_id).text, example->file.path,
-            count ? listed->str : "no user code"),
+            "%s: not the recorded binary: no recorded file has its name or its build id (%s); %s",
+            subject->path, pgo_build_id_text(&subject->build_id).text, example),
         WRONG_BINARY_REMEDY "; without build ids, the file must keep its recorded name");
 }
 
@@ -90,14 +132,14 @@ static bool is_branch(const struct pgo_elf *elf, uint32_t file_offset) {
     return flow != PGO_FLOW_INVALID && flow != PGO_FLOW_NONE;
 }
 
-struct pgo_error *pgo_identify_by_branches(const struct pgo_subject *subject) {
+static struct pgo_error *check_branches(const struct pgo_subject *subject) {
     const struct pgo_elf *elf = &subject->binary->elf;
     struct {
         double counts, traces;
     } all = {0}, misfits = {0};
     PGO_FOREACH (trace, subject->counts.traces) {
         /* An interrupt leaves the binary from any instruction. */
-        if (trace->from == PGO_OUTSIDE || trace->to == PGO_OUTSIDE)
+        if (trace->from >= PGO_OFFSET_LIMIT || trace->to == PGO_OUTSIDE)
             continue;
         bool misfit = !is_branch(elf, trace->from);
         all.counts += (double)trace->count;
@@ -113,5 +155,35 @@ struct pgo_error *pgo_identify_by_branches(const struct pgo_subject *subject) {
             "%s: not the recorded binary: %.0f of %.0f sampled branches start where it has no branch "
             "instruction",
             elf->file.path, misfits.counts, all.counts),
-        WRONG_BINARY_REMEDY "; link with -Wl,--build-id to make this check exact");
+        INEXACT_CHECK_REMEDY);
+}
+
+/* The instructions of a function are found from its start, as far as the hits reach. */
+static struct pgo_error *check_hits(const struct pgo_subject *subject) {
+    const struct pgo_elf *elf = &subject->binary->elf;
+    uint64_t next_instruction = 0;
+    size_t misfits = 0, judged = 0;
+    PGO_FOREACH (hit, subject->counts.hits) {
+        const struct pgo_region *segment = pgo_elf_segment_at_offset(elf, hit->offset);
+        uint64_t vaddr = segment ? segment->vaddr + (hit->offset - segment->file_offset) : 0;
+        uint64_t start = pgo_elf_code_at(elf, vaddr) ? pgo_machine_function_start(elf, vaddr) : 0;
+        if (segment && !start)
+            continue;
+        next_instruction = MAX(next_instruction, start);
+        while (next_instruction < vaddr)
+            next_instruction += pgo_elf_decode(elf, next_instruction).size;
+        judged++;
+        misfits += !segment || next_instruction != vaddr;
+    }
+    if ((double)misfits <= (double)judged * MAX_MISFIT_SHARE_OF_TRACES)
+        return NULL;
+    return pgo_error_advise(
+        pgo_error_create("%s: not the recorded binary: it has no instruction at %zu of %zu sampled addresses",
+                         elf->file.path, misfits, judged),
+        INEXACT_CHECK_REMEDY);
+}
+
+struct pgo_error *pgo_identify_by_code(const struct pgo_subject *subject) {
+    PGO_TRY(check_branches(subject));
+    return check_hits(subject);
 }

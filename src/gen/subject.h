@@ -2,15 +2,41 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "binary/finder.h"
 #include "counts/counts.h"
+#include "gen/options.h"
 
 struct pgo_subject {
     char *path; /* as the user named it, or else as it was recorded */
     struct pgo_build_id build_id;
-    struct pgo_binary *binary; /* NULL for a recorded file that has not been opened */
-    struct pgo_counts counts;  /* normalized */
+    struct pgo_binary *binary; /* NULL for a recorded file that is not open */
+    struct pgo_counts counts;  /* normalized, once all is counted */
+    uint64_t samples;          /* those taken in it */
+    bool is_named;             /* by the user */
     bool is_mapped;            /* some recording has it */
     bool is_unverified;        /* and in some recording, no build id vouches for it */
+    const char *output;        /* borrowed: the file that its counts went into */
+    struct pgo_error *trouble; /* or else why they did not */
 };
 
 typedef PGO_VECTOR(struct pgo_subject) pgo_subjects;
+
+void pgo_subject_deinit(struct pgo_subject *subject);
+
+/* Opens the named binary, or looks for the recorded one; with its debug file, if the format needs that. */
+struct pgo_error *pgo_subject_open(struct pgo_subject *subject, const struct pgo_gen_options *options,
+                                   struct pgo_finder *finder, struct pgo_names *names);
+
+/* Takes over `trouble`, which may be NULL. It returns that for a named subject, which cannot be left out. */
+struct pgo_error *pgo_subject_leave_out(struct pgo_subject *subject, struct pgo_error *trouble);
+
+/* Whether its output would have calling contexts, if the samples have call chains. */
+bool pgo_subject_wants_contexts(const struct pgo_subject *subject, const struct pgo_gen_options *options);
+
+/* Whether it is the kernel or one of the system's libraries, which the user seldom builds. */
+bool pgo_subject_is_of_system(const struct pgo_subject *subject);
+
+static inline const char *pgo_file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

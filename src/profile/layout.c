@@ -148,8 +148,7 @@ static void inline_callees(struct pgo_arena *arena, struct pgo_samples *caller, 
 static uint64_t llvm_frame_hash(const struct pgo_function *function, uint32_t depth) {
     struct pgo_context context = function->context;
     struct pgo_location site = depth ? context.at[depth - 1].call_site : (struct pgo_location){0};
-    return pgo_name_guid(depth < context.len ? context.at[depth].caller : function->samples.name) +
-           33 * ((uint64_t)site.discriminator << 32 | site.line_offset);
+    return pgo_context_rank(site, depth < context.len ? context.at[depth].caller : function->samples.name);
 }
 
 /* The order in which LLVM sums contexts into a base profile, which decides whose attributes that gets:

@@ -9,6 +9,11 @@
  * It is at least 1 if the function has samples. */
 uint64_t pgo_samples_entry_estimate(const struct pgo_samples *samples);
 
+/* The hash by which LLVM orders the callees of one context. */
+static inline uint64_t pgo_context_rank(struct pgo_location call_site, const struct pgo_name *callee) {
+    return pgo_name_guid(callee) + 33 * ((uint64_t)call_site.discriminator << 32 | call_site.line_offset);
+}
+
 /* Sums the contexts of each function; or, if there are none, turns each inlinee into a call and adds its
  * samples to the callee's own. */
 void pgo_profile_flatten(struct pgo_profile *profile);

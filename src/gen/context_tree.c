@@ -1,0 +1,98 @@
+#include "gen/context_tree.h"
+
+#include "profile/layout.h"
+
+/* Where the child is, or belongs. */
+static uint32_t seek(const struct pgo_context_node *parent, struct pgo_location site,
+                     const struct pgo_name *name) {
+    uint64_t rank = pgo_context_rank(site, name);
+    return PGO_PARTITION_POINT(child, parent->children,
+                               (PGO_COMPARE((*child)->rank, rank)
+                                    ?: pgo_call_compare((*child)->site, (*child)->name, site, name)) < 0);
+}
+
+struct pgo_context_node *pgo_context_find(const struct pgo_context_node *parent, struct pgo_location site,
+                                          const struct pgo_name *name) {
+    uint32_t index = seek(parent, site, name);
+    struct pgo_context_node *child = index < parent->children.len ? parent->children.at[index] : NULL;
+    return child && child->name == name && pgo_location_compare(child->site, site) == 0 ? child : NULL;
+}
+
+struct pgo_context_node *pgo_context_child(struct pgo_arena *arena, struct pgo_context_node *parent,
+                                           struct pgo_location site, const struct pgo_name *name) {
+    struct pgo_context_node *child = pgo_context_find(parent, site, name);
+    if (!child) {
+        child = PGO_ARENA_NEW(arena, struct pgo_context_node);
+        child->name = name;
+        pgo_context_attach(arena, parent, site, child);
+    }
+    return child;
+}
+
+void pgo_context_attach(struct pgo_arena *arena, struct pgo_context_node *parent, struct pgo_location site,
+                        struct pgo_context_node *node) {
+    node->parent = parent;
+    node->site = site;
+    node->rank = pgo_context_rank(site, node->name);
+    uint32_t index = seek(parent, site, node->name);
+    PGO_INSERT_IN(arena, parent->children, index, node);
+}
+
+void pgo_context_detach(struct pgo_context_node *node) {
+    PGO_FILTER(child, node->parent->children, *child != node);
+    node->parent = NULL;
+}
+
+struct pgo_samples *pgo_context_samples(struct pgo_arena *arena, struct pgo_context_node *node) {
+    if (!node->samples) {
+        node->samples = PGO_ARENA_NEW(arena, struct pgo_samples);
+        node->samples->name = node->name;
+    }
+    return node->samples;
+}
+
+uint64_t pgo_context_entries(const struct pgo_context_node *node) {
+    return node->samples->head ?: pgo_samples_entry_estimate(node->samples);
+}
+
+uint64_t pgo_context_calls(const struct pgo_context_node *node) {
+    if (!node->samples || !node->parent->samples)
+        return 0;
+    pgo_targets targets = node->parent->samples->targets;
+    uint32_t index = PGO_PARTITION_POINT(
+        target, targets, pgo_call_compare(target->location, target->name, node->site, node->name) < 0);
+    bool is_target = index < targets.len && targets.at[index].name == node->name &&
+                     pgo_location_compare(targets.at[index].location, node->site) == 0;
+    uint64_t entries = pgo_context_entries(node);
+    return is_target ? MAX(targets.at[index].count, entries) : entries;
+}
+
+pgo_context_nodes pgo_context_list(const struct pgo_context_node *root) {
+    pgo_context_nodes nodes = {0};
+    PGO_FOREACH (child, root->children)
+        PGO_PUSH(nodes, *child);
+    for (uint32_t i = 0; i < nodes.len; i++) {
+        const struct pgo_context_node *node = nodes.at[i];
+        PGO_FOREACH (child, node->children)
+            PGO_PUSH(nodes, *child);
+    }
+    return nodes;
+}
+
+/* `callers` leads to `node`, and has room for any depth. */
+static void harvest(const struct pgo_context_node *node, struct pgo_frame *callers, uint32_t depth,
+                    struct pgo_profile *profile) {
+    if (node->samples)
+        pgo_profile_function(profile, (struct pgo_context){callers, depth}, node->name)->samples =
+            *node->samples;
+    PGO_FOREACH (child, node->children) {
+        callers[depth] = (struct pgo_frame){node->name, (*child)->site};
+        harvest(*child, callers, depth + 1, profile);
+    }
+}
+
+void pgo_context_harvest(const struct pgo_context_node *root, struct pgo_profile *profile) {
+    struct pgo_frame callers[PGO_MAX_INLINE_DEPTH];
+    PGO_FOREACH (child, root->children)
+        harvest(*child, callers, 0, profile);
+}

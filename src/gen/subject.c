@@ -1,0 +1,48 @@
+#include "gen/subject.h"
+
+#include "binary/search.h"
+
+void pgo_subject_deinit(struct pgo_subject *subject) {
+    g_free(subject->path);
+    pgo_binary_destroy(subject->binary);
+    pgo_counts_deinit(&subject->counts);
+    pgo_error_destroy(subject->trouble);
+}
+
+struct pgo_error *pgo_subject_open(struct pgo_subject *subject, const struct pgo_gen_options *options,
+                                   struct pgo_finder *finder, struct pgo_names *names) {
+    g_autofree char *found = NULL;
+    if (!subject->is_named)
+        PGO_TRY(pgo_search_binary(finder, subject->path, &subject->build_id, &found));
+    PGO_OWNED(pgo_binary) *binary = NULL;
+    PGO_TRY(pgo_binary_open(found ?: subject->path, names, &binary));
+    if (pgo_gen_family(options) != PGO_FAMILY_COUNTS)
+        PGO_TRY(pgo_binary_find_debug_file(binary, finder));
+    binary->has_probes &= !options->ignore_probes;
+    subject->binary = g_steal_pointer(&binary);
+    return NULL;
+}
+
+struct pgo_error *pgo_subject_leave_out(struct pgo_subject *subject, struct pgo_error *trouble) {
+    if (subject->is_named)
+        return trouble;
+    subject->trouble = trouble;
+    return NULL;
+}
+
+bool pgo_subject_wants_contexts(const struct pgo_subject *subject, const struct pgo_gen_options *options) {
+    enum pgo_family family = pgo_gen_family(options);
+    if (!subject->binary || options->contexts.when == PGO_CONTEXTS_NEVER || family == PGO_FAMILY_BOLT)
+        return false;
+    /* What counts will be used for is not known yet. */
+    return family == PGO_FAMILY_COUNTS || options->contexts.when == PGO_CONTEXTS_ALWAYS ||
+           subject->binary->has_probes;
+}
+
+bool pgo_subject_is_of_system(const struct pgo_subject *subject) {
+    static const char *const prefixes[] = {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "//", "["};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(subject->path, prefixes[i]))
+            return true;
+    return false;
+}
