@@ -115,17 +115,17 @@ static uint32_t label_of(struct pgo_placer *placer, const struct pgo_scope *call
     return known->label;
 }
 
+/* The compiler cannot follow a context through a call that it has no name for, so one begins after it. */
 static uint32_t append_inliners(struct pgo_placer *placer, uint32_t path, struct known_listing *listing,
                                 const struct pgo_scope *scope) {
     if (!scope->caller)
-        return path;
+        return scope->host ? 0 : path;
     uint32_t *label = &listing->scopes[scope->id].label;
     *label = *label ?: 1 + label_of(placer, scope->caller, scope->call_line, scope->call_discriminator);
     return pgo_paths_extend(&placer->paths, append_inliners(placer, path, listing, scope->caller),
                             *label - 1);
 }
 
-/* The compiler cannot follow a context through a call that it has no name for, so one begins after it. */
 static uint32_t append_call(struct pgo_placer *placer, uint32_t path, struct pgo_spot call) {
     if (!call.listing)
         return 0;
@@ -190,7 +190,7 @@ struct pgo_context_node *pgo_placer_node(struct pgo_placer *placer, uint32_t con
     known->node = callee_node(placer, path, scope->name);
     struct pgo_samples *samples = pgo_context_samples(&placer->profile->arena, known->node);
     samples->checksum = scope->checksum;
-    samples->attributes |= scope->caller ? PGO_WAS_INLINED : 0;
+    samples->attributes |= scope->caller || scope->host ? PGO_WAS_INLINED : 0;
     return known->node;
 }
 

@@ -23,8 +23,8 @@ static struct pgo_context_node *node_of(struct pgo_sizes *sizes, const struct pg
         return *known;
     struct pgo_context_node *node =
         pgo_context_child(&sizes->arena, &sizes->root, (struct pgo_location){0}, scope->name);
-    for (; scope->caller; scope = scope->caller)
-        node = pgo_context_child(&sizes->arena, node, call_site_of(binary, scope, kind), scope->caller->name);
+    for (const struct pgo_scope *outer; (outer = scope->caller ?: scope->host); scope = outer)
+        node = pgo_context_child(&sizes->arena, node, call_site_of(binary, scope, kind), outer->name);
     node->has_size = true;
     return *known = node;
 }
