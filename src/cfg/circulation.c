@@ -1,13 +1,18 @@
 /* The primal-dual method (Ahuja, Magnanti and Orlin, "Network flows", section 9.8). Every arc starts with the
  * flow that it prefers, which leaves some nodes in surplus and others short. Each round prices the nodes by
  * their distance from a surplus, and then moves all that it can along steps that these prices make free.
- * Costs take few values, so there are few rounds. */
+ * Costs take few values, so there are few rounds.
+ *
+ * Optima often tie. Flow therefore moves in waves that divide evenly wherever they can, after Karzanov's
+ * "Determining the maximal flow in a network by the method of preflows" (1974). */
 #include "cfg/circulation.h"
 
 #include "cfg/cfg.h"
 
 #define UNBOUNDED INT64_MAX
-#define UNREACHED UINT32_MAX
+
+/* In one round, and to one node by one wave. */
+enum { MAX_DEEP_WAVES = 16, MAX_VISITS = 8 };
 
 /* A way to move flow out of a node: along an arc or against it. */
 struct step {
@@ -16,10 +21,28 @@ struct step {
     bool is_forward;
 };
 
+/* What a wave has found out about a node. */
+enum state {
+    PENDING,
+    LIVE,  /* legs lead from it to a node that is short, or it is one */
+    STUCK, /* it may only have led back to where the wave came from, so another visit may find more */
+};
+
 struct node {
     int64_t surplus, price, distance;
-    uint32_t level;     /* in steps from a surplus */
-    uint32_t next_step; /* those before it lead nowhere at this level */
+    /* Of the latest wave that came by: */
+    uint32_t wave;
+    uint32_t next_step;
+    uint32_t first_leg, leg_count;
+    uint8_t visits;
+    enum state state : 8;
+    int64_t offered, accepted, absorbed;
+};
+
+/* A free step that a wave takes. */
+struct leg {
+    struct step step;
+    int64_t offered;
 };
 
 struct queued {
@@ -33,7 +56,10 @@ struct network {
     uint32_t *first_steps; /* node n's end where those of n + 1 begin */
     struct step *steps;
     PGO_VECTOR(struct queued) heap;
-    PGO_VECTOR(uint32_t) sources, queue, path;
+    PGO_VECTOR(uint32_t) sources;
+    uint32_t wave;
+    PGO_VECTOR(uint32_t) pending, live; /* each live node comes after those that its legs lead to */
+    PGO_VECTOR(struct leg) legs;
 };
 
 static void network_init(struct network *network, uint32_t node_count, pgo_arcs arcs) {
@@ -54,7 +80,8 @@ static void network_init(struct network *network, uint32_t node_count, pgo_arcs 
         steps[--firsts[arc->to]] = (struct step){arc, arc->from, false};
         steps[--firsts[arc->from]] = (struct step){arc, arc->to, true};
     }
-    *network = (struct network){.node_count = node_count, .nodes = nodes, .first_steps = firsts, .steps = steps};
+    *network =
+        (struct network){.node_count = node_count, .nodes = nodes, .first_steps = firsts, .steps = steps};
     for (uint32_t node = 0; node < node_count; node++)
         if (nodes[node].surplus > 0)
             PGO_PUSH(network->sources, node);
@@ -66,8 +93,9 @@ static void network_deinit(struct network *network) {
     g_free(network->steps);
     PGO_FREE(network->heap);
     PGO_FREE(network->sources);
-    PGO_FREE(network->queue);
-    PGO_FREE(network->path);
+    PGO_FREE(network->pending);
+    PGO_FREE(network->live);
+    PGO_FREE(network->legs);
 }
 
 /* How much the step can move before its cost changes. */
@@ -81,8 +109,9 @@ static int64_t room(struct step step) {
 /* Never negative for a step with room. */
 static int64_t reduced_cost(const struct network *network, uint32_t from, struct step step) {
     int64_t excess = step.arc->flow - step.arc->preferred, up = step.arc->up, down = step.arc->down;
-    int64_t cost = step.is_forward ? (excess < 0 ? -down : up) : (excess > 0 ? -up : down);
-    return cost + network->nodes[from].price - network->nodes[step.to].price;
+    bool is_above = step.is_forward ? excess >= 0 : excess > 0;
+    int64_t slope = is_above ? up : -down;
+    return (step.is_forward ? slope : -slope) + network->nodes[from].price - network->nodes[step.to].price;
 }
 
 static bool is_free(const struct network *network, uint32_t from, struct step step) {
@@ -140,93 +169,129 @@ static void raise_prices(struct network *network) {
         nodes[node].price += MIN(nodes[node].distance, near.distance);
 }
 
-/* Moving flow for free, by Dinic's algorithm */
+/* The course of a wave */
 
-/* Returns whether free steps lead to a node that is short. */
-static bool assign_levels(struct network *network) {
-    struct node *nodes = network->nodes;
-    PGO_FOREACH (reached, network->queue)
-        nodes[*reached].level = UNREACHED;
-    network->queue.len = 0;
-    PGO_FOREACH (source, network->sources) {
-        nodes[*source].level = 0;
-        PGO_PUSH(network->queue, *source);
-    }
-    bool has_outlet = false;
-    for (uint32_t done = 0; done < network->queue.len; done++) {
-        uint32_t node = network->queue.at[done];
-        has_outlet |= nodes[node].surplus < 0;
-        nodes[node].next_step = network->first_steps[node];
-        for (uint32_t i = network->first_steps[node]; i < network->first_steps[node + 1]; i++) {
-            struct step step = network->steps[i];
-            if (nodes[step.to].level == UNREACHED && is_free(network, node, step)) {
-                nodes[step.to].level = nodes[node].level + 1;
-                PGO_PUSH(network->queue, step.to);
-            }
-        }
-    }
-    return has_outlet;
+static bool arrive(struct network *network, uint32_t index) {
+    struct node *node = &network->nodes[index];
+    if (node->wave != network->wave)
+        node->visits = 0;
+    else if (node->state != STUCK || node->visits == MAX_VISITS)
+        return false;
+    node->visits++;
+    node->wave = network->wave;
+    node->next_step = network->first_steps[index];
+    node->state = PENDING;
+    PGO_PUSH(network->pending, index);
+    return true;
 }
 
-static struct step step_from(const struct network *network, uint32_t node) {
-    return network->steps[network->nodes[node].next_step];
+/* Gives the node legs to the nodes that are live already, so that they form no cycle. */
+static void leave(struct network *network, uint32_t index) {
+    struct node *node = &network->nodes[index];
+    node->first_leg = network->legs.len;
+    for (uint32_t i = network->first_steps[index]; i < network->first_steps[index + 1]; i++) {
+        const struct node *next = &network->nodes[network->steps[i].to];
+        if (next->state == LIVE && next->wave == network->wave && is_free(network, index, network->steps[i]))
+            PGO_PUSH(network->legs, (struct leg){network->steps[i], 0});
+    }
+    node->leg_count = network->legs.len - node->first_leg;
+    node->state = node->leg_count || node->surplus < 0 ? LIVE : STUCK;
+    node->offered = MAX(node->surplus, 0);
+    if (node->state == LIVE)
+        PGO_PUSH(network->live, index);
 }
 
-static bool find_step(struct network *network, uint32_t from) {
-    struct node *node = &network->nodes[from];
-    for (; node->next_step < network->first_steps[from + 1]; node->next_step++) {
-        struct step step = step_from(network, from);
-        if (network->nodes[step.to].level == node->level + 1 && is_free(network, from, step))
+/* Returns whether it has arrived at another node. */
+static bool go_on(struct network *network, uint32_t index) {
+    struct node *node = &network->nodes[index];
+    while (node->next_step < network->first_steps[index + 1]) {
+        struct step step = network->steps[node->next_step++];
+        if (is_free(network, index, step) && arrive(network, step.to))
             return true;
     }
     return false;
 }
 
-/* The path holds the nodes before `sink`. */
-static void move_along_path(struct network *network, uint32_t sink) {
-    struct node *first = &network->nodes[network->path.at[0]], *last = &network->nodes[sink];
-    int64_t amount = MIN(first->surplus, -last->surplus);
-    PGO_FOREACH (node, network->path)
-        amount = MIN(amount, room(step_from(network, *node)));
-    PGO_FOREACH (node, network->path) {
-        struct step step = step_from(network, *node);
-        step.arc->flow += step.is_forward ? amount : -amount;
+/* Depth first, the wave takes long ways as well as short ones. */
+static void chart_deep_wave(struct network *network) {
+    PGO_FOREACH (source, network->sources) {
+        arrive(network, *source);
+        while (network->pending.len)
+            if (!go_on(network, network->pending.at[network->pending.len - 1]))
+                leave(network, network->pending.at[--network->pending.len]);
     }
-    first->surplus -= amount;
-    last->surplus += amount;
 }
 
-static void drain(struct network *network, uint32_t source) {
-    network->path.len = 0;
-    for (uint32_t at = source; network->nodes[source].surplus;) {
-        if (network->nodes[at].surplus < 0) {
-            move_along_path(network, at);
-            network->path.len = 0;
-            at = source;
-        } else if (find_step(network, at)) {
-            PGO_PUSH(network->path, at);
-            at = step_from(network, at).to;
-        } else if (network->path.len) {
-            at = network->path.at[--network->path.len];
-            network->nodes[at].next_step++;
-        } else {
-            return;
-        }
+/* Breadth first, it takes all the shortest ways, and so cannot be led into a bottleneck time and again. */
+static void chart_broad_wave(struct network *network) {
+    PGO_FOREACH (source, network->sources)
+        arrive(network, *source);
+    for (uint32_t done = 0; done < network->pending.len;)
+        done += !go_on(network, network->pending.at[done]);
+    while (network->pending.len)
+        leave(network, network->pending.at[--network->pending.len]);
+}
+
+/* A wave */
+
+/* Takes one of `ways` equal shares from `left`, but no more than `limit`. */
+static int64_t take_share(int64_t *left, uint32_t ways, int64_t limit) {
+    int64_t share = MIN((*left + ways - 1) / ways, limit);
+    *left -= share;
+    return share;
+}
+
+static void offer(struct network *network, struct node *node) {
+    int64_t left = node->offered;
+    node->absorbed = node->surplus < 0 ? take_share(&left, node->leg_count + 1, -node->surplus) : 0;
+    for (uint32_t i = 0; i < node->leg_count; i++) {
+        struct leg *leg = &network->legs.at[node->first_leg + i];
+        leg->offered = take_share(&left, node->leg_count - i, room(leg->step));
+        network->nodes[leg->step.to].offered += leg->offered;
     }
+}
+
+/* Of `amount` that the node was offered, the part that it accepts: all offers are cut alike. */
+static int64_t claim(struct node *node, int64_t amount) {
+    int64_t part = node->accepted == node->offered
+                       ? amount
+                       : (int64_t)((__int128)amount * node->accepted / node->offered);
+    node->offered -= amount;
+    node->accepted -= part;
+    return part;
+}
+
+static void accept(struct network *network, struct node *node) {
+    node->accepted = node->absorbed;
+    for (uint32_t i = 0; i < node->leg_count; i++) {
+        struct leg leg = network->legs.at[node->first_leg + i];
+        int64_t amount = claim(&network->nodes[leg.step.to], leg.offered);
+        leg.step.arc->flow += leg.step.is_forward ? amount : -amount;
+        node->accepted += amount;
+    }
+    node->surplus += node->surplus > 0 ? -claim(node, node->surplus) : node->absorbed;
+}
+
+/* Returns false if no free steps lead from a surplus to a node that is short. */
+static bool send_wave(struct network *network, bool is_deep) {
+    network->wave++;
+    network->live.len = network->legs.len = 0;
+    (is_deep ? chart_deep_wave : chart_broad_wave)(network);
+    for (uint32_t i = network->live.len; i--;)
+        offer(network, &network->nodes[network->live.at[i]]);
+    PGO_FOREACH (node, network->live)
+        accept(network, &network->nodes[*node]);
+    PGO_FILTER(source, network->sources, network->nodes[*source].surplus);
+    return network->live.len;
 }
 
 void pgo_circulate(uint32_t node_count, pgo_arcs arcs) {
     PGO_GUARD(network_deinit) struct network network;
     network_init(&network, node_count, arcs);
-    for (uint32_t node = 0; node < node_count; node++)
-        network.nodes[node].level = UNREACHED;
     /* No flow at all is a circulation, so a surplus always finds a way. */
     while (network.sources.len) {
         raise_prices(&network);
-        while (assign_levels(&network)) {
-            PGO_FOREACH (source, network.sources)
-                drain(&network, *source);
-            PGO_FILTER(source, network.sources, network.nodes[*source].surplus);
-        }
+        for (unsigned waves = 0; send_wave(&network, waves < MAX_DEEP_WAVES);)
+            waves++;
     }
 }

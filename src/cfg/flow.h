@@ -22,11 +22,12 @@ struct pgo_inference_costs {
 };
 
 /* Those of LLVM's sample loader, which knows no edge's count. */
-#define PGO_SAMPLE_LOADER_COSTS ((struct pgo_inference_costs){.entry = {40, 10, 40, 0}, .block = {10, 20, 11, 0}})
+#define PGO_SAMPLE_LOADER_COSTS \
+    ((struct pgo_inference_costs){.entry = {40, 10, 40, 0}, .block = {10, 20, 11, 0}})
 
-/* Replaces the counts by the cheapest ones under which all that enters a block leaves it again. Flow starts at
- * the entry and ends in blocks without successors. Where nothing is known it is split evenly, and a loop that
- * ran is entered at least once, even if it has no way out. Blocks that the entry does not reach get 0.
+/* Replaces the counts by the cheapest ones under which all that enters a block leaves it again. Flow starts
+ * at the entry and ends in blocks without successors. Where nothing is known it is split evenly, and a loop
+ * that ran is entered at least once, even if it has no way out. Blocks that the entry does not reach get 0.
  *
  * `edges` has an item for each of cfg->successors.neighbours. Threads may call this at once. */
 void pgo_cfg_infer_flow(const struct pgo_cfg *cfg, const struct pgo_inference_costs *costs,

@@ -12,7 +12,7 @@ struct region {
     uint32_t *waits; /* by block: for how many edges from members */
 };
 
-#define FOREACH_EDGE(edge, region, block)                                                                    \
+#define FOREACH_EDGE(edge, region, block)                                                                  \
     for (uint32_t edge = (region)->cfg->successors.firsts[block]; /* NOLINT(bugprone-macro-parentheses) */ \
          (edge) < (region)->cfg->successors.firsts[(block) + 1]; (edge)++)
 

@@ -10,8 +10,9 @@ struct search {
     uint32_t *numbers; /* by block; PGO_NO_BLOCK if not reached */
     struct visit {
         uint32_t block;
-        uint32_t parent; /* its number */
-        uint32_t end;    /* the first number after those of its descendants */
+        uint32_t parent;   /* its number */
+        uint32_t end;      /* the first number after those of its descendants */
+        uint32_t finished; /* how many blocks the search left before it */
         uint32_t edges_taken;
     } *visits; /* by number */
 };
@@ -19,7 +20,7 @@ struct search {
 static void search_init(struct search *search, const struct pgo_cfg *cfg) {
     uint32_t *numbers = no_blocks(cfg->block_count);
     struct visit *visits = g_new(struct visit, cfg->block_count);
-    uint32_t reached = 1;
+    uint32_t reached = 1, finished = 0;
     numbers[0] = 0;
     visits[0] = (struct visit){.parent = PGO_NO_BLOCK};
     for (uint32_t current = 0; current != PGO_NO_BLOCK;) {
@@ -27,6 +28,7 @@ static void search_init(struct search *search, const struct pgo_cfg *cfg) {
         struct pgo_blocks successors = pgo_neighbours(cfg->successors, visit->block);
         if (visit->edges_taken == successors.len) {
             visit->end = reached;
+            visit->finished = finished++;
             current = visit->parent;
             continue;
         }
@@ -44,13 +46,51 @@ static void search_deinit(struct search *search) {
     g_free(search->visits);
 }
 
-bool *pgo_cfg_reached(const struct pgo_cfg *cfg) {
+uint32_t *pgo_cfg_preorder_numbers(const struct pgo_cfg *cfg) {
     PGO_GUARD(search_deinit) struct search search;
     search_init(&search, cfg);
+    return g_steal_pointer(&search.numbers);
+}
+
+bool *pgo_cfg_reached(const struct pgo_cfg *cfg) {
+    g_autofree uint32_t *numbers = pgo_cfg_preorder_numbers(cfg);
     bool *is_reached = g_new(bool, cfg->block_count);
     for (uint32_t block = 0; block < cfg->block_count; block++)
-        is_reached[block] = search.numbers[block] != PGO_NO_BLOCK;
+        is_reached[block] = numbers[block] != PGO_NO_BLOCK;
     return is_reached;
+}
+
+uint32_t *pgo_cfg_reverse_postorder(const struct pgo_cfg *cfg, uint32_t *count) {
+    PGO_GUARD(search_deinit) struct search search;
+    search_init(&search, cfg);
+    uint32_t *order = g_new(uint32_t, cfg->block_count);
+    for (uint32_t number = 0; number < search.reached; number++)
+        order[search.reached - 1 - search.visits[number].finished] = search.visits[number].block;
+    *count = search.reached;
+    return order;
+}
+
+/* Sharir, "A strong-connectivity algorithm and its applications in data flow analysis" (1981). */
+uint32_t *pgo_cfg_components(const struct pgo_cfg *cfg) {
+    uint32_t count;
+    g_autofree uint32_t *order = pgo_cfg_reverse_postorder(cfg, &count);
+    g_autofree bool *is_waiting = pgo_cfg_reached(cfg);
+    uint32_t *components = no_blocks(cfg->block_count);
+    PGO_LOCAL_VECTOR(uint32_t, pending);
+    for (uint32_t rank = 0; rank < count; rank++) {
+        PGO_PUSH(pending, order[rank]);
+        while (pending.len) {
+            uint32_t block = pending.at[--pending.len];
+            if (!is_waiting[block])
+                continue;
+            is_waiting[block] = false;
+            components[block] = rank;
+            struct pgo_blocks predecessors = pgo_neighbours(cfg->predecessors, block);
+            PGO_FOREACH (before, predecessors)
+                PGO_PUSH(pending, *before);
+        }
+    }
+    return components;
 }
 
 /* Lengauer and Tarjan, "A fast algorithm for finding dominators in a flowgraph" (1979), in its simple form.
@@ -163,12 +203,6 @@ struct nest {
     PGO_VECTOR(uint32_t) pending;
 };
 
-static uint32_t outermost_header(uint32_t *collapsed_into, uint32_t block) {
-    while (collapsed_into[block] != block)
-        block = collapsed_into[block] = collapsed_into[collapsed_into[block]];
-    return block;
-}
-
 /* Queues the predecessors of `block` that `header` dominates. */
 static void queue_predecessors(struct nest *nest, uint32_t block, uint32_t header) {
     uint32_t first = nest->tree.numbers[header], end = nest->tree.visits[first].end;
@@ -180,22 +214,22 @@ static void queue_predecessors(struct nest *nest, uint32_t block, uint32_t heade
     }
 }
 
-uint32_t *pgo_cfg_loop_headers(const struct pgo_cfg *cfg, const uint32_t *dominators) {
+void pgo_loops_init(struct pgo_loops *loops, const struct pgo_cfg *cfg, const uint32_t *dominators) {
     struct nest nest = {.cfg = cfg, .collapsed_into = g_new(uint32_t, cfg->block_count)};
     search_dominator_tree(&nest.tree, cfg->block_count, dominators);
     for (uint32_t block = 0; block < cfg->block_count; block++)
         nest.collapsed_into[block] = block;
 
-    uint32_t *headers = no_blocks(cfg->block_count);
+    uint32_t *headers = no_blocks(cfg->block_count), *parents = no_blocks(cfg->block_count);
     for (uint32_t number = nest.tree.reached; number--;) {
         uint32_t header = nest.tree.visits[number].block;
         queue_predecessors(&nest, header, header);
         while (nest.pending.len) {
-            uint32_t member = outermost_header(nest.collapsed_into, nest.pending.at[--nest.pending.len]);
+            uint32_t member = pgo_find_leader(nest.collapsed_into, nest.pending.at[--nest.pending.len]);
             if (headers[member] == PGO_NO_BLOCK)
                 headers[member] = header;
             if (member != header) {
-                nest.collapsed_into[member] = header;
+                nest.collapsed_into[member] = parents[member] = header;
                 queue_predecessors(&nest, member, header);
             }
         }
@@ -203,5 +237,42 @@ uint32_t *pgo_cfg_loop_headers(const struct pgo_cfg *cfg, const uint32_t *domina
     search_deinit(&nest.tree);
     g_free(nest.collapsed_into);
     PGO_FREE(nest.pending);
-    return headers;
+    *loops = (struct pgo_loops){headers, parents};
+}
+
+void pgo_loops_deinit(struct pgo_loops *loops) {
+    g_free(loops->headers);
+    g_free(loops->parents);
+}
+
+uint32_t *pgo_cfg_loop_headers(const struct pgo_cfg *cfg, const uint32_t *dominators) {
+    PGO_GUARD(pgo_loops_deinit) struct pgo_loops loops;
+    pgo_loops_init(&loops, cfg, dominators);
+    return g_steal_pointer(&loops.headers);
+}
+
+bool pgo_loop_contains(const struct pgo_loops *loops, uint32_t header, uint32_t block) {
+    uint32_t loop = loops->headers[block];
+    while (loop != header && loop != PGO_NO_BLOCK)
+        loop = loops->parents[loop];
+    return loop == header;
+}
+
+void pgo_tree_init(struct pgo_tree *tree, uint32_t block_count, const uint32_t *parents) {
+    /* The blocks move up by one, to make room for a parent of the roots. */
+    g_autofree uint32_t *moved = no_blocks(block_count + 1);
+    for (uint32_t block = 0; block < block_count; block++)
+        moved[block + 1] = parents[block] + 1;
+    PGO_GUARD(search_deinit) struct search search;
+    search_dominator_tree(&search, block_count + 1, moved);
+    *tree = (struct pgo_tree){g_new(uint32_t, block_count), g_new(uint32_t, block_count)};
+    for (uint32_t block = 0; block < block_count; block++) {
+        tree->firsts[block] = search.numbers[block + 1];
+        tree->ends[block] = search.visits[tree->firsts[block]].end;
+    }
+}
+
+void pgo_tree_deinit(struct pgo_tree *tree) {
+    g_free(tree->firsts);
+    g_free(tree->ends);
 }
