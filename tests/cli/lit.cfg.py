@@ -1,7 +1,9 @@
 """Command tests. RUN lines are bash, with pgokit, tools/, tests/support/ and LLVM 22 on the path."""
 
 import os
+import subprocess
 from pathlib import Path
+from subprocess import DEVNULL
 
 import lit.formats
 
@@ -27,3 +29,8 @@ config.environment["XDG_CACHE_HOME"] = str(build / "cache")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # A sanitizer's report must not pass for one of our own exit statuses.
 config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "exitcode=99"
+
+# rustup's stand-in for rustc finds the toolchain through these.
+config.environment.update({name: os.environ[name] for name in ("HOME", "RUSTUP_HOME") if name in os.environ})
+if subprocess.call("rustc --version", shell=True, env=config.environment, stdout=DEVNULL, stderr=DEVNULL) == 0:
+    config.available_features.add("rustc")
