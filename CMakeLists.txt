@@ -22,17 +22,20 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
-# Everything but the two programs' own code, which the unit tests link too.
+# The core is everything but the commands and what needs libLLVM. The unit tests link it too.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-file(GLOB ir_helper_sources CONFIGURE_DEPENDS src/ir/helper/*.c)
+file(GLOB ir_helper_sources CONFIGURE_DEPENDS src/ir/helper/*.c src/weights/*.c src/cli/helper/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources} ${ir_helper_sources})
 add_library(pgokit_core STATIC ${core_sources})
 target_include_directories(pgokit_core PUBLIC src)
 target_link_libraries(pgokit_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} m)
 
-add_executable(pgokit ${cli_sources})
-target_link_libraries(pgokit PRIVATE pgokit_core)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+add_library(pgokit_commands STATIC ${cli_sources})
+target_link_libraries(pgokit_commands PUBLIC pgokit_core)
+add_executable(pgokit src/cli/main.c)
+target_link_libraries(pgokit PRIVATE pgokit_commands)
 
 # Only the helper links libLLVM, so all else builds and runs without it.
 set(PGOKIT_LLVM_ROOT /usr/lib/llvm-22 CACHE PATH "Where LLVM 22's include/ and lib/ are")
@@ -41,7 +44,7 @@ find_library(LLVM_LIBRARY LLVM-22 PATHS ${PGOKIT_LLVM_ROOT} PATH_SUFFIXES lib li
 if(LLVM_INCLUDE_DIR AND LLVM_LIBRARY)
   add_executable(pgokit-ir ${ir_helper_sources})
   target_include_directories(pgokit-ir SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
-  target_link_libraries(pgokit-ir PRIVATE pgokit_core ${LLVM_LIBRARY})
+  target_link_libraries(pgokit-ir PRIVATE pgokit_commands ${LLVM_LIBRARY})
   add_dependencies(pgokit pgokit-ir)
 else()
   message(WARNING "pgokit will not read LLVM IR: LLVM 22's development files are not in ${PGOKIT_LLVM_ROOT}. "

@@ -5,6 +5,7 @@
 #include "cli/meter.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum { MAX_THREADS = 1024 };
@@ -67,16 +68,20 @@ struct pgo_error *pgo_cli_misuse(const struct pgo_cli *cli, const char *format, 
 
 struct pgo_error *pgo_cli_check_output(const struct pgo_cli *cli, const char *output, char *const *inputs) {
     if (!output)
-        return pgo_cli_misuse(cli, "no output given: -o names the profile to write");
+        return pgo_cli_misuse(cli, "no output given: -o names the file to write");
     if (cli->json && strcmp(output, "-") == 0)
         return pgo_cli_misuse(cli, "--json and `-o -` cannot both have standard output");
     for (; inputs && *inputs; inputs++)
         if (pgo_same_file(*inputs, output))
-            return pgo_cli_misuse(cli, "%s: the profile would replace this input", output);
+            return pgo_cli_misuse(cli, "%s: the output would replace this input", output);
     return NULL;
 }
 
 void pgo_cli_end_progress(struct pgo_cli *cli) {
     cli->parallel.progress = NULL;
     g_clear_pointer(&cli->meter, pgo_meter_destroy);
+}
+
+struct pgo_error *pgo_cli_flush(void) {
+    return fflush(stdout) != 0 || ferror(stdout) ? pgo_error_from_errno("standard output", "write") : NULL;
 }

@@ -25,12 +25,16 @@ extern const struct pgo_command pgo_show_command;
 extern const struct pgo_command pgo_diff_command;
 extern const struct pgo_command pgo_check_command;
 extern const struct pgo_command pgo_refresh_command;
+extern const struct pgo_command pgo_annotate_command;
+extern const struct pgo_command pgo_inject_command;
+extern const struct pgo_command pgo_verify_command;
 
 /* One run of a command. */
 struct pgo_cli {
     const struct pgo_command *command;
-    char **arguments;  /* borrowed; the command's name first */
-    bool check_failed; /* set it to end with status 1 */
+    char **arguments;                  /* borrowed; the command's name first */
+    bool check_failed;                 /* set it to end with status 1 */
+    const struct pgo_ir_jobs *ir_jobs; /* see cli/ir_jobs.h */
 
     /* Filled by pgo_cli_parse(). */
     char **operands; /* ends with NULL */
@@ -67,3 +71,6 @@ struct pgo_error *pgo_cli_check_output(const struct pgo_cli *cli, const char *ou
 
 /* Takes the progress line off the terminal. Call it before printing. */
 void pgo_cli_end_progress(struct pgo_cli *cli);
+
+/* Fails if something that was printed could not be written. */
+struct pgo_error *pgo_cli_flush(void);

@@ -14,6 +14,9 @@ static const struct pgo_command *const commands[] = {
     &pgo_diff_command,
     &pgo_check_command,
     &pgo_refresh_command,
+    &pgo_annotate_command,
+    &pgo_inject_command,
+    &pgo_verify_command,
     NULL,
 };
 
@@ -60,8 +63,7 @@ int main(int argc, char **argv) {
     struct pgo_cli cli = {.arguments = argv + 1};
     struct pgo_error *error = dispatch(&cli);
     pgo_cli_deinit(&cli);
-    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
-        error = pgo_error_from_errno("standard output", "write");
+    error = error ?: pgo_cli_flush();
     if (!error)
         return cli.check_failed ? STATUS_CHECK_FAILED : STATUS_DONE;
 

@@ -72,11 +72,12 @@ static void receive_body(struct receiver *receiver) {
     pgo_outlines_add_body(receiver->outlines, &cfg, receiver->marks);
 }
 
-static struct pgo_error *receive_module(struct pgo_outlines *outlines, const char *path, const char *answer) {
+struct pgo_error *pgo_ir_receive_outlines(struct pgo_outlines *outlines, const char *path, const char *answer,
+                                          size_t size) {
     g_autofree char *label = g_strdup_printf("%s, as pgokit-ir describes it", path);
     struct pgo_origin origin = {(const uint8_t *)answer, label, PGO_IR_REINSTALL};
     PGO_GUARD(receiver_deinit)
-    struct receiver receiver = {.outlines = outlines, .in = pgo_cursor_over(&origin, strlen(answer))};
+    struct receiver receiver = {.outlines = outlines, .in = pgo_cursor_over(&origin, size)};
     for (uint32_t left = pgo_ir_receive_count(&receiver.in); left && !receiver.in.failed; left--)
         PGO_PUSH(receiver.functions, receive_function(outlines, &receiver.in));
     while (pgo_cursor_remaining(&receiver.in))
@@ -108,7 +109,7 @@ struct pgo_error *pgo_ir_add_outlines(struct pgo_outlines *outlines, const char 
     struct pgo_error *error = pgo_parallel_for(parallel, "reading IR", count, ask,
                                                &(struct job){keys_of(outlines), paths, answers});
     for (size_t i = 0; i < count; i++) {
-        error = error ?: receive_module(outlines, paths[i], answers[i]);
+        error = error ?: pgo_ir_receive_outlines(outlines, paths[i], answers[i], strlen(answers[i]));
         g_free(answers[i]);
     }
     return error;

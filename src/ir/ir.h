@@ -15,3 +15,7 @@ bool pgo_is_ir(const struct pgo_file *file);
  * The result does not depend on the number of threads. `paths` ends with NULL. */
 struct pgo_error *pgo_ir_add_outlines(struct pgo_outlines *outlines, const char *const *paths,
                                       const struct pgo_parallel *parallel);
+
+/* The same from a description of the module at `path`; see ir/protocol.h. */
+struct pgo_error *pgo_ir_receive_outlines(struct pgo_outlines *outlines, const char *path, const char *answer,
+                                          size_t size);

@@ -1,10 +1,11 @@
 /* What pgokit and its helper program, pgokit-ir, say to each other.
  *
- * The helper is run as `pgokit-ir PGO_IR_DESCRIBE KEYS MODULE`, and answers on standard output:
+ * `pgokit-ir PGO_IR_RUN COMMAND ARGUMENT...` does what `pgokit COMMAND ARGUMENT...` was asked to.
+ * `pgokit-ir PGO_IR_DESCRIBE KEYS MODULE` prints a description. If either ends with PGO_IR_REFUSED, a refusal
+ * closes its standard error.
  *
- *     status 0                 count function... body...
- *     status PGO_IR_REFUSED    message remedy
- *
+ *     refusal     PGO_IR_REFUSAL_MARK message remedy
+ *     description count function... body...
  *     function    name presence line checksum
  *     body        count block...
  *     block       count successor... count mark...
@@ -17,8 +18,11 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 
-/* Changes with the format, so that a helper from another build refuses to answer. */
-#define PGO_IR_DESCRIBE "describe-1"
+/* These change with the format, so that a helper from another build refuses to answer. */
+#define PGO_IR_DESCRIBE "describe-2"
+#define PGO_IR_RUN "run-1"
+
+#define PGO_IR_REFUSAL_MARK "\npgokit-ir refuses: "
 
 /* The values of KEYS. */
 #define PGO_IR_LINES "lines"
@@ -28,7 +32,7 @@
 #define PGO_IR_LLVM_VERSION 22
 
 /* LLVM's own fatal errors exit with 1. */
-enum { PGO_IR_REFUSED = 2 };
+enum { PGO_IR_REFUSED = 2, PGO_IR_CHECK_FAILED = 3 };
 
 enum pgo_ir_presence { PGO_IR_REFERRED, PGO_IR_INLINED, PGO_IR_STANDS_ALONE };
 

@@ -28,6 +28,11 @@ static inline uint32_t pgo_discriminator_probe_index(uint32_t packed) {
     return packed >> 3 & (pgo_discriminator_probe_has_base(packed) ? 0x1fff : 0xffff);
 }
 
+/* The share of the probe's count that falls to this copy of the call. */
+static inline uint32_t pgo_discriminator_probe_percent(uint32_t packed) {
+    return packed >> 19 & 0x7f;
+}
+
 /* The part that a line profile keys on, unless it is flow-sensitive. */
 static inline uint32_t pgo_discriminator_base(uint32_t packed) {
     if (!pgo_discriminator_is_probe(packed))

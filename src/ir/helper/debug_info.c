@@ -29,11 +29,6 @@ void pgo_ir_debug_info_init(struct pgo_ir_debug_info *info, struct pgo_ir_module
                                        .call_sites = g_hash_table_new(NULL, NULL)};
 }
 
-void pgo_ir_debug_info_deinit(struct pgo_ir_debug_info *info) {
-    g_hash_table_unref(info->scopes);
-    g_hash_table_unref(info->call_sites);
-}
-
 static LLVMValueRef operand(const struct pgo_ir_debug_info *info, LLVMMetadataRef node, unsigned index) {
     return LLVMGetOperand(LLVMMetadataAsValue(info->context, node), index);
 }
@@ -91,8 +86,10 @@ void pgo_ir_debug_info_attach(struct pgo_ir_debug_info *info, struct pgo_ir_func
         return;
     }
     add_subprogram(info, function, subprogram);
-    if (function->presence == PGO_IR_STANDS_ALONE)
-        function->scope_line = printed_field(info, subprogram, ", scopeLine: ");
+}
+
+uint32_t pgo_ir_debug_info_scope_line(const struct pgo_ir_debug_info *info, LLVMMetadataRef subprogram) {
+    return printed_field(info, subprogram, ", scopeLine: ");
 }
 
 /* The nearest scope at or around `node` that is known or is a function; NULL if there is none. */

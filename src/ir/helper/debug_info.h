@@ -18,11 +18,13 @@ struct pgo_ir_debug_info {
 
 void pgo_ir_debug_info_init(struct pgo_ir_debug_info *info, struct pgo_ir_module *module,
                             LLVMContextRef context);
-void pgo_ir_debug_info_deinit(struct pgo_ir_debug_info *info);
 
 /* Gives `function` the names and lines of its DISubprogram. Do this before asking for a location in it. */
 void pgo_ir_debug_info_attach(struct pgo_ir_debug_info *info, struct pgo_ir_function *function,
                               LLVMMetadataRef subprogram);
+
+/* The line of the opening brace. */
+uint32_t pgo_ir_debug_info_scope_line(const struct pgo_ir_debug_info *info, LLVMMetadataRef subprogram);
 
 /* Reads a DILocation, or NULL. Functions that are known only as inlined code are added to the module. */
 struct pgo_ir_location pgo_ir_debug_info_location(struct pgo_ir_debug_info *info, LLVMMetadataRef node);

@@ -61,10 +61,7 @@ static struct copy new_copy(struct pgo_ir_function *function, const struct pgo_i
 }
 
 static struct frame frame_of(struct describer *describer, const struct pgo_ir_location *location) {
-    /* What was inlined before probes were added, as rustc does, has its caller's probes. */
-    while (describer->keys == PGO_IR_KEYS_PROBES && location->inlined_at &&
-           !pgo_discriminator_is_probe(location->inlined_at->discriminator))
-        location = location->inlined_at;
+    location = pgo_ir_counted_location(location, describer->keys);
     if (!location->inlined_at)
         return (struct frame){&describer->own, location};
 
@@ -83,21 +80,15 @@ static bool same_mark(const struct mark *a, const struct mark *b) {
            a->callee == b->callee && pgo_location_compare(a->location, b->location) == 0;
 }
 
-static struct pgo_location line_key(const struct describer *describer, struct frame frame) {
-    uint32_t discriminator = frame.location->discriminator;
-    bool is_flow_sensitive = describer->keys == PGO_IR_KEYS_FLOW_SENSITIVE_LINES;
-    return (struct pgo_location){(frame.location->line - frame.copy->function->line) & 0xffff,
-                                 is_flow_sensitive ? discriminator & 0xff
-                                                   : pgo_discriminator_base(discriminator)};
-}
-
 /* `probe` counts only if probes are the keys. */
 static void add_mark(struct describer *describer, struct frame frame, uint32_t probe, enum pgo_site_kind kind,
                      const struct pgo_ir_function *callee) {
     bool by_probe = describer->keys == PGO_IR_KEYS_PROBES;
     struct mark mark = {.copy = frame.copy,
                         .callee = callee,
-                        .location = by_probe ? (struct pgo_location){probe, 0} : line_key(describer, frame),
+                        .location =
+                            by_probe ? (struct pgo_location){probe, 0}
+                                     : pgo_ir_line_key(frame.location, frame.copy->function, describer->keys),
                         .line = frame.location->line,
                         .column = frame.location->column,
                         .kind = kind};
@@ -224,8 +215,9 @@ void pgo_ir_describe(struct pgo_ir_module *module, enum pgo_ir_keys keys, struct
     PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer bodies = {0};
     g_autoptr(GHashTable) inlined_copies = g_hash_table_new_full(hash_copy, same_copy, g_free, NULL);
     struct describer describer = {.keys = keys, .out = &bodies, .inlined_copies = inlined_copies};
-    PGO_FOREACH (body, module->bodies)
-        send_body(&describer, body);
+    PGO_FOREACH (function, module->functions)
+        if ((*function)->body)
+            send_body(&describer, (*function)->body);
     PGO_FREE(describer.marks);
 
     pgo_ir_send_number(out, module->functions.len);

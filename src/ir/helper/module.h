@@ -2,6 +2,7 @@
  * Reading one leaves the IR as it was, and what works on one needs no LLVM. */
 #pragma once
 
+#include "ir/helper/unit.h"
 #include "ir/protocol.h"
 #include "match/outline.h"
 
@@ -14,7 +15,9 @@ struct pgo_ir_function {
     bool has_debug_info;
     uint32_t line, scope_line; /* of its declaration, and of its opening brace */
     uint64_t checksum;
-    uint64_t probe_guid; /* if the IR has probes */
+    uint64_t probe_guid;      /* if the IR has probes */
+    pgo_ir_value value;       /* NULL if it has no symbol */
+    struct pgo_ir_body *body; /* NULL until it is read */
 };
 
 /* A debug location. */
@@ -39,13 +42,17 @@ enum pgo_ir_role {
 
 struct pgo_ir_instruction {
     struct pgo_ir_location location;
+    pgo_ir_value value;
     union {
-        const struct pgo_ir_function *callee; /* of a PGO_SITE_CALL */
-        uint64_t probe_guid;                  /* of a PGO_IR_BLOCK_PROBE */
+        struct pgo_ir_function *callee; /* of a PGO_SITE_CALL */
+        uint64_t probe_guid;            /* of a PGO_IR_BLOCK_PROBE */
     };
     uint32_t probe; /* the id of a block probe or of a call's; otherwise 0 */
     enum pgo_ir_role role : 8;
     enum pgo_site_kind kind : 8;
+    /* A sample at its line is one of its block. Jumps and intrinsics often have the line of a neighbour. */
+    bool speaks_for_block;
+    uint8_t percent; /* of its probe's count, which copies of the code share */
 };
 
 static inline bool pgo_ir_is_call(const struct pgo_ir_instruction *instruction) {
@@ -57,10 +64,18 @@ struct pgo_ir_block {
     struct {
         struct pgo_ir_instruction *at;
         uint32_t len;
-    } instructions; /* the last is the terminator */
+    } instructions; /* at least one; those that would only repeat the one before are left out */
+    pgo_ir_value terminator;
     uint32_t probe; /* if the IR has none yet, the id that the block would get; otherwise 0 */
     bool is_exception_pad;
+    bool takes_weights; /* it ends with a branch, a switch or an indirectbr */
+    bool is_dead_end;   /* it ends with `unreachable` */
 };
+
+/* If so, its first successor is where the call returns to. */
+static inline bool pgo_ir_ends_with_invoke(const struct pgo_ir_block *block) {
+    return block->instructions.at[block->instructions.len - 1].role == PGO_IR_INVOKE;
+}
 
 struct pgo_ir_body {
     struct pgo_ir_function *function;
@@ -68,12 +83,19 @@ struct pgo_ir_body {
     struct pgo_ir_block *blocks;
 };
 
+typedef PGO_VECTOR(struct pgo_ir_function *) pgo_ir_functions;
+
+/* What a profile's locations are. */
+enum pgo_ir_keys { PGO_IR_KEYS_LINES, PGO_IR_KEYS_FLOW_SENSITIVE_LINES, PGO_IR_KEYS_PROBES };
+
 struct pgo_ir_module {
+    const struct pgo_ir_unit *unit;
     struct pgo_names *names;
     struct pgo_arena arena;
-    PGO_VECTOR(struct pgo_ir_function *) functions;
-    PGO_VECTOR(struct pgo_ir_body) bodies;
-    bool has_debug_info, has_discriminators, has_probes;
+    pgo_ir_functions functions;
+    bool has_debug_info;                 /* some function that it defines */
+    bool has_discriminators, has_probes; /* some body that has been read */
+    struct pgo_ir_reader *reader;        /* private */
 };
 
 /* Adds a function that the module refers to. */
@@ -82,3 +104,15 @@ struct pgo_ir_function *pgo_ir_module_add_function(struct pgo_ir_module *module,
 
 /* The name that a profile gives a symbol. */
 const struct pgo_name *pgo_ir_profile_name(struct pgo_ir_module *module, const char *symbol, size_t len);
+
+/* Where a line profile counts code at `location`, as a part of `function`. */
+struct pgo_location pgo_ir_line_key(const struct pgo_ir_location *location,
+                                    const struct pgo_ir_function *function, enum pgo_ir_keys keys);
+
+/* What was inlined before probes were added, as rustc does, has its caller's probes. This gives the location
+ * in the function that a profile counts the code in. */
+const struct pgo_ir_location *pgo_ir_counted_location(const struct pgo_ir_location *location,
+                                                      enum pgo_ir_keys keys);
+
+/* The error for a module whose lines are needed. */
+struct pgo_error *pgo_ir_no_debug_info(const struct pgo_ir_module *module);

@@ -22,11 +22,6 @@ static bool has_own_probe(uint8_t traits) {
     return has_probed_calls(traits) && !(traits & CONTINUES_AN_INVOKE);
 }
 
-/* If so, its first successor is where the call returns to. */
-static bool ends_with_invoke(const struct pgo_ir_block *block) {
-    return block->instructions.at[block->instructions.len - 1].role == PGO_IR_INVOKE;
-}
-
 /* Gives `trait` to all that `start` reaches without an exception being thrown. */
 static void spread(const struct pgo_ir_body *body, uint32_t start, enum trait trait, uint8_t *traits) {
     PGO_LOCAL_VECTOR(uint32_t, pending);
@@ -51,7 +46,7 @@ static uint8_t *find_traits(const struct pgo_ir_body *body) {
             spread(body, block, FOLLOWS_A_THROW, traits);
         if (block != 0 && !pgo_neighbours(body->cfg.predecessors, block).len)
             traits[block] |= IS_ORPHAN;
-        if (ends_with_invoke(&body->blocks[block]))
+        if (pgo_ir_ends_with_invoke(&body->blocks[block]))
             traits[pgo_neighbours(body->cfg.successors, block).at[0]] |= CONTINUES_AN_INVOKE;
     }
     return traits;
@@ -87,7 +82,7 @@ static struct pgo_blocks unsplit_successors(const struct pgo_ir_body *body, cons
     for (uint32_t steps = 0; steps < body->cfg.block_count; steps++) {
         struct pgo_blocks successors = pgo_neighbours(body->cfg.successors, block);
         bool goes_on = successors.len == 1 && !has_own_probe(traits[successors.at[0]]);
-        if (!goes_on && !ends_with_invoke(&body->blocks[block]))
+        if (!goes_on && !pgo_ir_ends_with_invoke(&body->blocks[block]))
             return successors;
         block = successors.at[0];
     }

@@ -1,10 +1,12 @@
 #include "ir/helper/read.h"
 
 #include "ir/helper/debug_info.h"
+#include "ir/helper/graph.h"
+#include "ir/helper/llvm.h"
 #include "profile/discriminator.h"
 
-#include <llvm-c/Core.h>
 #include <llvm-c/DebugInfo.h>
+#include <math.h>
 
 enum { MAX_ALIAS_DEPTH = 100 };
 
@@ -15,23 +17,13 @@ struct symbol {
     bool is_marker; /* it yields no code and gets no discriminator */
 };
 
-struct reader {
+struct pgo_ir_reader {
     struct pgo_ir_module *module;
     struct pgo_ir_debug_info debug_info;
     GHashTable *symbols; /* by value */
-    /* Of the function at hand: */
-    GHashTable *block_numbers;
-    pgo_edges edges;
+    LLVMMetadataRef latest_location;
     PGO_VECTOR(struct pgo_ir_instruction) instructions; /* of the block at hand */
 };
-
-static void reader_deinit(struct reader *reader) {
-    pgo_ir_debug_info_deinit(&reader->debug_info);
-    g_hash_table_unref(reader->symbols);
-    g_hash_table_unref(reader->block_numbers);
-    PGO_FREE(reader->edges);
-    PGO_FREE(reader->instructions);
-}
 
 static struct symbol intrinsic_symbol(const char *name) {
     if (g_str_has_prefix(name, "llvm.dbg.") || g_str_has_prefix(name, "llvm.lifetime."))
@@ -45,7 +37,7 @@ static struct symbol intrinsic_symbol(const char *name) {
 }
 
 /* Returns the function that `value` names, or NULL for an intrinsic. */
-static struct pgo_ir_function *add_symbol(struct reader *reader, LLVMValueRef value) {
+static struct pgo_ir_function *add_symbol(struct pgo_ir_reader *reader, LLVMValueRef value) {
     size_t len;
     const char *name = LLVMGetValueName2(value, &len);
     struct symbol *symbol = PGO_ARENA_NEW(&reader->module->arena, struct symbol);
@@ -59,19 +51,22 @@ static struct pgo_ir_function *add_symbol(struct reader *reader, LLVMValueRef va
     return symbol->function;
 }
 
-static void add_function(struct reader *reader, LLVMValueRef value) {
+static void add_function(struct pgo_ir_reader *reader, LLVMValueRef value) {
     struct pgo_ir_function *function = add_symbol(reader, value);
     if (!function)
         return;
-    if (!LLVMIsDeclaration(value))
-        function->presence = PGO_IR_STANDS_ALONE;
+    function->value = value;
     LLVMMetadataRef subprogram = LLVMGetSubprogram(value);
     if (subprogram)
         pgo_ir_debug_info_attach(&reader->debug_info, function, subprogram);
+    if (LLVMGetFirstBasicBlock(value)) {
+        function->presence = PGO_IR_STANDS_ALONE;
+        reader->module->has_debug_info |= function->has_debug_info;
+    }
 }
 
 /* The program has the alias's name, but a call to it is a call to its target. */
-static void add_alias(struct reader *reader, LLVMValueRef alias) {
+static void add_alias(struct pgo_ir_reader *reader, LLVMValueRef alias) {
     LLVMValueRef target = alias;
     for (int depth = 0; depth < MAX_ALIAS_DEPTH && LLVMIsAGlobalAlias(target); depth++)
         target = LLVMAliasGetAliasee(target);
@@ -90,25 +85,47 @@ static uint64_t constant_operand(LLVMValueRef user, int index) {
     return LLVMIsAConstantInt(operand) ? LLVMConstIntGetZExtValue(operand) : 0;
 }
 
+static void read_block_probe(LLVMValueRef call, struct pgo_ir_instruction *ret) {
+    enum { GUID, INDEX, ATTRIBUTES, FACTOR };
+    ret->probe_guid = constant_operand(call, GUID);
+    ret->probe = constant_operand(call, INDEX);
+    ret->percent = (uint8_t)lround(ldexp(100.0 * (double)constant_operand(call, FACTOR), -64));
+}
+
 /* Returns false for a marker. */
-static bool read_call(const struct reader *reader, LLVMValueRef call, struct pgo_ir_instruction *ret) {
+static bool read_call(struct pgo_ir_reader *reader, LLVMValueRef call, struct pgo_ir_instruction *ret) {
     LLVMValueRef callee = LLVMGetCalledValue(call);
     const struct symbol *symbol = g_hash_table_lookup(reader->symbols, callee);
+    /* Inlining declares intrinsics. */
+    if (!symbol && LLVMIsAFunction(callee)) {
+        add_symbol(reader, callee);
+        symbol = g_hash_table_lookup(reader->symbols, callee);
+    }
     ret->role = symbol ? symbol->role : PGO_IR_CALL;
+    ret->speaks_for_block = ret->role == PGO_IR_CALL;
     if (!symbol) {
         ret->kind = LLVMIsAInlineAsm(callee) ? PGO_SITE_PLAIN : PGO_SITE_INDIRECT_CALL;
     } else if (symbol->function) {
         ret->kind = PGO_SITE_CALL;
         ret->callee = symbol->function;
     } else if (symbol->role == PGO_IR_BLOCK_PROBE) {
-        ret->probe_guid = constant_operand(call, 0);
-        ret->probe = constant_operand(call, 1);
+        read_block_probe(call, ret);
     }
     return !symbol || !symbol->is_marker;
 }
 
-static void read_instruction(struct reader *reader, LLVMValueRef value, struct pgo_ir_block *block) {
-    struct pgo_ir_instruction instruction = {.kind = PGO_SITE_PLAIN};
+static bool repeats_latest(const struct pgo_ir_reader *reader, const struct pgo_ir_instruction *instruction,
+                           LLVMMetadataRef location) {
+    if (!reader->instructions.len || instruction->role != PGO_IR_ORDINARY)
+        return false;
+    const struct pgo_ir_instruction *latest = &reader->instructions.at[reader->instructions.len - 1];
+    return !location || (location == reader->latest_location && latest->role == PGO_IR_ORDINARY &&
+                         latest->speaks_for_block >= instruction->speaks_for_block);
+}
+
+static void read_instruction(struct pgo_ir_reader *reader, LLVMValueRef value, struct pgo_ir_block *block) {
+    struct pgo_ir_instruction instruction = {
+        .value = value, .kind = PGO_SITE_PLAIN, .speaks_for_block = true};
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
     switch (opcode) {
     case LLVMCall:
@@ -126,74 +143,79 @@ static void read_instruction(struct reader *reader, LLVMValueRef value, struct p
     case LLVMCatchSwitch:
         block->is_exception_pad = true;
         break;
+    case LLVMBr:
+    case LLVMPHI:
+        instruction.speaks_for_block = false;
+        break;
     default:
         break;
     }
+    block->takes_weights = opcode == LLVMBr || opcode == LLVMSwitch || opcode == LLVMIndirectBr;
+    block->is_dead_end = opcode == LLVMUnreachable;
 
-    instruction.location = pgo_ir_debug_info_location(&reader->debug_info, LLVMInstructionGetDebugLoc(value));
+    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(value);
+    if (repeats_latest(reader, &instruction, location))
+        return;
+    reader->latest_location = location;
+    instruction.location = pgo_ir_debug_info_location(&reader->debug_info, location);
     /* Those of inlined calls prove nothing: rustc sets some itself. */
     uint32_t discriminator = instruction.location.discriminator;
-    if (!pgo_discriminator_is_probe(discriminator))
+    if (!pgo_discriminator_is_probe(discriminator)) {
         reader->module->has_discriminators |= discriminator != 0;
-    else if (pgo_ir_is_call(&instruction))
+    } else if (pgo_ir_is_call(&instruction)) {
         instruction.probe = pgo_discriminator_probe_index(discriminator);
+        instruction.percent = pgo_discriminator_probe_percent(discriminator);
+    }
     reader->module->has_probes |= instruction.probe != 0;
     PGO_PUSH(reader->instructions, instruction);
 }
 
-/* Returns false if the block does not end as a block must. */
-static bool read_block(struct reader *reader, LLVMBasicBlockRef source, uint32_t number,
-                       struct pgo_ir_block *block) {
-    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(source);
-    if (!terminator)
-        return false;
-    for (unsigned i = 0, count = LLVMGetNumSuccessors(terminator); i < count; i++) {
-        void *successor = g_hash_table_lookup(reader->block_numbers, LLVMGetSuccessor(terminator, i));
-        PGO_PUSH(reader->edges, (struct pgo_edge){number, GPOINTER_TO_UINT(successor)});
-    }
-
-    *block = (struct pgo_ir_block){0};
+static void read_block(struct pgo_ir_reader *reader, LLVMValueRef terminator, struct pgo_ir_block *block) {
+    *block = (struct pgo_ir_block){.terminator = terminator};
     reader->instructions.len = 0;
-    for (LLVMValueRef at = LLVMGetFirstInstruction(source); at; at = LLVMGetNextInstruction(at))
+    PGO_IR_FOREACH_INSTRUCTION (at, LLVMGetInstructionParent(terminator))
         read_instruction(reader, at, block);
     block->instructions.len = reader->instructions.len;
     block->instructions.at = pgo_arena_copy(&reader->module->arena, reader->instructions.at,
                                             reader->instructions.len * sizeof *reader->instructions.at);
-    return true;
 }
 
-static struct pgo_error *read_body(struct reader *reader, LLVMValueRef value, const char *path) {
-    const struct symbol *symbol = g_hash_table_lookup(reader->symbols, value);
-    if (!symbol->function || !LLVMGetFirstBasicBlock(value))
+struct pgo_error *pgo_ir_read_body(struct pgo_ir_module *module, struct pgo_ir_function *function) {
+    struct pgo_ir_graph graph;
+    PGO_TRY(pgo_ir_graph_init(&graph, module->unit, function->value));
+    struct pgo_ir_body *body = function->body = PGO_ARENA_NEW(&module->arena, struct pgo_ir_body);
+    *body = (struct pgo_ir_body){
+        function, graph.cfg, pgo_arena_alloc(&module->arena, graph.cfg.block_count * sizeof *body->blocks)};
+    for (uint32_t block = 0; block < graph.cfg.block_count; block++)
+        read_block(module->reader, graph.terminators.at[block], &body->blocks[block]);
+    PGO_FREE(graph.terminators);
+    if (!module->reader->debug_info.is_damaged)
         return NULL;
+    return pgo_error_advise(
+        pgo_error_create("%s: the debug information of %s is damaged, or nests more than %d inlined calls",
+                         module->unit->path, function->name->text, PGO_MAX_INLINE_DEPTH),
+        "emit it again, before it is optimised");
+}
 
-    uint32_t count = 0;
-    g_hash_table_remove_all(reader->block_numbers);
-    for (LLVMBasicBlockRef at = LLVMGetFirstBasicBlock(value); at; at = LLVMGetNextBasicBlock(at))
-        g_hash_table_insert(reader->block_numbers, at, GUINT_TO_POINTER(count++));
-
-    struct pgo_ir_body body = {.function = symbol->function,
-                               .blocks =
-                                   pgo_arena_alloc(&reader->module->arena, count * sizeof *body.blocks)};
-    reader->edges.len = 0;
-    LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(value);
-    for (uint32_t number = 0; number < count; number++, block = LLVMGetNextBasicBlock(block))
-        if (!read_block(reader, block, number, &body.blocks[number]))
-            return pgo_error_advise(pgo_error_create("%s: invalid IR: a block of %s has no terminator", path,
-                                                     body.function->name->text),
-                                    "emit it again");
-    if (reader->debug_info.is_damaged)
-        return pgo_error_advise(pgo_error_create("%s: the debug information of %s is damaged, or nests more "
-                                                 "than %d inlined calls",
-                                                 path, body.function->name->text, PGO_MAX_INLINE_DEPTH),
-                                "emit it again, before it is optimised");
-    pgo_cfg_init(&body.cfg, count, reader->edges);
-    reader->module->has_debug_info |= body.function->has_debug_info;
-    PGO_PUSH(reader->module->bodies, body);
+struct pgo_error *pgo_ir_read_all_bodies(struct pgo_ir_module *module) {
+    /* Reading adds the functions that are known only as inlined code. */
+    for (uint32_t i = 0; i < module->functions.len; i++)
+        if (module->functions.at[i]->presence == PGO_IR_STANDS_ALONE && !module->functions.at[i]->body)
+            PGO_TRY(pgo_ir_read_body(module, module->functions.at[i]));
     return NULL;
 }
 
-static void read_probe_descriptors(struct pgo_ir_module *module, LLVMModuleRef ir) {
+void pgo_ir_read_scope_lines(struct pgo_ir_module *module) {
+    PGO_FOREACH (each, module->functions) {
+        struct pgo_ir_function *function = *each;
+        if (function->body && function->has_debug_info && !function->scope_line)
+            function->scope_line =
+                pgo_ir_debug_info_scope_line(&module->reader->debug_info, LLVMGetSubprogram(function->value));
+    }
+}
+
+void pgo_ir_read_probe_descriptors(struct pgo_ir_module *module) {
+    LLVMModuleRef ir = module->unit->module;
     enum { GUID, CHECKSUM, NAME };
     static const char list[] = "llvm.pseudo_probe_desc";
     unsigned count = LLVMGetNamedMetadataNumOperands(ir, list);
@@ -216,23 +238,17 @@ static void read_probe_descriptors(struct pgo_ir_module *module, LLVMModuleRef i
     }
 }
 
-struct pgo_error *pgo_ir_read(struct pgo_ir_module *module, LLVMModuleRef ir, const char *path) {
-    module->names = pgo_names_create();
-    PGO_GUARD(reader_deinit)
-    struct reader reader = {.module = module,
-                            .symbols = g_hash_table_new(NULL, NULL),
-                            .block_numbers = g_hash_table_new(NULL, NULL)};
-    pgo_ir_debug_info_init(&reader.debug_info, module, LLVMGetModuleContext(ir));
+void pgo_ir_read_symbols(struct pgo_ir_module *module, const struct pgo_ir_unit *unit,
+                         struct pgo_names *names) {
+    *module = (struct pgo_ir_module){.unit = unit, .names = names};
+    struct pgo_ir_reader *reader = module->reader = PGO_ARENA_NEW(&module->arena, struct pgo_ir_reader);
+    *reader = (struct pgo_ir_reader){.module = module, .symbols = g_hash_table_new(NULL, NULL)};
+    pgo_ir_debug_info_init(&reader->debug_info, module, unit->context);
 
-    for (LLVMValueRef at = LLVMGetFirstFunction(ir); at; at = LLVMGetNextFunction(at))
-        add_function(&reader, at);
-    for (LLVMValueRef at = LLVMGetFirstGlobalIFunc(ir); at; at = LLVMGetNextGlobalIFunc(at))
-        add_symbol(&reader, at);
-    for (LLVMValueRef at = LLVMGetFirstGlobalAlias(ir); at; at = LLVMGetNextGlobalAlias(at))
-        add_alias(&reader, at);
-    for (LLVMValueRef at = LLVMGetFirstFunction(ir); at; at = LLVMGetNextFunction(at))
-        PGO_TRY(read_body(&reader, at, path));
-    if (module->has_probes)
-        read_probe_descriptors(module, ir);
-    return NULL;
+    PGO_IR_FOREACH_FUNCTION (at, unit)
+        add_function(reader, at);
+    for (LLVMValueRef at = LLVMGetFirstGlobalIFunc(unit->module); at; at = LLVMGetNextGlobalIFunc(at))
+        add_symbol(reader, at);
+    for (LLVMValueRef at = LLVMGetFirstGlobalAlias(unit->module); at; at = LLVMGetNextGlobalAlias(at))
+        add_alias(reader, at);
 }

@@ -1,0 +1,28 @@
+/* What annotate, inject and verify share. Their work needs libLLVM, so pgokit only checks their command lines
+ * and then has pgokit-ir run the very same command. */
+#pragma once
+
+#include "cli/cli.h"
+#include "cli/label.h"
+#include "weights/annotate.h"
+#include "weights/inject.h"
+#include "weights/verify.h"
+
+#include <stdio.h>
+
+/* pgokit-ir has this table; pgokit does not. */
+struct pgo_ir_jobs {
+    typeof(pgo_annotate) *annotate;
+    typeof(pgo_inject) *inject;
+    typeof(pgo_verify) *verify;
+};
+
+/* Runs the command in pgokit-ir. Its one operand is the module. */
+struct pgo_error *pgo_cli_delegate(struct pgo_cli *cli);
+
+/* Prints "FILE:LINE:COLUMN: FUNCTION: ", or as much of it as is known. */
+void pgo_print_site(FILE *stream, struct pgo_ir_place place, const struct pgo_name *function,
+                    struct pgo_label_style style);
+
+/* An object with "function" and, if they are known, "file", "line" and "column". */
+json_t *pgo_json_site(struct pgo_ir_place place, const struct pgo_name *function);

@@ -1,0 +1,73 @@
+#include "ir/helper/functions.h"
+
+#include "ir/helper/llvm.h"
+
+void pgo_ir_list_definitions(const struct pgo_ir_unit *unit, pgo_ir_values *ret) {
+    PGO_IR_FOREACH_FUNCTION (function, unit)
+        if (LLVMGetFirstBasicBlock(function))
+            PGO_PUSH(*ret, function);
+}
+
+pgo_ir_value pgo_ir_find_definition(const struct pgo_ir_unit *unit, const char *symbol, size_t len) {
+    LLVMValueRef function = LLVMGetNamedFunctionWithLength(unit->module, symbol, len);
+    return function && LLVMGetFirstBasicBlock(function) ? function : NULL;
+}
+
+const char *pgo_ir_symbol(pgo_ir_value function) {
+    return pgo_ir_name_of(function);
+}
+
+static bool is_listed_in(const struct pgo_ir_unit *unit, const char *name, LLVMValueRef function) {
+    enum { PRIORITY, FUNCTION };
+    LLVMValueRef global = LLVMGetNamedGlobal(unit->module, name);
+    LLVMValueRef list = global ? LLVMIsAConstantArray(LLVMGetInitializer(global)) : NULL;
+    for (int i = 0; list && i < LLVMGetNumOperands(list); i++) {
+        LLVMValueRef entry = LLVMGetOperand(list, i);
+        if (LLVMGetNumOperands(entry) > FUNCTION && LLVMGetOperand(entry, FUNCTION) == function)
+            return true;
+    }
+    return false;
+}
+
+bool pgo_ir_is_constructor(const struct pgo_ir_unit *unit, pgo_ir_value function) {
+    return is_listed_in(unit, "llvm.global_ctors", function) ||
+           is_listed_in(unit, "llvm.global_dtors", function);
+}
+
+bool pgo_ir_is_assembly(pgo_ir_value function) {
+    if (!pgo_ir_function_has(function, pgo_ir_attribute_kind("naked")))
+        return false;
+    PGO_IR_FOREACH_BLOCK (block, function)
+        PGO_IR_FOREACH_INSTRUCTION (at, block)
+            if (LLVMGetNextInstruction(at) &&
+                !(LLVMIsACallInst(at) && LLVMIsAInlineAsm(LLVMGetCalledValue(at))))
+                return false;
+    return true;
+}
+
+bool pgo_ir_is_exported(pgo_ir_value function) {
+    LLVMLinkage linkage = LLVMGetLinkage(function);
+    return linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage;
+}
+
+bool pgo_ir_asks_for_samples(pgo_ir_value function) {
+    return pgo_ir_function_setting(function, "use-sample-profile");
+}
+
+bool pgo_ir_trusts_samples(pgo_ir_value function) {
+    return pgo_ir_function_setting(function, "profile-sample-accurate");
+}
+
+bool pgo_ir_sheds_suffixes(pgo_ir_value function) {
+    const char *policy = pgo_ir_function_setting(function, "sample-profile-suffix-elision-policy");
+    return !policy || !*policy || strcmp(policy, "all") == 0;
+}
+
+struct pgo_ir_place pgo_ir_place_of(pgo_ir_value value, struct pgo_names *names) {
+    while (LLVMIsAInstruction(value) && !LLVMGetDebugLocLine(value))
+        value = LLVMGetPreviousInstruction(value) ?: LLVMGetBasicBlockParent(LLVMGetInstructionParent(value));
+    unsigned len = 0;
+    const char *file = LLVMGetDebugLocFilename(value, &len);
+    return (struct pgo_ir_place){len ? pgo_names_intern(names, file, len) : NULL, LLVMGetDebugLocLine(value),
+                                 LLVMGetDebugLocColumn(value)};
+}

@@ -1,0 +1,135 @@
+#include "ir/helper/inlinable.h"
+
+#include "ir/helper/llvm.h"
+
+enum { INSTRUCTION_COST = 5, CALL_PENALTY = 25 };
+
+static bool has(LLVMValueRef function, const char *attribute) {
+    return pgo_ir_function_has(function, pgo_ir_attribute_kind(attribute));
+}
+
+/* The program may end up with another definition. */
+static bool is_interposable(LLVMValueRef function) {
+    LLVMLinkage linkage = LLVMGetLinkage(function);
+    static const char flag[] = "SemanticInterposition";
+    return linkage == LLVMLinkOnceAnyLinkage || linkage == LLVMWeakAnyLinkage ||
+           (linkage == LLVMExternalLinkage && LLVMGetVisibility(function) == LLVMDefaultVisibility &&
+            LLVMGetModuleFlag(LLVMGetGlobalParent(function), flag, strlen(flag)));
+}
+
+static int64_t call_cost(unsigned arguments) {
+    return CALL_PENALTY + INSTRUCTION_COST * (1 + (int64_t)arguments);
+}
+
+static void measure_call(LLVMValueRef function, LLVMValueRef call, unsigned returns_twice,
+                         struct pgo_ir_bulk *bulk) {
+    LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
+    if (!callee || !LLVMGetIntrinsicID(callee)) {
+        bulk->is_inlinable &= callee != function && !pgo_ir_call_has(call, returns_twice);
+        bulk->cost += call_cost(LLVMGetNumArgOperands(call));
+        return;
+    }
+    const char *name = pgo_ir_name_of(callee) + strlen("llvm.");
+    bulk->is_inlinable &= !g_str_has_prefix(name, "va_start") && strcmp(name, "localescape") != 0;
+    bool is_free = g_str_has_prefix(name, "lifetime.") || g_str_has_prefix(name, "expect") ||
+                   strcmp(name, "pseudoprobe") == 0 || strcmp(name, "assume") == 0;
+    bulk->cost += is_free ? 0 : INSTRUCTION_COST;
+}
+
+static int64_t plain_cost(LLVMValueRef instruction, LLVMOpcode opcode) {
+    switch (opcode) {
+    case LLVMPHI:
+    case LLVMAlloca:
+    case LLVMRet:
+    case LLVMUnreachable:
+    case LLVMTrunc:
+    case LLVMBitCast:
+    case LLVMPtrToInt:
+    case LLVMIntToPtr:
+    case LLVMExtractValue:
+    case LLVMGetElementPtr:
+        return 0;
+    case LLVMBr:
+    case LLVMSwitch:
+        return INSTRUCTION_COST * ((int64_t)LLVMGetNumSuccessors(instruction) - 1);
+    default:
+        return INSTRUCTION_COST;
+    }
+}
+
+struct pgo_ir_bulk pgo_ir_measure(pgo_ir_value function) {
+    unsigned returns_twice = pgo_ir_attribute_kind("returns_twice");
+    struct pgo_ir_bulk bulk = {
+        .is_inlinable = !has(function, "noinline") && !has(function, "presplitcoroutine") &&
+                        !is_interposable(function) && !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)),
+        .is_always_inlined = has(function, "alwaysinline"),
+        .cost = -call_cost(LLVMCountParams(function)),
+    };
+    PGO_IR_FOREACH_BLOCK (block, function) {
+        PGO_IR_FOREACH_INSTRUCTION (at, block) {
+            LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
+            bulk.instructions++;
+            if (opcode == LLVMCall || opcode == LLVMInvoke)
+                measure_call(function, at, returns_twice, &bulk);
+            else
+                bulk.cost += plain_cost(at, opcode);
+            /* In a loop, a growing stack frame would not be given back. */
+            bool grows_frame = opcode == LLVMAlloca && !LLVMIsAConstantInt(LLVMGetOperand(at, 0));
+            bulk.is_inlinable &= opcode != LLVMIndirectBr && opcode != LLVMCallBr && !grows_frame;
+        }
+    }
+    return bulk;
+}
+
+/* Each is a list such as "+avx,-sse4a". */
+static bool has_features(const char *offered, const char *needed) {
+    if (g_strcmp0(offered, needed) == 0)
+        return true;
+    g_auto(GStrv) offers = g_strsplit(offered ?: "", ",", 0);
+    g_auto(GStrv) needs = g_strsplit(needed ?: "", ",", 0);
+    /* Calls that pass vectors are made differently where wider registers exist. */
+    for (char **offer = offers; *offer; offer++)
+        if ((**offer == '-' || strstr(*offer, "avx")) && !g_strv_contains((const char *const *)needs, *offer))
+            return false;
+    for (char **need = needs; *need; need++)
+        if (**need == '+' && !g_strv_contains((const char *const *)offers, *need))
+            return false;
+    return true;
+}
+
+static bool same_personality(LLVMValueRef caller, LLVMValueRef callee) {
+    return !LLVMHasPersonalityFn(caller) || !LLVMHasPersonalityFn(callee) ||
+           LLVMGetPersonalityFn(caller) == LLVMGetPersonalityFn(callee);
+}
+
+bool pgo_ir_are_compatible(pgo_ir_value caller, pgo_ir_value callee) {
+    static const char *const marks[] = {"sanitize_address",   "sanitize_thread",      "sanitize_memory",
+                                        "sanitize_hwaddress", "sanitize_memtag",      "sanitize_type",
+                                        "safestack",          "shadowcallstack",      "noprofile",
+                                        "strictfp",           "null_pointer_is_valid"};
+    static const char *const settings[] = {"target-cpu", "denormal-fp-math", "no-builtins"};
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        unsigned kind = pgo_ir_attribute_kind(marks[i]);
+        if (pgo_ir_function_has(caller, kind) != pgo_ir_function_has(callee, kind))
+            return false;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        if (g_strcmp0(pgo_ir_function_setting(caller, settings[i]),
+                      pgo_ir_function_setting(callee, settings[i])))
+            return false;
+    return !has(caller, "optnone") && same_personality(caller, callee) &&
+           g_strcmp0(LLVMGetGC(caller), LLVMGetGC(callee)) == 0 &&
+           has_features(pgo_ir_function_setting(caller, "target-features"),
+                        pgo_ir_function_setting(callee, "target-features"));
+}
+
+bool pgo_ir_call_admits(pgo_ir_value call, pgo_ir_value callee) {
+    LLVMValueRef called = LLVMGetCalledValue(call);
+    /* A call through an alias stays one: the alias may be overridden. */
+    return (called == callee || !LLVMIsAConstant(called)) && pgo_ir_is_call_or_invoke(call) &&
+           LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(callee) &&
+           LLVMGetInstructionCallConv(call) == LLVMGetFunctionCallConv(callee) &&
+           !LLVMGetNumOperandBundles(call) &&
+           !(LLVMIsACallInst(call) && LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail) &&
+           !LLVMGetCallSiteEnumAttribute(call, PGO_IR_WHOLE_FUNCTION, pgo_ir_attribute_kind("noinline"));
+}

@@ -1,0 +1,40 @@
+/* The `!prof` metadata of instructions and functions, and a module's profile summary. */
+#pragma once
+
+#include "ir/helper/unit.h"
+#include "profile/summary.h"
+
+typedef PGO_VECTOR(uint32_t) pgo_ir_weights;
+
+enum pgo_ir_annotation {
+    PGO_IR_NOT_ANNOTATED,
+    PGO_IR_DECLARED_UNKNOWN, /* a pass has said that it cannot know */
+    PGO_IR_ANNOTATED,
+};
+
+/* Replaces the contents of `ret`, which stays empty if the annotation is not one of branch weights. */
+enum pgo_ir_annotation pgo_ir_get_weights(const struct pgo_ir_unit *unit, pgo_ir_value instruction,
+                                          pgo_ir_weights *ret);
+
+/* With no weights, it removes the annotation. */
+void pgo_ir_set_weights(const struct pgo_ir_unit *unit, pgo_ir_value instruction, const uint32_t *weights,
+                        uint32_t count);
+
+/* Gives each direct call in the block a weight of 0, and takes the targets from each indirect one. */
+void pgo_ir_set_calls_cold(const struct pgo_ir_unit *unit, pgo_ir_value terminator);
+
+/* In place of a target's count: the call has been promoted for it already. */
+#define PGO_IR_PROMOTED UINT64_MAX
+
+void pgo_ir_set_targets(const struct pgo_ir_unit *unit, pgo_ir_value call, uint64_t total,
+                        const struct pgo_target *targets, uint32_t count);
+
+/* The entry count that LLVM's sample loader gives a function of which it knows nothing. It reads as none. */
+#define PGO_IR_NO_ENTRY_COUNT UINT64_MAX
+
+enum pgo_ir_annotation pgo_ir_get_entry_count(const struct pgo_ir_unit *unit, pgo_ir_value function,
+                                              uint64_t *ret);
+void pgo_ir_set_entry_count(const struct pgo_ir_unit *unit, pgo_ir_value function, uint64_t count);
+
+/* A summary that is there already stays. */
+void pgo_ir_add_summary(const struct pgo_ir_unit *unit, const struct pgo_summary *summary, bool is_partial);

@@ -1,0 +1,158 @@
+#include "ir/helper/pipeline.h"
+
+#include "base/text.h"
+#include "ir/helper/llvm.h"
+#include "ir/helper/log_tap.h"
+
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+/* Passes ask it what instructions cost. NULL if the module names no target that LLVM has. */
+static LLVMTargetMachineRef create_target_machine(const struct pgo_ir_unit *unit) {
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    const char *triple = LLVMGetTarget(unit->module);
+    LLVMTargetRef target;
+    if (LLVMGetTargetFromTriple(triple, &target, NULL))
+        return NULL;
+    return LLVMCreateTargetMachine(target, triple, "", "", LLVMCodeGenLevelDefault, LLVMRelocDefault,
+                                   LLVMCodeModelDefault);
+}
+
+static struct pgo_error *run(const struct pgo_ir_unit *unit, const char *pipeline,
+                             LLVMTargetMachineRef machine, bool with_log) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMPassBuilderOptionsSetDebugLogging(options, with_log);
+    LLVMPassBuilderOptionsSetSLPVectorization(options, true);
+    LLVMErrorRef failure = LLVMRunPasses(unit->module, pipeline, machine, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (failure)
+        return pgo_error_advise(
+            pgo_error_create("the pipeline is not valid: %s", LLVMGetErrorMessage(failure)),
+            "spell it as for `opt -passes`; `opt --print-passes` lists the names");
+    if (unit->complaint)
+        return pgo_error_advise(pgo_error_create("%s: a pass failed: %s", unit->path, unit->complaint),
+                                "check that `opt -passes='%s'` runs on the module", pipeline);
+    return NULL;
+}
+
+struct pgo_error *pgo_ir_run_passes(const struct pgo_ir_unit *unit, const char *pipeline) {
+    return run(unit, pipeline, NULL, false);
+}
+
+#define CLEAN_UP "function(lower-expect,simplifycfg,sroa,early-cse)"
+
+struct pgo_error *pgo_ir_prepare(const struct pgo_ir_unit *unit, enum pgo_ir_keys keys) {
+    if (keys == PGO_IR_KEYS_FLOW_SENSITIVE_LINES)
+        pgo_ir_set_option("-enable-fs-discriminator");
+    PGO_TRY(pgo_ir_validate(unit));
+    return run(unit,
+               keys == PGO_IR_KEYS_PROBES ? "pseudo-probe," CLEAN_UP
+                                          : "function(add-discriminators)," CLEAN_UP,
+               create_target_machine(unit), false);
+}
+
+/* LLVM-C has no callback between passes, and a pipeline such as default<O2> cannot be taken apart. But LLVM
+ * logs a line before each pass, and waits while that is written:
+ *
+ *     BISECT: running pass (7) sroa on f            unless the pass cannot be skipped
+ *     Running pass: SROAPass on f (12 instructions)
+ *
+ * The subject may also be "[module]", "(f, g)" for a cycle of the call graph, or "loop %x in function f". */
+struct observation {
+    const struct pgo_ir_unit *unit;
+    pgo_ir_pass_observer *observe;
+    void *context;
+    char *pass, *subject; /* of the pass that is running, or NULL */
+    char *next_pass;      /* as a pipeline spells it, or NULL */
+    pgo_ir_values functions;
+};
+
+/* Returns false if there is no such function. */
+static bool add_named(struct observation *observation, struct pgo_text name) {
+    pgo_ir_value function = pgo_ir_find_definition(observation->unit, name.at, pgo_text_len(name));
+    if (function)
+        PGO_PUSH(observation->functions, function);
+    return function;
+}
+
+/* Returns false if the subject is the module, or is not there any more. */
+static bool add_subjects(struct observation *observation) {
+    const char *subject = observation->subject;
+    const char *size = g_strrstr(subject, " (");
+    struct pgo_text rest = {subject, size ?: subject + strlen(subject)};
+    if (pgo_text_skip(&rest, "loop "))
+        return pgo_text_skip_past(&rest, " in function ") && add_named(observation, rest);
+    if (!pgo_text_skip(&rest, "("))
+        return add_named(observation, rest);
+    rest.end--;
+    for (const char *name = rest.at; pgo_text_skip_past(&rest, ", "); name = rest.at)
+        if (!add_named(observation, (struct pgo_text){name, rest.at - strlen(", ")}))
+            return false;
+    return add_named(observation, rest);
+}
+
+static void end_pass(struct observation *observation) {
+    if (!observation->pass)
+        return;
+    observation->functions.len = 0;
+    if (!add_subjects(observation)) {
+        observation->functions.len = 0;
+        pgo_ir_list_definitions(observation->unit, &observation->functions);
+    }
+    observation->observe(observation->context, observation->pass, observation->functions);
+    g_clear_pointer(&observation->pass, g_free);
+    g_clear_pointer(&observation->subject, g_free);
+}
+
+/* Takes the text up to " on ". */
+static char *take_pass(struct pgo_text *line) {
+    const char *start = line->at;
+    return pgo_text_skip_past(line, " on ") ? g_strndup(start, line->at - start - strlen(" on ")) : NULL;
+}
+
+static bool read_log(void *context, struct pgo_text line) {
+    struct observation *observation = context;
+    if (pgo_text_skip(&line, "BISECT: ") && pgo_text_skip_past(&line, ") ")) {
+        g_free(observation->next_pass);
+        observation->next_pass = take_pass(&line);
+        return true;
+    }
+    if (pgo_text_skip(&line, "Running pass: ")) {
+        end_pass(observation);
+        g_autofree char *class_name = take_pass(&line);
+        observation->pass = g_steal_pointer(&observation->next_pass) ?: g_steal_pointer(&class_name);
+        observation->subject = g_strndup(line.at, pgo_text_len(line));
+        return true;
+    }
+    g_clear_pointer(&observation->next_pass, g_free);
+    static const char *const chatter[] = {"Running analysis", "Invalidating ", "Clearing all",
+                                          "Skipping pass"};
+    for (size_t i = 0; i < G_N_ELEMENTS(chatter); i++)
+        if (pgo_text_skip(&line, chatter[i]))
+            return true;
+    return false;
+}
+
+/* Named alone, instcombine aborts unless one round is enough. That check is meant for LLVM's own tests. */
+static void waive_fixpoint_check(const struct pgo_ir_unit *unit) {
+    static const char key[] = "instcombine-no-verify-fixpoint";
+    PGO_IR_FOREACH_FUNCTION (function, unit)
+        if (LLVMGetFirstBasicBlock(function))
+            LLVMAddAttributeAtIndex(function, PGO_IR_WHOLE_FUNCTION,
+                                    LLVMCreateStringAttribute(unit->context, key, strlen(key), "", 0));
+}
+
+struct pgo_error *pgo_ir_observe_passes(const struct pgo_ir_unit *unit, const char *pipeline,
+                                        pgo_ir_pass_observer *observe, void *context) {
+    waive_fixpoint_check(unit);
+    pgo_ir_set_option("-opt-bisect-limit=-1");
+    struct observation observation = {.unit = unit, .observe = observe, .context = context};
+    pgo_ir_tap_log(read_log, &observation);
+    struct pgo_error *error = run(unit, pipeline, create_target_machine(unit), true);
+    pgo_ir_tap_log(NULL, NULL);
+    end_pass(&observation);
+    PGO_FREE(observation.functions);
+    return error;
+}

@@ -1,0 +1,34 @@
+/* An LLVM module, and its way from and to a file.
+ *
+ * The headers that other folders use need none of LLVM's. The helper does one job and exits, so a module, and
+ * what has been read from it, is never freed. Only one thread may touch it. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdbool.h>
+
+/* A function or an instruction. */
+typedef struct LLVMOpaqueValue *pgo_ir_value;
+
+/* It must stay where it is. */
+struct pgo_ir_unit {
+    struct LLVMOpaqueContext *context;
+    struct LLVMOpaqueModule *module;
+    const char *path;
+    bool is_bitcode;
+    unsigned prof_kind; /* of the metadata */
+    char *complaint;    /* the first error that LLVM has reported */
+};
+
+enum pgo_ir_purpose { PGO_IR_TO_READ, PGO_IR_TO_REWRITE };
+
+/* Reads bitcode or text. It is not verified, so its readers must bound their walks. */
+struct pgo_error *pgo_ir_parse(struct pgo_ir_unit *unit, const char *path, enum pgo_ir_purpose purpose);
+
+/* Runs LLVM's verifier. */
+struct pgo_error *pgo_ir_validate(const struct pgo_ir_unit *unit);
+
+/* Writes text if `path` ends in ".ll", and bitcode if in ".bc"; any other path gets the form that was read.
+ * A module that is not valid is an error, and leaves the file as it was. */
+struct pgo_error *pgo_ir_write(const struct pgo_ir_unit *unit, const char *path);

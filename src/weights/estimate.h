@@ -1,0 +1,11 @@
+/* Branch probabilities from the code alone. They are the ones that LLVM assumes where there are no weights,
+ * so writing them down changes nothing that a pass decides. */
+#pragma once
+
+#include "ir/helper/choices.h"
+
+/* The numerator of a probability of 1. */
+#define PGO_CERTAIN (UINT32_C(1) << 31)
+
+/* Returns one for each of the graph's edges. The caller frees them with g_free(). */
+uint32_t *pgo_estimate_probabilities(const struct pgo_cfg *cfg, const struct pgo_ir_hints *hints);
