@@ -106,10 +106,11 @@ static bool resumes_after_call(const struct pgo_machine_body *body, uint32_t blo
     return is_return || (is_from_elsewhere && !start->is_entry && !start->is_landing_pad);
 }
 
+/* Some recorders miss a jump to the very next instruction, so any edge to the next block will do. */
 static enum pgo_range_fate run_through_blocks(struct account *account, const struct pgo_machine_body *body,
                                               uint32_t first, uint32_t last, uint64_t count) {
     for (uint32_t block = first; block < last; block++)
-        if (!pgo_role_falls_through(pgo_machine_last(body, block)->role))
+        if (pgo_machine_edge(body, block, block + 1) == PGO_NO_EDGE)
             return PGO_RANGE_IMPOSSIBLE;
     for (uint32_t block = first; block < last; block++)
         pgo_accumulate(&fall_throughs_of(account, body->blocks.len)[block], count);
@@ -120,7 +121,7 @@ static enum pgo_range_fate run_through_blocks(struct account *account, const str
 static bool can_run_straight(struct place at, uint32_t end) {
     while (at.offset < end) {
         const struct pgo_decoded decoded = decode(at);
-        if (decoded.flow == PGO_FLOW_JUMP || decoded.flow == PGO_FLOW_INDIRECT_JUMP ||
+        if ((decoded.flow == PGO_FLOW_JUMP && decoded.displacement) ||
             decoded.flow == PGO_FLOW_RETURN)
             return false;
         at.offset += decoded.size;

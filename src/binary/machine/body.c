@@ -14,8 +14,7 @@ uint32_t pgo_machine_block_at(const struct pgo_machine_body *body, uint64_t offs
     if (body->blocks.len == 0)
         return PGO_NO_BLOCK;
     const struct pgo_machine_instruction *last = pgo_machine_last(body, body->blocks.len - 1);
-    /* As in BOLT, the very end of the function belongs to the last block. */
-    if (offset > last->offset + last->size)
+    if (offset >= last->offset + last->size)
         return PGO_NO_BLOCK;
     return PGO_PARTITION_POINT(block, body->blocks, block->offset <= offset) - 1;
 }

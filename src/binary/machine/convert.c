@@ -149,16 +149,16 @@ static uint32_t entry_number(const struct subject *subject, uint64_t offset) {
 
 static void count_arrival(struct subject *callee, const struct pgo_bolt_branch *branch,
                           bool is_from_outside) {
-    if (branch->to.offset == 0)
+    if (branch->to.offset == 0) {
         pgo_accumulate(&callee->record->executions, branch->count);
+        pgo_accumulate(&callee->record->external_entries, is_from_outside ? branch->count : 0);
+    }
     const uint32_t block = block_starting_at(callee, branch->to.offset);
     if (block == PGO_NO_BLOCK)
         return;
     const bool is_entry = branch->to.offset == 0 || entry_number(callee, branch->to.offset);
     if (is_entry || (callee->body && callee->body->blocks.at[block].is_landing_pad))
         pgo_accumulate(&callee->record->blocks.at[block].executions, branch->count);
-    if (is_entry && is_from_outside)
-        pgo_accumulate(&callee->record->external_entries, branch->count);
 }
 
 static bool may_call_at(const struct subject *subject, uint64_t offset) {

@@ -61,7 +61,7 @@ static struct idiom match_relative(struct walk *walk, unsigned one, unsigned oth
     if (!second)
         return (struct idiom){.kind = UNKNOWN};
     const unsigned remaining = second->target == one ? other : one;
-    
+
     if (second->kind == PGO_X86_LOAD_OFFSET && second->base == remaining &&
         second->index != PGO_X86_NO_REGISTER && second->scale == 4 && second->displacement == 0 &&
         is_rip_relative(step_to_writer(walk, 1U << remaining), PGO_X86_ADDRESS))

@@ -42,7 +42,8 @@ static void read_dynamic(struct reader *reader, const struct pgo_elf_section *ta
     }
 }
 
-/* An even word is a place. An odd one has a bit for each of the next 63 places. BOLT does not look at where these point. */
+/* An even word is a place. An odd one has a bit for each of the next 63 places. BOLT does not look at where
+ * these point. */
 static void read_packed(struct reader *reader, const struct pgo_elf_section *table) {
     uint64_t word, place = 0;
     for (size_t i = 0; pgo_section_entry(table, i, &word, sizeof word); i++) {
@@ -68,7 +69,7 @@ static void read_static(struct reader *reader, const struct pgo_elf_section *tab
         if (is_in_data)
             PGO_PUSH(reader->pointers->absolute, entry.r_offset);
         struct pgo_cursor in = pgo_memory_at(reader->program->elf, entry.r_offset);
- note_pointer(reader, entry.r_offset, pgo_cursor_uint(&in, type == R_X86_64_64 ? 8 : 4), false);
+        note_pointer(reader, entry.r_offset, pgo_cursor_uint(&in, type == R_X86_64_64 ? 8 : 4), false);
     }
 }
 

@@ -146,8 +146,8 @@ static void take_stubs(struct survey *survey) {
             add_made_up_name(program, function, g_strconcat(target, "@PLT", NULL));
         } else if (is_start && !start_is_named && !function) {
             function = add_function(program, stub->vaddr);
- function->is_plt_header = true;
- add_made_up_name(program, function, g_strconcat("__BOLT_PSEUDO_", stub->section->name, NULL));
+            function->is_plt_header = true;
+            add_made_up_name(program, function, g_strconcat("__BOLT_PSEUDO_", stub->section->name, NULL));
         }
         start_is_named = !is_start && (start_is_named || (target && stub->vaddr == stub->section->vaddr));
         if (function) {

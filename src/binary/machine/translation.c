@@ -82,7 +82,8 @@ static int by_offset(const void *left, const void *right) {
     return PGO_COMPARE(a->offset, b->offset) ?: PGO_COMPARE(a->index, b->index);
 }
 
-struct pgo_error *pgo_bolt_translation_init(struct pgo_bolt_translation *translation, const struct pgo_elf *elf) {
+struct pgo_error *pgo_bolt_translation_init(struct pgo_bolt_translation *translation,
+                                            const struct pgo_elf *elf) {
     *translation = (struct pgo_bolt_translation){0};
     const struct pgo_elf_section *section = pgo_elf_section(elf, ".note.bolt_bat");
     if (!section)
@@ -116,7 +117,8 @@ void pgo_bolt_translation_deinit(struct pgo_bolt_translation *translation) {
     pgo_arena_deinit(&translation->arena);
 }
 
-const struct pgo_rewritten *pgo_bolt_translation_part(const struct pgo_bolt_translation *translation, uint64_t start) {
+const struct pgo_rewritten *pgo_bolt_translation_part(const struct pgo_bolt_translation *translation,
+                                                      uint64_t start) {
     uint32_t at = PGO_PARTITION_POINT(part, translation->parts, part->start < start);
     return at < translation->parts.len && translation->parts.at[at].start == start
                ? &translation->parts.at[at]

@@ -34,11 +34,13 @@ struct pgo_bolt_translation {
 
 /* Fails, with the remedy, if the binary has no such section. pgo_bolt_translation_deinit() must follow in any
  * case. */
-struct pgo_error *pgo_bolt_translation_init(struct pgo_bolt_translation *translation, const struct pgo_elf *elf);
+struct pgo_error *pgo_bolt_translation_init(struct pgo_bolt_translation *translation,
+                                            const struct pgo_elf *elf);
 void pgo_bolt_translation_deinit(struct pgo_bolt_translation *translation);
 
 /* NULL if no rewritten code starts there. A zeroed translation has none. */
-const struct pgo_rewritten *pgo_bolt_translation_part(const struct pgo_bolt_translation *translation, uint64_t start);
+const struct pgo_rewritten *pgo_bolt_translation_part(const struct pgo_bolt_translation *translation,
+                                                      uint64_t start);
 
 /* How many of the part's landmarks are at or before `offset`. */
 static inline uint32_t pgo_landmarks_up_to(const struct pgo_rewritten *part, uint32_t offset) {
