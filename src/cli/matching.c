@@ -26,8 +26,8 @@ bool pgo_matching_is_wanted(const struct pgo_matching *matching) {
     return matching->targets || matching->old_binary || matching->old_source || matching->new_source;
 }
 
-struct pgo_error *pgo_matching_run(const struct pgo_matching *matching, const struct pgo_cli *cli,
-                                   struct pgo_profile *profile, struct pgo_refreshed *ret) {
+struct pgo_error *pgo_matching_options(const struct pgo_matching *matching, const struct pgo_cli *cli,
+                                       struct pgo_refresh_options *ret) {
     const struct pgo_rename_thresholds *thresholds = &matching->thresholds;
     if (!(thresholds->similarity >= 0 && thresholds->similarity <= 100))
         return pgo_cli_misuse(cli, "--rename-similarity takes 0 to 100");
@@ -41,14 +41,20 @@ struct pgo_error *pgo_matching_run(const struct pgo_matching *matching, const st
     if (!matching->targets && !matching->old_source)
         return pgo_cli_misuse(cli,
                               "no new code given: name a binary or IR, or the old binary and both sources");
-    if (!matching->targets && profile->traits.probes)
-        return pgo_cli_misuse(cli, "a probe profile needs the new binary or IR: sources do not show probes");
-
-    const struct pgo_refresh_options options = {
+    *ret = (struct pgo_refresh_options){
         .evidence = {(const char *const *)matching->targets, matching->old_binary, matching->old_source,
                      matching->new_source ?: ".", (const char *const *)matching->debug_folders},
         .match = {matching->no_renames, *thresholds, cli->parallel},
     };
+    return NULL;
+}
+
+struct pgo_error *pgo_matching_run(const struct pgo_matching *matching, const struct pgo_cli *cli,
+                                   struct pgo_profile *profile, struct pgo_refreshed *ret) {
+    struct pgo_refresh_options options;
+    PGO_TRY(pgo_matching_options(matching, cli, &options));
+    if (!matching->targets && profile->traits.probes)
+        return pgo_cli_misuse(cli, "a probe profile needs the new binary or IR: sources do not show probes");
     return pgo_refresh(profile, &options, ret);
 }
 

@@ -44,6 +44,10 @@ void pgo_matching_deinit(struct pgo_matching *matching);
 /* Whether any option names code to match against. */
 bool pgo_matching_is_wanted(const struct pgo_matching *matching);
 
+/* Checks the options. The result borrows from them. */
+struct pgo_error *pgo_matching_options(const struct pgo_matching *matching, const struct pgo_cli *cli,
+                                       struct pgo_refresh_options *ret);
+
 /* Checks the options against `profile`, and runs pgo_refresh(). */
 struct pgo_error *pgo_matching_run(const struct pgo_matching *matching, const struct pgo_cli *cli,
                                    struct pgo_profile *profile, struct pgo_refreshed *ret);

@@ -75,7 +75,7 @@ static void list_block(const struct listing *listing, const struct pgo_bolt_bloc
 
 static void list_function(const struct listing *listing, const struct pgo_bolt_function *function) {
     PGO_FOREACH (branch, function->branches) {
-        bool is_edge = pgo_bolt_branch_is_local(function, branch);
+        bool is_edge = pgo_bolt_branch_is_local(function, branch) && branch->to.offset;
         list_row(listing, (struct row){is_edge ? "edge" : "call", .offset = &branch->from,
                                        .to_name = is_edge ? NULL : branch->to.name, &branch->to.offset,
                                        branch->count, branch->mispredicts});

@@ -1,5 +1,8 @@
+#include "refresh/bolt/refresh.h"
 #include "cli/conflicts.h"
 #include "cli/matching.h"
+#include "cli/operand.h"
+#include "format/bolt.h"
 #include "format/reader.h"
 
 struct request {
@@ -45,44 +48,112 @@ static struct pgo_error *check_any_kept(const char *path, const struct pgo_accou
                             "name a later build of the program that was profiled, or record a new profile");
 }
 
+static FILE *report_stream(const struct request *request) {
+    return strcmp(request->output, "-") == 0 ? stderr : stdout;
+}
+
+static json_t *json_report(const struct request *request, const struct pgo_refreshed *refreshed) {
+    return pgo_json_extend(json_pack("{so}", "output", pgo_json_text(request->output)),
+                           pgo_matching_json(&request->matching, &request->ranking, refreshed));
+}
+
+static struct pgo_error *refresh_samples(struct pgo_cli *cli, const struct request *request,
+                                         struct pgo_operand *input, const struct pgo_format *format) {
+    PGO_OWNED(pgo_profile) *profile = NULL;
+    PGO_TRY(pgo_profile_read_file(input->names, &input->file, &cli->parallel, NULL, &profile));
+    pgo_operand_deinit(input);
+    PGO_GUARD(pgo_refreshed_deinit) struct pgo_refreshed refreshed = {0};
+    PGO_TRY(pgo_matching_run(&request->matching, cli, profile, &refreshed));
+    PGO_TRY(check_any_kept(cli->operands[0], &refreshed.account));
+    const struct pgo_write_options how = {.parallel = cli->parallel,
+                                          .lossy = request->lossy,
+                                          .md5 = refreshed.had_hashed_names && format == &pgo_format_llvm};
+    PGO_TRY(pgo_profile_write(refreshed.profile, format, &how, request->output));
+
+    pgo_cli_end_progress(cli);
+    pgo_conflicts_print(&profile->conflicts);
+    pgo_conflicts_print(&refreshed.profile->conflicts);
+    if (cli->json)
+        pgo_json_print(json_report(request, &refreshed));
+    else
+        pgo_matching_print(&request->matching, &request->ranking, &refreshed, report_stream(request));
+    return NULL;
+}
+
+static void print_left_out(uint64_t records, const char *reason) {
+    if (records)
+        fprintf(stderr, "pgokit: left out %s record%s: %s\n", pgo_grouped(records).text, pgo_plural(records),
+                reason);
+}
+
+static void report_bolt(const struct pgo_cli *cli, const struct request *request,
+                        const struct pgo_bolt_refreshed *refreshed) {
+    if (cli->json) {
+        pgo_json_print(
+            pgo_json_extend(json_report(request, &refreshed->fates),
+                            json_pack("{sb so so s{so so}}", "used_lines", refreshed->used_lines,
+                                      "new_samples", pgo_json_count(refreshed->samples), "inferred_samples",
+                                      pgo_json_count(refreshed->inferred_samples), "left_out", "misfits",
+                                      pgo_json_count(refreshed->misfits), "memory_accesses",
+                                      pgo_json_count(refreshed->accesses))));
+        return;
+    }
+    print_left_out(refreshed->misfits, "the old binary has no such edge or call");
+    print_left_out(refreshed->accesses, "memory accesses are not carried over");
+    pgo_matching_print(&request->matching, &request->ranking, &refreshed->fates, report_stream(request));
+    fprintf(report_stream(request), "\nNew samples: %s, of which %s inferred%s\n",
+            pgo_grouped(refreshed->samples).text,
+            pgo_percent(refreshed->inferred_samples, refreshed->samples).text,
+            refreshed->used_lines ? "" : "; line tables in both binaries (-g1) would let it follow inlining");
+}
+
+static struct pgo_error *refresh_bolt(struct pgo_cli *cli, const struct request *request,
+                                      struct pgo_operand *input, const struct pgo_format *format) {
+    const struct pgo_matching *matching = &request->matching;
+    if (!matching->old_binary || !matching->targets || matching->targets[1])
+        return pgo_cli_misuse(
+            cli, "a profile for BOLT needs two binaries: --old, which was recorded, and one --new");
+    struct pgo_refresh_options options;
+    PGO_TRY(pgo_matching_options(matching, cli, &options));
+    PGO_OWNED(pgo_bolt_profile) *profile = NULL;
+    PGO_TRY(pgo_bolt_read(input->names, &input->file, &profile));
+    PGO_GUARD(pgo_bolt_refreshed_deinit) struct pgo_bolt_refreshed refreshed = {0};
+    PGO_TRY(pgo_bolt_refresh(profile, pgo_bolt_form_of(format), &options, &refreshed));
+    if (pgo_account_total(&refreshed.fates.account))
+        PGO_TRY(check_any_kept(cli->operands[0], &refreshed.fates.account));
+    PGO_TRY(pgo_bolt_write(refreshed.profile, request->output));
+    pgo_cli_end_progress(cli);
+    report_bolt(cli, request, &refreshed);
+    return NULL;
+}
+
 static struct pgo_error *run(struct pgo_cli *cli) {
+    static struct pgo_error *(*const by_family[PGO_FAMILIES])(
+        struct pgo_cli *, const struct request *, struct pgo_operand *, const struct pgo_format *) = {
+        [PGO_FAMILY_SAMPLES] = refresh_samples, [PGO_FAMILY_BOLT] = refresh_bolt};
     PGO_GUARD(request_deinit) struct request request = {.matching = PGO_MATCHING_DEFAULTS};
     PGO_TRY(parse(cli, &request));
     const struct pgo_format *format = NULL;
     if (request.format)
         PGO_TRY(pgo_format_named(request.format, &format));
     PGO_OWNED(pgo_names) *names = pgo_names_create();
-    PGO_OWNED(pgo_profile) *profile = NULL;
-    PGO_TRY(pgo_profile_read(names, cli->operands[0], &cli->parallel, format ? NULL : &format, &profile));
-
-    PGO_GUARD(pgo_refreshed_deinit) struct pgo_refreshed refreshed = {0};
-    PGO_TRY(pgo_matching_run(&request.matching, cli, profile, &refreshed));
-    PGO_TRY(check_any_kept(cli->operands[0], &refreshed.account));
-    const struct pgo_write_options how = {.parallel = cli->parallel,
-                                          .lossy = request.lossy,
-                                          .md5 = refreshed.had_hashed_names &&
-                                                 strcmp(pgo_format_name(format), "llvm") == 0};
-    PGO_TRY(pgo_profile_write(refreshed.profile, format, &how, request.output));
-
-    pgo_cli_end_progress(cli);
-    pgo_conflicts_print(&profile->conflicts);
-    pgo_conflicts_print(&refreshed.profile->conflicts);
-    if (cli->json)
-        pgo_json_print(pgo_json_extend(json_pack("{so}", "output", pgo_json_text(request.output)),
-                                       pgo_matching_json(&request.matching, &request.ranking, &refreshed)));
-    else
-        pgo_matching_print(&request.matching, &request.ranking, &refreshed,
-                           strcmp(request.output, "-") == 0 ? stderr : stdout);
-    return NULL;
+    PGO_GUARD(pgo_operand_deinit) struct pgo_operand input = {0};
+    PGO_TRY(pgo_operand_init(&input, names, cli->operands[0]));
+    if (!by_family[input.family])
+        return pgo_operand_refuse(cli, &input);
+    PGO_TRY(pgo_family_check_output(input.family, format));
+    PGO_TRY(pgo_family_check_option(cli, input.family, PGO_FAMILY_SAMPLES,
+                                    request.matching.llvm_staleness ? "llvm-staleness" : NULL));
+    return by_family[input.family](cli, &request, &input, format ?: input.format);
 }
 
 const struct pgo_command pgo_refresh_command = {
     .name = "refresh",
     .usage = "PROFILE [--new TARGET]... [--old BINARY] [--old-source DIR|REV] -o OUT",
     .summary = "Repair a profile of old code, so that it fits the new",
-    .examples =
-        "Examples:\n"
-        "  pgokit refresh app.prof --new app -o new.prof\n"
-        "  pgokit refresh app.prof --old app-1.0 --old-source v1.0 -o new.prof    # no build needed\n",
+    .examples = "Examples:\n"
+                "  pgokit refresh app.prof --new app -o new.prof\n"
+                "  pgokit refresh app.prof --old app-1.0 --old-source v1.0 -o new.prof    # no build needed\n"
+                "  pgokit refresh app.fdata --old app-1.0 --new app -o new.fdata\n",
     .run = run,
 };

@@ -207,7 +207,7 @@ static void overlook_flaws(const struct pgo_correspondence *correspondence) {
 
 /* NULL unless exactly one function is there: the instances of a template are all at one place. */
 static const struct pgo_outline *find_host(const struct pgo_outlines *new, struct pgo_postings by_line,
-                                           struct pgo_landmark landmark) {
+                                           struct pgo_declared landmark) {
     const struct pgo_outline *host = NULL;
     struct pgo_postings there = pgo_postings_between(by_line, landmark.line, landmark.line);
     PGO_FOREACH (posting, there) {

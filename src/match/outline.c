@@ -138,7 +138,7 @@ uint32_t pgo_outline_site_at(const struct pgo_outline *outline, struct pgo_locat
     return i < outline->sites.len && pgo_location_key(outline->sites.at[i].location) == key ? i : PGO_NO_SITE;
 }
 
-bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_landmark landmark) {
+bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_declared landmark) {
     return landmark.line && outline->declaration.line == landmark.line &&
            (!landmark.identifier || strstr(outline->name->text, landmark.identifier->text));
 }

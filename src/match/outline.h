@@ -26,7 +26,7 @@ struct pgo_spot {
 };
 
 /* A function of the new source, which is known by where it is declared rather than by its linkage name. */
-struct pgo_landmark {
+struct pgo_declared {
     uint32_t line;                     /* 0 if there is no such function */
     const struct pgo_name *identifier; /* NULL if it has none, like a lambda */
 };
@@ -61,7 +61,7 @@ struct pgo_site {
         uint32_t len;
     } spots; /* sorted by line and column */
     enum pgo_site_trail trail;
-    const struct pgo_landmark *host;
+    const struct pgo_declared *host;
 };
 
 struct pgo_outline {
@@ -75,7 +75,7 @@ struct pgo_outline {
     bool has_other_versions;     /* it was also defined with another checksum */
     /* What a diff of the sources says about an old function. */
     struct {
-        struct pgo_landmark successor;
+        struct pgo_declared successor;
         const struct pgo_name *likely_name; /* its name with renamed identifiers replaced, if that differs */
         bool is_deleted;
     } trail;
@@ -151,7 +151,7 @@ uint32_t pgo_line_zero(const struct pgo_outline *outline);
 /* Where in `function` the first line of a site that has been followed into the new source now lies. */
 struct pgo_location pgo_site_along_trail(const struct pgo_site *site, const struct pgo_outline *function);
 
-bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_landmark landmark);
+bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_declared landmark);
 
 /* The index of the site at `location`, or PGO_NO_SITE. */
 uint32_t pgo_outline_site_at(const struct pgo_outline *outline, struct pgo_location location);

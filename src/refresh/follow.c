@@ -56,8 +56,8 @@ static bool is_where_declared(struct job *job, const struct pgo_outline *outline
     return false;
 }
 
-static struct pgo_landmark landmark_of(const struct pgo_source_function *function) {
-    return (struct pgo_landmark){function->declaration.line, function->name};
+static struct pgo_declared landmark_of(const struct pgo_source_function *function) {
+    return (struct pgo_declared){function->declaration.line, function->name};
 }
 
 /* The spots that stay in the function outvote those that leave it. */
@@ -88,7 +88,7 @@ static void follow_site(struct job *job, struct enclosure home, struct pgo_site 
     site->spots.at = pgo_arena_copy(&job->outlines->arena, followed.at, followed.len * sizeof *followed.at);
     site->trail = followed.len ? PGO_TRAIL_FOLLOWED : PGO_TRAIL_GONE;
     if (host) {
-        struct pgo_landmark landmark = landmark_of(host);
+        struct pgo_declared landmark = landmark_of(host);
         site->trail = PGO_TRAIL_STRAYED;
         site->host = pgo_arena_copy(&job->outlines->arena, &landmark, sizeof landmark);
     }

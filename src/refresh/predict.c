@@ -23,7 +23,7 @@ static int by_place_then_origin(const void *left, const void *right) {
 }
 
 /* The linkage name of a function that is new cannot be known, so code can only stray into old ones. */
-static struct pgo_outline *find_host(GHashTable *by_line, struct pgo_landmark landmark) {
+static struct pgo_outline *find_host(GHashTable *by_line, struct pgo_declared landmark) {
     struct pgo_outline *host = g_hash_table_lookup(by_line, GUINT_TO_POINTER(landmark.line));
     return host && pgo_outline_is_at(host, landmark) ? host : NULL;
 }

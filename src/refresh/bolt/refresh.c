@@ -1,0 +1,205 @@
+#include "refresh/bolt/refresh.h"
+
+#include "binary/machine/convert.h"
+#include "refresh/bolt/carry.h"
+#include "refresh/bolt/pairing.h"
+#include "refresh/bolt/records.h"
+
+/* Each round reaches one call deeper into the functions that no longer are inlined, or are new. */
+enum { MAX_ROUNDS = 4 };
+
+/* A routine that is entered this many times as often as before, beyond what chance explains, was mostly
+ * inlined. */
+enum { OUTLINED_FACTOR = 3, OUTLINED_MARGIN = 20 };
+
+typedef PGO_VECTOR(struct pgo_routine *) routine_list;
+
+struct job {
+    struct pgo_build old, new;
+    struct pgo_lines *lines;
+    struct pgo_precedents *precedents;
+    struct pgo_carrier carrier;
+    void (*carry)(const struct pgo_carrier *, struct pgo_routine *);
+    routine_list batch;
+};
+
+static void job_deinit(struct job *job) {
+    PGO_FREE(job->batch);
+    pgo_precedents_destroy(job->precedents);
+    pgo_lines_destroy(job->lines);
+    pgo_build_deinit(&job->old);
+    pgo_build_deinit(&job->new);
+}
+
+/* Carrying */
+
+static struct pgo_error *carry_one(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+    const struct job *job = context;
+    job->carry(&job->carrier, job->batch.at[index]);
+    return NULL;
+}
+
+static int largest_first(const void *left, const void *right) {
+    const struct pgo_routine *a = *(struct pgo_routine *const *)left,
+                             *b = *(struct pgo_routine *const *)right;
+    return PGO_COMPARE(b->function->size, a->function->size) ?: PGO_COMPARE(a, b);
+}
+
+static bool has_heritage(const struct pgo_routine *routine) {
+    return routine->partner && routine->partner->aligned;
+}
+
+static bool is_outlined(const struct pgo_routine *routine) {
+    if (!routine->traffic)
+        return routine->entries;
+    return (routine->is_unchanged || routine->origins) &&
+           routine->entries / OUTLINED_FACTOR >
+               pgo_saturating_add(routine->traffic->blocks[0], OUTLINED_MARGIN);
+}
+
+/* Returns whether any routine passed the test. */
+static bool carry_all(struct job *job, bool test(const struct pgo_routine *),
+                      void carry(const struct pgo_carrier *, struct pgo_routine *),
+                      const struct pgo_parallel *parallel) {
+    job->batch.len = 0;
+    job->carry = carry;
+    PGO_FOREACH (routine, job->new.routines)
+        if (pgo_routine_body(routine) && test(routine))
+            PGO_PUSH(job->batch, routine);
+    PGO_SORT(job->batch, largest_first);
+    pgo_parallel_for(parallel, "matching blocks", job->batch.len, carry_one, job);
+    pgo_build_count_entries(&job->new);
+    return job->batch.len;
+}
+
+static void carry_counts(struct job *job, const struct pgo_parallel *parallel) {
+    carry_all(job, has_heritage, pgo_carry_from_partner, parallel);
+    for (int round = 0; round < MAX_ROUNDS && carry_all(job, is_outlined, pgo_carry_from_callers, parallel);)
+        round++;
+    PGO_FOREACH (routine, job->new.routines) {
+        const struct pgo_routine *old = routine->partner;
+        /* If all its callers have been lost, they are at least unknown. */
+        if (old)
+            routine->other_entries = pgo_saturating_add(
+                old->other_entries, routine->entries || !routine->traffic ? 0 : old->entries);
+    }
+}
+
+/* Accounts */
+
+static bool is_inferred(const struct pgo_routine *routine, uint32_t block) {
+    return !routine->is_unchanged && (!routine->origins || routine->origins[block] == PGO_NO_BLOCK);
+}
+
+/* Returns the places in the source whose counts went to blocks without an origin. */
+static GHashTable *account_for_new(const struct job *job, struct pgo_bolt_refreshed *ret) {
+    GHashTable *places = g_hash_table_new(NULL, NULL);
+    PGO_FOREACH (routine, job->new.routines) {
+        if (!routine->traffic)
+            continue;
+        const struct pgo_machine_body *body = routine->function->body;
+        g_autofree struct pgo_token *tokens =
+            pgo_lines_tokens(routine->is_unchanged ? NULL : job->lines, &job->new, routine);
+        for (uint32_t block = 0; block < body->blocks.len; block++) {
+            uint64_t samples = pgo_routine_block_samples(routine, block, job->carrier.has_branches);
+            pgo_accumulate(&ret->samples, samples);
+            if (!is_inferred(routine, block) || !routine->traffic->blocks[block])
+                continue;
+            pgo_accumulate(&ret->inferred_samples, samples);
+            for (uint32_t i = body->blocks.at[block].first; i < body->blocks.at[block].end; i++)
+                if (tokens[i].place)
+                    g_hash_table_add(places, GUINT_TO_POINTER(tokens[i].place));
+        }
+    }
+    return places;
+}
+
+static struct pgo_account account_for_old(const struct job *job, const struct pgo_routine *routine,
+                                          GHashTable *places) {
+    const struct pgo_machine_body *body = routine->function->body;
+    const struct pgo_routine *new = routine->partner;
+    bool is_unchanged = new && new->is_unchanged;
+    g_autofree bool *is_continued = g_new0(bool, body->blocks.len);
+    for (uint32_t block = 0; new && new->origins && block < new->function->body->blocks.len; block++)
+        if (new->origins[block] != PGO_NO_BLOCK)
+            is_continued[new->origins[block]] = true;
+    g_autofree struct pgo_token *tokens =
+        pgo_lines_tokens(is_unchanged ? NULL : job->lines, &job->old, routine);
+    enum pgo_fate kept = is_unchanged ? PGO_FATE_UNCHANGED : PGO_FATE_MOVED;
+    if (routine->is_renamed)
+        kept = PGO_FATE_RENAMED;
+    struct pgo_account account = {0};
+    for (uint32_t block = 0; block < body->blocks.len; block++) {
+        bool is_kept = is_unchanged || is_continued[block];
+        for (uint32_t i = body->blocks.at[block].first; !is_kept && i < body->blocks.at[block].end; i++)
+            is_kept = g_hash_table_contains(places, GUINT_TO_POINTER(tokens[i].place));
+        pgo_accumulate(&account.samples[is_kept ? kept : PGO_FATE_LOST],
+                       pgo_routine_block_samples(routine, block, job->carrier.has_branches));
+    }
+    return account;
+}
+
+static int by_name(const void *left, const void *right) {
+    const struct pgo_function_outcome *a = left, *b = right;
+    return pgo_name_compare(a->name, b->name);
+}
+
+static void account(const struct job *job, const struct pgo_bolt_profile *profile,
+                    struct pgo_bolt_refreshed *ret) {
+    g_autoptr(GHashTable) places = account_for_new(job, ret);
+    PGO_FOREACH (routine, job->old.routines)
+        if (routine->traffic)
+            PGO_PUSH(ret->fates.functions,
+                     (struct pgo_function_outcome){
+                         routine->function->fdata_name,
+                         (routine->is_renamed ? routine->partner : routine)->function->fdata_name,
+                         routine->partner ? PGO_FUNCTION_FOUND : PGO_FUNCTION_DELETED,
+                         account_for_old(job, routine, places)});
+    PGO_FOREACH (function, profile->functions) {
+        const struct pgo_name *name = (*function)->name;
+        const struct pgo_routine *routine = pgo_routine_named(&job->old, name);
+        const struct pgo_account lost = {.samples[PGO_FATE_LOST] = pgo_bolt_function_samples(*function)};
+        if ((!routine || !routine->traffic) && pgo_account_total(&lost))
+            PGO_PUSH(ret->fates.functions,
+                     (struct pgo_function_outcome){
+                         name, name, routine && routine->partner ? PGO_FUNCTION_FOUND : PGO_FUNCTION_DELETED,
+                         lost});
+    }
+    PGO_SORT(ret->fates.functions, by_name);
+    PGO_FOREACH (outcome, ret->fates.functions)
+        for (int fate = 0; fate < PGO_FATES; fate++)
+            pgo_accumulate(&ret->fates.account.samples[fate], outcome->account.samples[fate]);
+}
+
+struct pgo_error *pgo_bolt_refresh(const struct pgo_bolt_profile *profile, enum pgo_bolt_form form,
+                                   const struct pgo_refresh_options *options,
+                                   struct pgo_bolt_refreshed *ret) {
+    const struct pgo_parallel *parallel = &options->match.parallel;
+    *ret = (struct pgo_bolt_refreshed){0};
+    PGO_FOREACH (function, profile->functions)
+        ret->accesses += (*function)->accesses.len;
+    PGO_GUARD(job_deinit) struct job job = {0};
+    PGO_TRY(pgo_build_init(&job.old, options->evidence.old_binary, profile->names));
+    PGO_TRY(pgo_build_init(&job.new, options->evidence.targets[0], profile->names));
+    PGO_TRY(pgo_build_load(&job.old, profile, parallel, &ret->misfits));
+    PGO_TRY(pgo_lines_create(&job.old, &job.new, options, &job.lines));
+    PGO_TRY(pgo_pair_routines(&job.old, &job.new, job.lines, &options->match));
+    job.precedents = pgo_precedents_create(&job.old, job.lines);
+    job.carrier =
+        (struct pgo_carrier){&job.old, &job.new, job.lines, job.precedents, profile->header.has_branches};
+    carry_counts(&job, parallel);
+    ret->used_lines = job.lines;
+    account(&job, profile, ret);
+
+    PGO_OWNED(pgo_bolt_profile) *fdata = pgo_build_records(&job.new, &profile->header);
+    if (form == PGO_BOLT_YAML)
+        return pgo_bolt_to_yaml(&(struct pgo_conversion){.program = job.new.program, .parallel = *parallel},
+                                fdata, &ret->profile);
+    ret->profile = g_steal_pointer(&fdata);
+    return NULL;
+}
+
+void pgo_bolt_refreshed_deinit(struct pgo_bolt_refreshed *refreshed) {
+    pgo_bolt_profile_destroy(refreshed->profile);
+    pgo_refreshed_deinit(&refreshed->fates);
+}

@@ -1,0 +1,21 @@
+/* Carries a profile for BOLT from the binary that it was made from to a later build. */
+#pragma once
+
+#include "profile/bolt.h"
+#include "refresh/refresh.h"
+
+struct pgo_bolt_refreshed {
+    struct pgo_bolt_profile *profile;
+    struct pgo_refreshed fates; /* of the old samples; it has no profile */
+    bool used_lines;            /* both binaries have line tables */
+    uint64_t samples;           /* of the new profile */
+    uint64_t inferred_samples;  /* those of them in blocks that continue no old block */
+    uint64_t misfits;           /* records that the old binary has no place for, and that are left out */
+    uint64_t accesses;          /* records of memory accesses, which are left out */
+};
+
+/* The evidence has the old binary, and the new one as its only target.
+ * pgo_bolt_refreshed_deinit() must follow, even on failure. */
+struct pgo_error *pgo_bolt_refresh(const struct pgo_bolt_profile *profile, enum pgo_bolt_form form,
+                                   const struct pgo_refresh_options *options, struct pgo_bolt_refreshed *ret);
+void pgo_bolt_refreshed_deinit(struct pgo_bolt_refreshed *refreshed);
