@@ -122,12 +122,9 @@ static void mark_entries(struct pgo_binary *binary) {
 
 struct pgo_error *pgo_binary_explain_no_debug_info(const struct pgo_binary *binary) {
     const char *objection = binary->debug_file.elf.handle ? NULL : binary->debug_file.objection;
-    return pgo_error_advise(
-        pgo_error_create("%s: no debug information for any function%s%s", binary->elf.file.path,
-                         objection ? "; " : "", objection ?: ""),
-        "build with -g (Clang: -gline-tables-only -fdebug-info-for-profiling is enough); if it was "
-        "stripped, name the folder with its debug file (build id: %s) with --debug-dir",
-        pgo_build_id_text(&binary->elf.build_id).text);
+    return pgo_error_advise(pgo_error_create("%s: no debug information for any function%s%s",
+                                             binary->elf.file.path, objection ? "; " : "", objection ?: ""),
+                            "build with -g, or name the folder that holds its debug file with --debug-dir");
 }
 
 struct pgo_error *pgo_binary_find_functions(struct pgo_binary *binary, const struct pgo_parallel *parallel) {

@@ -6,6 +6,8 @@
 #include <dwarf.h>
 #include <inttypes.h>
 
+enum { MAX_ORIGINS = 16 /* in a damaged file, they may form a cycle */ };
+
 /* What one thread has open. */
 struct worker {
     Dwarf *main, *supplement;
@@ -313,10 +315,30 @@ const struct pgo_name *pgo_dwarf_source_file(struct pgo_dwarf *dwarf, struct pgo
     return index < files->len ? files->at[index] : NULL;
 }
 
+/* Entries */
+
+Dwarf_Die *pgo_die_follow(Dwarf_Attribute *reference, Dwarf_Die *ret) {
+    if (reference && reference->form == DW_FORM_ref_sup4)
+        reference->form = DW_FORM_GNU_ref_alt;
+    return dwarf_formref_die(reference, ret);
+}
+
+Dwarf_Attribute *pgo_die_attribute(Dwarf_Die *die, unsigned name, Dwarf_Attribute *ret) {
+    Dwarf_Die origin;
+    for (int step = 0; die && step < MAX_ORIGINS; step++) {
+        if (dwarf_attr(die, name, ret))
+            return ret;
+        die = pgo_die_follow(dwarf_attr(die, DW_AT_abstract_origin, ret)
+                                 ?: dwarf_attr(die, DW_AT_specification, ret),
+                             &origin);
+    }
+    return NULL;
+}
+
 const char *pgo_die_function_name(Dwarf_Die *die) {
     Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)
-                                            ?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute)
-                                            ?: dwarf_attr_integrate(die, DW_AT_name, &attribute));
+    const char *name = dwarf_formstring(pgo_die_attribute(die, DW_AT_linkage_name, &attribute)
+                                            ?: pgo_die_attribute(die, DW_AT_MIPS_linkage_name, &attribute)
+                                            ?: pgo_die_attribute(die, DW_AT_name, &attribute));
     return name && *name ? name : NULL;
 }

@@ -53,5 +53,10 @@ const struct pgo_name *pgo_dwarf_source_file(struct pgo_dwarf *dwarf, struct pgo
 struct pgo_error *pgo_dwarf_error(const struct pgo_dwarf *dwarf, Dwarf_Die *die)
     __attribute__((returns_nonnull));
 
+/* In place of dwarf_formref_die() and dwarf_attr_integrate(), which in elfutils 0.188 look for the entries of
+ * a DWARF 5 supplement in the main file. `reference` may be NULL. */
+Dwarf_Die *pgo_die_follow(Dwarf_Attribute *reference, Dwarf_Die *ret);
+Dwarf_Attribute *pgo_die_attribute(Dwarf_Die *die, unsigned name, Dwarf_Attribute *ret);
+
 /* A function's linkage name, or else its plain name; NULL if it has neither. */
 const char *pgo_die_function_name(Dwarf_Die *die);

@@ -91,7 +91,7 @@ static struct pgo_error *share_symbol(struct pgo_gcc_view *view, const struct pg
     Dwarf_Die die, origin;
     Dwarf_Attribute attribute;
     PGO_TRY(pgo_dwarf_die(binary->dwarf, 0, extent->die, &die));
-    if (dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
+    if (pgo_die_follow(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
         g_hash_table_insert(view->symbols, origin_key(dwarf_dieoffset(&origin), extent->function),
                             (void *)symbol);
     return NULL;

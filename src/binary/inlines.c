@@ -47,7 +47,7 @@ static int gather(Dwarf_Attribute *attribute, void *context) {
 static const struct pgo_name *declaration_file(const struct pgo_binary *binary, Dwarf_Die *function) {
     Dwarf_Attribute attribute;
     Dwarf_Word index;
-    if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) != 0)
+    if (dwarf_formudata(pgo_die_attribute(function, DW_AT_decl_file, &attribute), &index) != 0)
         return NULL;
     return pgo_dwarf_source_file(binary->dwarf, binary->names, attribute.cu, index);
 }
@@ -57,7 +57,7 @@ static struct pgo_scope describe(const struct job *job, Dwarf_Die *function) {
     const char *name = pgo_die_function_name(function);
     Dwarf_Attribute attribute;
     Dwarf_Word line = 0;
-    dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_line, &attribute), &line);
+    dwarf_formudata(pgo_die_attribute(function, DW_AT_decl_line, &attribute), &line);
     return (struct pgo_scope){
         .name = name ? pgo_binary_profile_name(job->binary, name, strlen(name)) : NULL,
         .first_line = line,
@@ -68,7 +68,7 @@ static struct pgo_scope describe(const struct job *job, Dwarf_Die *function) {
 
 static struct pgo_scope describe_callee(const struct job *job, Dwarf_Die *die, struct call *call) {
     Dwarf_Die origin;
-    if (!call->origin.cu || !dwarf_formref_die(&call->origin, &origin))
+    if (!call->origin.cu || !pgo_die_follow(&call->origin, &origin))
         return describe(job, die);
     struct pgo_scope *known = g_hash_table_lookup(job->reader->origins, origin.addr);
     if (!known) {

@@ -37,7 +37,7 @@ struct pgo_perf_header {
     bool has_sibling_files;                   /* `perf record --threads` */
     PGO_VECTOR(struct pgo_perf_event) events; /* at least one */
     PGO_VECTOR(struct pgo_perf_event_id)
-        ids; /* sorted; empty if records need not be told apart, or cannot be */
+    ids; /* sorted; empty if records need not be told apart, or cannot be */
     bool layouts_differ;
     bool is_timed;         /* samples and all other records have timestamps */
     bool has_pids;         /* every sample has one */

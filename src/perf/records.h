@@ -26,7 +26,8 @@ struct pgo_perf_record {
 };
 
 /* On failure `in` has failed. */
-static inline struct pgo_perf_record pgo_perf_next_record(struct pgo_cursor *in) {
+static inline __attribute__((always_inline)) struct pgo_perf_record
+pgo_perf_next_record(struct pgo_cursor *in) {
     struct pgo_perf_record record;
     record.type = pgo_cursor_u32(in);
     record.misc = pgo_cursor_u16(in);

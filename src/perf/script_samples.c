@@ -151,12 +151,13 @@ static bool is_source_line(struct pgo_text heading) {
            !pgo_script_next_id(heading.at, &heading, &ignored);
 }
 
-/* A line of a call chain: a tab, then an address. */
+/* A line of a call chain: a tab, then an address, and no branches. */
 static bool parse_frame(struct pgo_text line, uint64_t *ret) {
     if (!pgo_text_skip(&line, "\t"))
         return false;
     pgo_text_skip_blanks(&line);
-    return pgo_text_hex(&line, ret) && (line.at == line.end || pgo_is_blank(*line.at));
+    return pgo_text_hex(&line, ret) &&
+           (line.at == line.end || (pgo_is_blank(*line.at) && !pgo_script_find_branches(line)));
 }
 
 /* Without headings, that is all that parts one chain from the next. One alone may be an editor's doing. */
@@ -221,15 +222,16 @@ struct pgo_error *pgo_script_read_samples(const struct pgo_recording *recording,
 
     for (struct pgo_text rest = {bytes + start, bytes + end}, line; pgo_text_next_line(&rest, &line);) {
         size_t time = pgo_script_position(recording, line.at);
-        const char *first_branch = pgo_script_find_branches(line);
         uint64_t frame;
-        if (!first_branch && parse_frame(line, &frame)) {
+        if (parse_frame(line, &frame)) {
             if (assembly.chain.len && follows_two_empty_lines(bytes, line))
                 finish_sample(&assembly);
             PGO_PUSH(assembly.chain, (struct pgo_frame_address){frame});
             assembly.is_open = true;
             sample->time = time;
+            continue;
         }
+        const char *first_branch = pgo_script_find_branches(line);
         if (!first_branch && is_beside_samples(line))
             continue;
         struct pgo_text heading = {line.at, first_branch ?: line.end};

@@ -89,9 +89,56 @@ static void test_guesses_end_with_an_own_mapping(void) {
     pgo_history_destroy(history);
 }
 
+enum { LIBRARIES = 400, LIBRARY_SIZE = 10, LIBRARY_FILES = 20 };
+
+/* The latest mapping over `address` at `time`, or NULL. */
+static const struct pgo_change *mapping_at(const struct pgo_recording *recording, uint64_t address,
+                                           uint64_t time) {
+    const struct pgo_change *found = NULL;
+    PGO_FOREACH (change, recording->changes)
+        if (change->time <= time && address - change->window.start < change->window.size)
+            found = change;
+    return found;
+}
+
+/* Large views grow in place, which must never show at an address where something else was mapped. */
+static void test_large_views_keep_mapped_addresses(void) {
+    uint32_t owners[LIBRARY_FILES];
+    for (uint32_t file = 0; file < LIBRARY_FILES; file++)
+        owners[file] = file ? file : PGO_NO_OWNER;
+    for (unsigned seed = 0; seed < 4; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        struct pgo_recording recording = {.pids_are_exact = true};
+        for (uint32_t time = 0; time < LIBRARIES; time++)
+            PGO_PUSH(recording.changes,
+                     (struct pgo_change){PGO_CHANGE_MAP, .time = time,
+                                         .file = g_rand_int(random) % LIBRARY_FILES,
+                                         .window = {g_rand_int(random) % 10000, .size = LIBRARY_SIZE}});
+        struct pgo_history *history = pgo_history_create(&recording, owners, OFFSET_LIMIT);
+        bool has_grown = false;
+        for (unsigned probe = 0; probe < 20000; probe++) {
+            uint64_t time = g_rand_int(random) % LIBRARIES;
+            uint64_t address =
+                recording.changes.at[g_rand_int(random) % LIBRARIES].window.start + probe % LIBRARY_SIZE;
+            const struct pgo_change *expected = mapping_at(&recording, address, time);
+            struct pgo_view view = pgo_history_find(history, 0, time).view;
+            uint32_t owner = PGO_NO_OWNER;
+            PGO_FOREACH (window, view)
+                owner = address - window->start < window->size ? window->owner : owner;
+            if (expected)
+                g_assert_cmpuint(owner, ==, owners[expected->file]);
+            has_grown |= !expected && owner != PGO_NO_OWNER;
+        }
+        g_assert_true(has_grown);
+        pgo_history_destroy(history);
+        PGO_FREE(recording.changes);
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/history/replay", test_views_match_a_replay);
     g_test_add_func("/history/guesses", test_guesses_end_with_an_own_mapping);
+    g_test_add_func("/history/large", test_large_views_keep_mapped_addresses);
     return g_test_run();
 }
