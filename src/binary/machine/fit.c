@@ -46,8 +46,7 @@ static bool is_start(const struct pgo_machine_body *body, uint32_t block, uint64
 /* A conditional jump to the end of the function has become a nop, but older profiles list its fall-through.
  */
 static bool is_over_dead_jump(const struct pgo_machine_instruction *source, uint64_t to) {
-    return source && source->opcode == PGO_X86_NOOP &&
-           to == source->offset + source->size;
+    return source && source->opcode == PGO_X86_NOOP && to == source->offset + source->size;
 }
 
 struct pgo_fit pgo_machine_fit_jump(const struct pgo_machine_body *body, uint64_t from, uint64_t to,
@@ -57,7 +56,8 @@ struct pgo_fit pgo_machine_fit_jump(const struct pgo_machine_body *body, uint64_
     if (from_block == PGO_NO_BLOCK || to_block == PGO_NO_BLOCK)
         return misfit;
     const struct pgo_machine_instruction *source = remembered_at(body, from_block, from);
-if (from == to || pgo_neighbours(body->cfg.successors, from_block).len == 0 || is_over_dead_jump(source, to))
+    if (from == to || pgo_neighbours(body->cfg.successors, from_block).len == 0 ||
+        is_over_dead_jump(source, to))
         return harmless;
     if (!is_start(body, to_block, to)) {
         const struct pgo_machine_instruction *last = pgo_machine_last(body, to_block);
