@@ -1,7 +1,6 @@
 /* The primal-dual method (Ahuja, Magnanti and Orlin, "Network flows", section 9.8). Every arc starts with the
  * flow that it prefers, which leaves some nodes in surplus and others short. Each round prices the nodes by
  * their distance from a surplus, and then moves all that it can along steps that these prices make free.
- * Costs take few values, so there are few rounds.
  *
  * Optima often tie. Flow therefore moves in waves that divide evenly wherever they can, after Karzanov's
  * "Determining the maximal flow in a network by the method of preflows" (1974). */
@@ -10,6 +9,9 @@
 #include "cfg/cfg.h"
 
 #define UNBOUNDED INT64_MAX
+
+/* Serving the nearest shortage first shares ties the most evenly, but takes a round for each distance. */
+enum { MAX_FAIR_ROUNDS = 24 };
 
 /* In one round, and to one node by one wave. */
 enum { MAX_DEEP_WAVES = 16, MAX_VISITS = 8 };
@@ -23,6 +25,7 @@ struct step {
 
 /* What a wave has found out about a node. */
 enum state {
+    UNSEEN,
     PENDING,
     LIVE,  /* legs lead from it to a node that is short, or it is one */
     STUCK, /* it may only have led back to where the wave came from, so another visit may find more */
@@ -30,8 +33,8 @@ enum state {
 
 struct node {
     int64_t surplus, price, distance;
-    /* Of the latest wave that came by: */
-    uint32_t wave;
+    uint32_t wave; /* the latest in which free steps might lead from it to a node that is short */
+    /* Of that wave: */
     uint32_t next_step;
     uint32_t first_leg, leg_count;
     uint8_t visits;
@@ -56,7 +59,7 @@ struct network {
     uint32_t *first_steps; /* node n's end where those of n + 1 begin */
     struct step *steps;
     PGO_VECTOR(struct queued) heap;
-    PGO_VECTOR(uint32_t) sources;
+    PGO_VECTOR(uint32_t) sources, sinks; /* in surplus, and short */
     uint32_t wave;
     PGO_VECTOR(uint32_t) pending, live; /* each live node comes after those that its legs lead to */
     PGO_VECTOR(struct leg) legs;
@@ -82,9 +85,12 @@ static void network_init(struct network *network, uint32_t node_count, pgo_arcs 
     }
     *network =
         (struct network){.node_count = node_count, .nodes = nodes, .first_steps = firsts, .steps = steps};
-    for (uint32_t node = 0; node < node_count; node++)
+    for (uint32_t node = 0; node < node_count; node++) {
         if (nodes[node].surplus > 0)
             PGO_PUSH(network->sources, node);
+        else if (nodes[node].surplus < 0)
+            PGO_PUSH(network->sinks, node);
+    }
 }
 
 static void network_deinit(struct network *network) {
@@ -93,6 +99,7 @@ static void network_deinit(struct network *network) {
     g_free(network->steps);
     PGO_FREE(network->heap);
     PGO_FREE(network->sources);
+    PGO_FREE(network->sinks);
     PGO_FREE(network->pending);
     PGO_FREE(network->live);
     PGO_FREE(network->legs);
@@ -142,9 +149,11 @@ static struct queued heap_pop(struct network *network) {
     return least;
 }
 
-/* Dijkstra's algorithm, as far as the nearest node that is short. */
-static void raise_prices(struct network *network) {
+/* Dijkstra's algorithm, as far as the nearest node that is short, or the farthest. Waves stay within its
+ * reach. */
+static void raise_prices(struct network *network, bool only_to_nearest) {
     struct node *nodes = network->nodes;
+    uint32_t shortages = only_to_nearest ? 1 : network->sinks.len;
     for (uint32_t node = 0; node < network->node_count; node++)
         nodes[node].distance = UNBOUNDED;
     network->heap.len = 0;
@@ -152,10 +161,16 @@ static void raise_prices(struct network *network) {
         nodes[*source].distance = 0;
         heap_push(network, (struct queued){0, *source});
     }
-    struct queued near;
-    while (near = heap_pop(network), nodes[near.node].surplus >= 0) {
+    network->wave++;
+    int64_t reach = UNBOUNDED, farthest = 0;
+    while (network->heap.len && network->heap.at[0].distance <= reach) {
+        struct queued near = heap_pop(network);
         if (near.distance > nodes[near.node].distance)
             continue;
+        nodes[near.node].wave = network->wave;
+        farthest = near.distance;
+        if (nodes[near.node].surplus < 0 && shortages && --shortages == 0)
+            reach = near.distance;
         for (uint32_t i = network->first_steps[near.node]; i < network->first_steps[near.node + 1]; i++) {
             struct step step = network->steps[i];
             int64_t distance = near.distance + reduced_cost(network, near.node, step);
@@ -166,19 +181,43 @@ static void raise_prices(struct network *network) {
         }
     }
     for (uint32_t node = 0; node < network->node_count; node++)
-        nodes[node].price += MIN(nodes[node].distance, near.distance);
+        nodes[node].price += MIN(nodes[node].distance, farthest);
 }
 
 /* The course of a wave */
 
+static void admit(struct network *network, uint32_t index) {
+    struct node *node = &network->nodes[index];
+    node->wave = network->wave;
+    node->state = UNSEEN;
+    node->visits = 0;
+    PGO_PUSH(network->pending, index);
+}
+
+/* Admits to a new wave the nodes of the last that still have a free way to a node that is short. No other can
+ * regain one in this round. */
+static void narrow_down(struct network *network) {
+    uint32_t last = network->wave++;
+    PGO_FOREACH (sink, network->sinks)
+        if (network->nodes[*sink].wave == last)
+            admit(network, *sink);
+    while (network->pending.len) {
+        uint32_t index = network->pending.at[--network->pending.len];
+        for (uint32_t i = network->first_steps[index]; i < network->first_steps[index + 1]; i++) {
+            struct step back = network->steps[i];
+            if (network->nodes[back.to].wave == last &&
+                is_free(network, back.to, (struct step){back.arc, index, !back.is_forward}))
+                admit(network, back.to);
+        }
+    }
+}
+
 static bool arrive(struct network *network, uint32_t index) {
     struct node *node = &network->nodes[index];
-    if (node->wave != network->wave)
-        node->visits = 0;
-    else if (node->state != STUCK || node->visits == MAX_VISITS)
+    if (node->wave != network->wave || node->state == PENDING || node->state == LIVE ||
+        node->visits == MAX_VISITS)
         return false;
     node->visits++;
-    node->wave = network->wave;
     node->next_step = network->first_steps[index];
     node->state = PENDING;
     PGO_PUSH(network->pending, index);
@@ -274,7 +313,7 @@ static void accept(struct network *network, struct node *node) {
 
 /* Returns false if no free steps lead from a surplus to a node that is short. */
 static bool send_wave(struct network *network, bool is_deep) {
-    network->wave++;
+    narrow_down(network);
     network->live.len = network->legs.len = 0;
     (is_deep ? chart_deep_wave : chart_broad_wave)(network);
     for (uint32_t i = network->live.len; i--;)
@@ -282,6 +321,7 @@ static bool send_wave(struct network *network, bool is_deep) {
     PGO_FOREACH (node, network->live)
         accept(network, &network->nodes[*node]);
     PGO_FILTER(source, network->sources, network->nodes[*source].surplus);
+    PGO_FILTER(sink, network->sinks, network->nodes[*sink].surplus);
     return network->live.len;
 }
 
@@ -289,9 +329,10 @@ void pgo_circulate(uint32_t node_count, pgo_arcs arcs) {
     PGO_GUARD(network_deinit) struct network network;
     network_init(&network, node_count, arcs);
     /* No flow at all is a circulation, so a surplus always finds a way. */
-    while (network.sources.len) {
-        raise_prices(&network);
-        for (unsigned waves = 0; send_wave(&network, waves < MAX_DEEP_WAVES);)
+    for (unsigned rounds = 0; network.sources.len; rounds++) {
+        bool is_fair = rounds < MAX_FAIR_ROUNDS;
+        raise_prices(&network, is_fair);
+        for (unsigned waves = 0; send_wave(&network, is_fair && waves < MAX_DEEP_WAVES);)
             waves++;
     }
 }

@@ -1,0 +1,151 @@
+#include "cfg/circulation.h"
+#include "cfg/flow.h"
+#include "cfg/frequency.h"
+#include "cfg/structure.h"
+
+enum { GRAPHS = 3000, MAX_NODES = 16, HUGE_BLOCKS = 3000 };
+
+/* A circulation is the cheapest if no cycle of changes by one unit saves anything (Bellman and Ford). */
+static bool can_be_improved(uint32_t node_count, pgo_arcs arcs) {
+    int64_t distances[MAX_NODES] = {0};
+    bool has_changed = true;
+    for (uint32_t round = 0; has_changed && round <= node_count; round++) {
+        has_changed = false;
+        PGO_FOREACH (arc, arcs) {
+            int64_t up = arc->up, down = arc->down;
+            int64_t forth = distances[arc->from] + (arc->flow < arc->preferred ? -down : up);
+            has_changed |= forth < distances[arc->to];
+            distances[arc->to] = MIN(distances[arc->to], forth);
+            int64_t back = distances[arc->to] + (arc->flow > arc->preferred ? -up : down);
+            if (arc->flow && back < distances[arc->from]) {
+                distances[arc->from] = back;
+                has_changed = true;
+            }
+        }
+    }
+    return has_changed;
+}
+
+static uint64_t random_count(GRand *random) {
+    return (uint64_t)(g_rand_int(random) % 100) << (g_rand_int(random) % 4 * 12);
+}
+
+static void test_circulations_are_the_cheapest(void) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < GRAPHS; i++) {
+        uint32_t count = 1 + g_rand_int(random) % MAX_NODES;
+        PGO_LOCAL(pgo_arcs, arcs);
+        for (uint32_t left = g_rand_int(random) % (3 * count); left; left--)
+            PGO_PUSH(arcs, (struct pgo_arc){g_rand_int(random) % count, g_rand_int(random) % count,
+                                            g_rand_int(random) % 4, g_rand_int(random) % 4,
+                                            .preferred = (int64_t)random_count(random)});
+        pgo_circulate(count, arcs);
+        int64_t surpluses[MAX_NODES] = {0};
+        PGO_FOREACH (arc, arcs) {
+            g_assert_cmpint(arc->flow, >=, 0);
+            surpluses[arc->from] -= arc->flow;
+            surpluses[arc->to] += arc->flow;
+        }
+        for (uint32_t node = 0; node < count; node++)
+            g_assert_cmpint(surpluses[node], ==, 0);
+        g_assert_false(can_be_improved(count, arcs));
+    }
+}
+
+/* Every block lies on a way from the entry to the last one. */
+static void random_cfg(GRand *random, uint32_t count, uint32_t reach, struct pgo_cfg *ret) {
+    PGO_LOCAL(pgo_edges, edges);
+    for (uint32_t block = 0; block + 1 < count; block++) {
+        PGO_PUSH(edges, (struct pgo_edge){block, block + 1});
+        int64_t target = (int64_t)block + g_rand_int_range(random, -(int)reach, (int)reach);
+        if (g_rand_boolean(random))
+            PGO_PUSH(edges, (struct pgo_edge){block, CLAMP(target, 1, count - 1)});
+    }
+    pgo_cfg_init(ret, count, edges);
+}
+
+static void check_inference(GRand *random, uint32_t count) {
+    PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg cfg;
+    random_cfg(random, count, MAX_NODES, &cfg);
+    const uint32_t *firsts = cfg.successors.firsts;
+    g_autofree struct pgo_weight *blocks = g_new0(struct pgo_weight, count);
+    g_autofree struct pgo_weight *edges = g_new0(struct pgo_weight, firsts[count] + 1);
+    for (uint32_t block = 0; block < count; block++)
+        if (g_rand_boolean(random))
+            blocks[block] = (struct pgo_weight){.count = random_count(random), .is_known = true};
+    pgo_cfg_infer_flow(&cfg, &PGO_SAMPLE_LOADER_COSTS, blocks, edges);
+
+    g_autofree uint64_t *arrivals = g_new0(uint64_t, count);
+    PGO_LOCAL(pgo_edges, taken);
+    for (uint32_t block = 0; block + 1 < count; block++) {
+        uint64_t departures = 0;
+        for (uint32_t edge = firsts[block]; edge < firsts[block + 1]; edge++) {
+            departures += edges[edge].count;
+            arrivals[cfg.successors.neighbours[edge]] += edges[edge].count;
+            if (edges[edge].count)
+                PGO_PUSH(taken, (struct pgo_edge){block, cfg.successors.neighbours[edge]});
+        }
+        g_assert_cmpuint(departures, ==, blocks[block].count);
+    }
+    PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg run;
+    pgo_cfg_init(&run, count, taken);
+    g_autofree bool *is_reached = pgo_cfg_reached(&run);
+    for (uint32_t block = 1; block < count; block++) {
+        g_assert_cmpuint(arrivals[block], ==, blocks[block].count);
+        g_assert_cmpint(is_reached[block], ==, blocks[block].count > 0);
+    }
+}
+
+static void test_inferred_flow_is_that_of_some_runs(void) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    for (int i = 0; i < GRAPHS; i++)
+        check_inference(random, 1 + g_rand_int(random) % MAX_NODES);
+    check_inference(random, HUGE_BLOCKS);
+}
+
+static void init_from(struct pgo_cfg *cfg, uint32_t count, struct pgo_edge *edges, uint32_t edge_count) {
+    pgo_cfg_init(cfg, count, (pgo_edges){edges, edge_count, 0});
+}
+
+static void test_unknown_ways_share_evenly_whatever_their_length(void) {
+    struct pgo_edge list[] = {{0, 1}, {0, 3}, {1, 2}, {2, 3}};
+    PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg cfg;
+    init_from(&cfg, 4, list, G_N_ELEMENTS(list));
+    struct pgo_weight blocks[4] = {[0] = {100, .is_known = true}, [3] = {100, .is_known = true}},
+                      edges[4] = {0};
+    pgo_cfg_infer_flow(&cfg, &PGO_SAMPLE_LOADER_COSTS, blocks, edges);
+    for (int edge = 0; edge < 4; edge++)
+        g_assert_cmpuint(edges[edge].count, ==, 50);
+}
+
+static void test_an_endless_loop_keeps_its_counts(void) {
+    struct pgo_edge list[] = {{0, 1}, {1, 2}, {1, 1}, {2, 1}};
+    PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg cfg;
+    init_from(&cfg, 3, list, G_N_ELEMENTS(list));
+    struct pgo_weight blocks[3] = {[1] = {100, .is_known = true}, [2] = {30, .is_known = true}},
+                      edges[4] = {0};
+    pgo_cfg_infer_flow(&cfg, &PGO_SAMPLE_LOADER_COSTS, blocks, edges);
+    g_assert_cmpuint(edges[0].count, ==, 1);
+    g_assert_cmpuint(edges[1].count, ==, 30);
+    g_assert_cmpuint(edges[2].count, ==, 70);
+}
+
+static void test_frequencies_multiply_in_nested_loops(void) {
+    struct pgo_edge list[] = {{0, 1}, {1, 2}, {2, 2}, {2, 3}, {3, 1}, {3, 4}};
+    PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg cfg;
+    init_from(&cfg, 5, list, G_N_ELEMENTS(list));
+    g_autofree double *frequencies = pgo_cfg_frequencies(&cfg, (double[]){1, 1, 0.9, 0.1, 0.75, 0.25});
+    const double expected[] = {1, 4, 40, 4, 1};
+    for (size_t block = 0; block < G_N_ELEMENTS(expected); block++)
+        g_assert_cmpfloat_with_epsilon(frequencies[block], expected[block], 1e-9);
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/flow/cheapest", test_circulations_are_the_cheapest);
+    g_test_add_func("/flow/consistent", test_inferred_flow_is_that_of_some_runs);
+    g_test_add_func("/flow/even", test_unknown_ways_share_evenly_whatever_their_length);
+    g_test_add_func("/flow/endless", test_an_endless_loop_keeps_its_counts);
+    g_test_add_func("/flow/frequencies", test_frequencies_multiply_in_nested_loops);
+    return g_test_run();
+}
