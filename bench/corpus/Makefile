@@ -84,6 +84,19 @@ $(OUT)/%.profdata: $(OUT)/%.counting
 	LLVM_PROFILE_FILE=$@.raw $< 1 5 && $(LLVM)/llvm-profdata merge $@.raw -o $@
 $(OUT)/%.counted.use: $(OUT)/%.profdata ; $(call build,$*,-O2 -fprofile-use=$<)
 
+# By way of `pgokit annotate`, as docs/annotate.md has it. Clang itself sets these options for a probe profile.
+PGOKIT ?= $(HERE)../../build/pgokit
+after.probe := -mllvm -enable-ext-tsp-block-placement -mllvm -use-iterative-bfi-inference
+annotate = $(PGOKIT) annotate $(word 1,$^) --profile $(word 2,$^) -o $@.bc && cd $(OUT)/$* && \
+    $(LLVM)/clang$(if $(call cxx,$*),++) -w -O2 -g $1 $@.bc $(if $(call cxx,$*),,main.c) $(link) -o $@ && rm $@.bc
+$(OUT)/%.line.annotated: $(OUT)/%.line.bc $(OUT)/%.line.prof ; $(call annotate,)
+$(OUT)/%.probe.annotated: $(OUT)/%.probe.bc $(OUT)/%.probe.cs.prof ; $(call annotate,$(after.probe))
+
+# The IR as the sample loader meets it.
+clean_up := function(lower-expect,simplifycfg,sroa,early-cse)
+$(OUT)/%.line.early.bc: $(OUT)/%.line.bc ; $(LLVM)/opt $< -passes='function(add-discriminators),$(clean_up)' -o $@
+$(OUT)/%.probe.early.bc: $(OUT)/%.probe.bc ; $(LLVM)/opt $< -passes='pseudo-probe,$(clean_up)' -o $@
+
 # Any other build: make $(OUT)/NAME.mine PROGRAM=sqlite-3.49 FLAVOUR=line EXTRA=-fprofile-sample-use=/my.prof
 $(OUT)/%.mine: $$(call unit,$$(PROGRAM)) FORCE ; $(call build,$(PROGRAM),$(flags.$(FLAVOUR)) $(EXTRA))
 FORCE:

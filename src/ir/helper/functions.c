@@ -50,10 +50,6 @@ bool pgo_ir_is_exported(pgo_ir_value function) {
     return linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage;
 }
 
-bool pgo_ir_asks_for_samples(pgo_ir_value function) {
-    return pgo_ir_function_setting(function, "use-sample-profile");
-}
-
 bool pgo_ir_trusts_samples(pgo_ir_value function) {
     return pgo_ir_function_setting(function, "profile-sample-accurate");
 }

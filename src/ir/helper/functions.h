@@ -25,7 +25,6 @@ bool pgo_ir_is_assembly(pgo_ir_value function);
 bool pgo_ir_is_exported(pgo_ir_value function);
 
 /* What the front end has asked of a sample loader. */
-bool pgo_ir_asks_for_samples(pgo_ir_value function);
 bool pgo_ir_trusts_samples(pgo_ir_value function); /* it is cold if it has none */
 bool pgo_ir_sheds_suffixes(pgo_ir_value function); /* a profile may have its name up to the first dot */
 
