@@ -98,7 +98,7 @@ static struct pgo_error *share_symbol(struct pgo_gcc_view *view, const struct pg
 }
 
 struct pgo_error *pgo_gcc_view_init(struct pgo_gcc_view *view, struct pgo_binary *binary, unsigned release) {
-    *view = (struct pgo_gcc_view){release, g_hash_table_new(NULL, NULL)};
+    *view = (struct pgo_gcc_view){release, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
     PGO_FOREACH (extent, binary->extents) {
         const char *symbol = symbol_of(&binary->elf, extent);
         const struct pgo_name *name = spell(view, binary->names, symbol ?: extent->function->text);
@@ -107,12 +107,15 @@ struct pgo_error *pgo_gcc_view_init(struct pgo_gcc_view *view, struct pgo_binary
             PGO_TRY(share_symbol(view, binary, extent, name));
         if (symbol)
             extent->is_entry = !strstr(symbol, ".part.") && !strstr(symbol, ".cold");
+        if (symbol && strstr(symbol, ".part."))
+            g_hash_table_add(view->split, (void *)name);
         extent->function = name;
     }
     return NULL;
 }
 
 void pgo_gcc_view_deinit(struct pgo_gcc_view *view) {
+    g_clear_pointer(&view->split, g_hash_table_unref);
     g_clear_pointer(&view->symbols, g_hash_table_unref);
 }
 
@@ -131,11 +134,6 @@ static void rename_scopes(const struct pgo_gcc_view *view, struct pgo_names *nam
     }
 }
 
-/* A function calls the part that was split off it from its own declaration. */
-static bool is_part_of_caller(const struct pgo_scope *scope) {
-    return scope->caller && scope->name == scope->caller->name && scope->call_line == scope->first_line;
-}
-
 /* GCC folds equal parts of different functions. The source of such a copy is not that of the code that ran.
  */
 static bool is_borrowed_part(const struct pgo_scope *scope) {
@@ -144,21 +142,22 @@ static bool is_borrowed_part(const struct pgo_scope *scope) {
 }
 
 static const struct pgo_scope *whole_of(const struct pgo_scope *scope) {
-    while (scope && is_part_of_caller(scope))
+    while (scope && pgo_gcc_is_part_of_caller(scope))
         scope = scope->caller;
     return scope && is_borrowed_part(scope) ? NULL : scope;
 }
 
 static void rejoin_parts(struct pgo_listing *listing) {
     PGO_FILTER(statement, listing->statements,
-               !is_part_of_caller(statement->scope) || statement->line != statement->scope->first_line);
+               !pgo_gcc_is_part_of_caller(statement->scope) ||
+                   statement->line != statement->scope->first_line);
     PGO_FOREACH (statement, listing->statements)
         statement->scope = whole_of(statement->scope);
     PGO_FOREACH (instruction, listing->instructions)
         instruction->scope = whole_of(instruction->scope);
     PGO_FILTER(statement, listing->statements, statement->scope);
     PGO_FOREACH (scope, listing->scopes)
-        while ((*scope)->caller && is_part_of_caller((*scope)->caller))
+        while ((*scope)->caller && pgo_gcc_is_part_of_caller((*scope)->caller))
             (*scope)->caller = (*scope)->caller->caller;
 }
 

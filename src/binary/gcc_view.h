@@ -18,6 +18,7 @@ struct pgo_error *pgo_binary_gcc_release(const struct pgo_binary *binary, const 
 
 struct pgo_gcc_view {
     unsigned release;
+    GHashTable *split;   /* the names of the functions that have a part of their own */
     GHashTable *symbols; /* private */
 };
 
@@ -30,6 +31,12 @@ void pgo_gcc_view_deinit(struct pgo_gcc_view *view);
  * function the parts of it that were inlined. */
 struct pgo_error *pgo_gcc_view_apply(const struct pgo_gcc_view *view, struct pgo_code *code,
                                      const struct pgo_parallel *parallel);
+
+/* A function calls the part that was split off it from its own declaration. Once the view is applied, the
+ * scope of such a part has no code. */
+static inline bool pgo_gcc_is_part_of_caller(const struct pgo_scope *scope) {
+    return scope->caller && scope->name == scope->caller->name && scope->call_line == scope->first_line;
+}
 
 /* Then tells functions of one name apart as a profile with these sorted tags does: see profile/tags.h. */
 void pgo_gcc_view_qualify(struct pgo_binary *binary, const struct pgo_code *code, pgo_tags tags);

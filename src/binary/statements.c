@@ -31,7 +31,8 @@ struct unit {
     struct worker *worker;
     uint32_t number;
     Dwarf_Die root;
-    GHashTable *paths; /* by index */
+    GHashTable *paths;         /* by index */
+    uint64_t rows, empty_rows; /* not counting those at the start of a function */
 };
 
 static const struct pgo_name *path_of(const struct unit *unit, uint32_t file) {
@@ -45,11 +46,13 @@ static const struct pgo_name *path_of(const struct unit *unit, uint32_t file) {
 }
 
 static void collect(void *context, const struct pgo_line_span *row) {
-    const struct unit *unit = context;
+    struct unit *unit = context;
     const struct pgo_binary *binary = unit->code->binary;
     const struct pgo_extent *extent = pgo_binary_extent_at(binary, row->start);
     if (!extent || extent->die.unit != unit->number)
         return;
+    unit->rows += row->start != extent->start;
+    unit->empty_rows += row->start != extent->start && row->start == row->end;
     struct pgo_listing *listing = pgo_code_listing(unit->code, extent);
     uint32_t instruction;
     if (!pgo_listing_find(listing, row->start, &instruction) ||
@@ -150,6 +153,12 @@ static void find_homes(const struct unit *unit, struct pgo_listing *listing) {
     PGO_FILTER(statement, listing->statements, statement->scope);
 }
 
+/* With -g1, or without -gstatement-frontiers, is_stmt only says that the line changes. Such rows are hardly
+ * ever empty, and most marks are. */
+static bool has_marks(const struct unit *unit) {
+    return unit->empty_rows > unit->rows / 5;
+}
+
 static struct pgo_error *read_unit(void *context, size_t index, unsigned worker) {
     const struct job *job = context;
     struct pgo_dwarf *dwarf = job->code->binary->dwarf;
@@ -161,8 +170,12 @@ static struct pgo_error *read_unit(void *context, size_t index, unsigned worker)
     PGO_TRY(pgo_dwarf_unit(dwarf, worker, unit.number, &unit.root));
     PGO_TRY(pgo_dwarf_line_table(dwarf, worker, unit.number, &table));
     PGO_TRY(pgo_line_program_list_statements(table, collect, &unit));
-    for (uint32_t i = first; i < end; i++)
-        find_homes(&unit, job->listings.at[i]);
+    for (uint32_t i = first; i < end; i++) {
+        if (has_marks(&unit))
+            find_homes(&unit, job->listings.at[i]);
+        else
+            job->listings.at[i]->statements.len = 0;
+    }
     return NULL;
 }
 

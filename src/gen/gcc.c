@@ -41,6 +41,7 @@ struct function {
 struct body {
     struct pgo_profile *profile;
     unsigned release;
+    GHashTable *split; /* as in the view */
     pgo_gcc_pieces pieces;
     const struct pgo_listing *listing; /* of the piece with the entry, if there is one */
     struct pgo_arena scratch;
@@ -55,7 +56,7 @@ struct copy {
     bool has_entries;
     /* It is only the head of a function that was split. The counts of the rest are in the function's own
      * profile, so these belong there too. */
-    bool calls_own_part;
+    bool is_only_head;
 };
 
 static const struct pgo_name *name_of(const struct body *body, const struct pgo_scope *scope) {
@@ -73,7 +74,7 @@ static struct pgo_samples *samples_of(struct body *body, const struct pgo_scope 
     struct copy *copy = &body->copies[scope->id];
     if (copy->samples)
         return copy->samples;
-    if (scope->caller && !copy->calls_own_part) {
+    if (scope->caller && !copy->is_only_head) {
         copy->samples = pgo_samples_inlinee(&body->scratch, samples_of(body, scope->caller),
                                             call_site_of(body, scope), name_of(body, scope));
     } else {
@@ -117,19 +118,18 @@ static void add_inlined_calls(struct body *body) {
         struct pgo_line *line = pgo_samples_line(&body->scratch, samples, call_site_of(body, scope));
         if (samples->lines.len > line_count)
             line->count = copy->entries;
-        if (copy->calls_own_part && copy->entries)
+        if (copy->is_only_head && copy->entries)
             pgo_samples_target(&body->scratch, samples, line->location, copy->samples->name)->count +=
                 copy->entries;
     }
 }
 
-static void find_split_heads(const struct body *body, call_list calls) {
-    PGO_FOREACH (call, calls) {
-        const struct pgo_scope *scope = (*call)->caller->instructions.at[(*call)->instruction].scope;
-        const struct pgo_extent *callee = (*call)->callee->extent;
-        if (scope && !callee->is_entry && callee->function == scope->name &&
-            callee->die.offset != body->listing->extent->die.offset)
-            body->copies[scope->id].calls_own_part = true;
+static void find_split_heads(const struct body *body) {
+    PGO_FOREACH (scope, body->listing->scopes) {
+        if (pgo_gcc_is_part_of_caller(*scope))
+            body->copies[(*scope)->caller->id].is_only_head = false;
+        else if ((*scope)->caller)
+            body->copies[(*scope)->id].is_only_head = g_hash_table_contains(body->split, (*scope)->name);
     }
 }
 
@@ -174,13 +174,14 @@ static void add_function(struct body *body, const struct function *function) {
     pgo_arena_reset(&body->scratch);
     body->copies = memset(pgo_arena_alloc(&body->scratch, size), 0, size);
     memset(&body->roots, 0, sizeof body->roots);
-    find_split_heads(body, function->calls);
+    find_split_heads(body);
     add_lines(body);
     add_inlined_calls(body);
     add_targets(body, function->calls);
-    /* Timer samples show no calls. */
+    /* A sample has one branch more than it has ranges, and timer samples have none. */
     if (body->listing->extent->is_entry)
-        samples_of(body, body->listing->scopes.at[0])->head = function->entries ?: entry->counts[0];
+        samples_of(body, body->listing->scopes.at[0])->head =
+            MIN(function->entries ?: UINT64_MAX, entry->counts[0]);
     PGO_FOREACH (root, body->roots)
         pgo_samples_add(&body->profile->arena,
                         &pgo_profile_function(body->profile, (struct pgo_context){0}, (*root)->name)->samples,
@@ -226,7 +227,8 @@ struct pgo_error *pgo_gcc_attribute(struct pgo_binary *binary, const struct pgo_
     PGO_TRY(pgo_gcc_view_apply(&view, execution->code, parallel));
     profile->traits.afdo_version = pgo_afdo_version_for(release);
     g_autoptr(GHashTable) qualified_names = g_hash_table_new(NULL, NULL);
-    struct body body = {.profile = profile, .release = release, .qualified_names = qualified_names};
+    struct body body = {
+        .profile = profile, .release = release, .split = view.split, .qualified_names = qualified_names};
     add_functions(&body, execution);
     pgo_arena_deinit(&body.scratch);
     return NULL;

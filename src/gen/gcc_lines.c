@@ -20,6 +20,7 @@ struct step {
     /* Of a mark that starts a pass through its statement: the count of the coldest code in that pass. */
     uint64_t least;
     bool starts_pass;
+    bool is_shunned; /* it never ran, though the branch that leads to it often did */
 };
 
 typedef PGO_VECTOR(struct step) steps;
@@ -101,6 +102,24 @@ static void link_piece(steps all, pgo_gcc_pieces pieces, uint32_t *const *starts
     }
 }
 
+/* Code that nothing is seen to lead to may be a case of a switch. */
+static void find_shunned(struct step *first, const struct step *end) {
+    enum { OFTEN = 32 };
+    bool has_run = false, has_switch = false;
+    for (const struct step *step = first; step < end; step++) {
+        has_run |= step->count > 0;
+        has_switch |= step->flow == PGO_FLOW_INDIRECT_JUMP && step->count >= OFTEN;
+    }
+    /* A piece that never ran is one that GCC already knows to be cold. */
+    for (struct step *step = first; has_run && step < end; step++) {
+        const struct step *before = step->predecessor;
+        if (step->count == 0 && !before)
+            step->is_shunned = has_switch;
+        else if (step->count == 0)
+            step->is_shunned = is_straight(before) ? before->is_shunned : before->count >= OFTEN;
+    }
+}
+
 static steps lay_out(pgo_gcc_pieces pieces) {
     PGO_GUARD(pgo_arena_deinit) struct pgo_arena arena = {0};
     uint32_t **starts = pgo_arena_alloc(&arena, pieces.len * sizeof *starts);
@@ -111,6 +130,8 @@ static steps lay_out(pgo_gcc_pieces pieces) {
     }
     for (uint32_t i = 0; i < pieces.len; i++)
         link_piece(all, pieces, starts, i);
+    for (uint32_t i = 0; i < pieces.len; i++)
+        find_shunned(&all.at[starts[i][0]], &all.at[starts[i][pieces.at[i].listing->instructions.len]]);
     return all;
 }
 
@@ -176,7 +197,7 @@ static int compare_statements(const void *left, const void *right) {
 /* The counts of the hottest and the coldest code of a statement, or of a line. */
 struct spread {
     uint64_t most, least;
-    bool has_loop;
+    bool has_loop, is_shunned;
 };
 
 /* Takes the witnesses of one statement, or else all instructions of one place, off the front of `rest`. */
@@ -189,6 +210,7 @@ static struct spread weigh_statement(witnesses *rest, unsigned release) {
         const struct step *step = rest->at->step;
         uint32_t multiplicity = pgo_gcc_multiplicity(release, step->discriminator);
         hottest = MAX(hottest, pgo_saturating_multiply(step->count, multiplicity));
+        sum.is_shunned |= step->is_shunned;
         has_pass |= step->starts_pass;
         sum.has_loop |= step->is_mark && loops_within_line(step);
         if (step->starts_pass) {
@@ -196,7 +218,8 @@ static struct spread weigh_statement(witnesses *rest, unsigned release) {
             pgo_accumulate(&sum.least, step->least);
         }
     }
-    return (struct spread){MAX(sum.most, hottest), has_pass ? sum.least : hottest, sum.has_loop};
+    return (struct spread){MAX(sum.most, hottest), has_pass ? sum.least : hottest, sum.has_loop,
+                           sum.is_shunned};
 }
 
 static struct spread weigh_place(witnesses *rest, unsigned release) {
@@ -207,7 +230,7 @@ static struct spread weigh_place(witnesses *rest, unsigned release) {
         struct spread next = weigh_statement(rest, release);
         if (is_marked)
             place = (struct spread){MAX(place.most, next.most), MIN(place.least, next.least),
-                                    place.has_loop || next.has_loop};
+                                    place.has_loop || next.has_loop, place.is_shunned || next.is_shunned};
     }
     return place;
 }
@@ -241,6 +264,9 @@ pgo_gcc_lines pgo_gcc_count_lines(pgo_gcc_pieces pieces, unsigned release) {
         struct pgo_gcc_line line = rest.at->line;
         struct spread spread = weigh_place(&rest, release);
         line.count = release < PGO_GCC_DISCRIMINATORS ? count_for_all_blocks(spread) : spread.most;
+        /* Since its rewrite, the pass takes 0 for unknown, and keeps its guess. */
+        if (release >= PGO_GCC_REWRITE && spread.is_shunned)
+            line.count = MAX(line.count, 1U);
         PGO_PUSH(lines, line);
     }
     return lines;
