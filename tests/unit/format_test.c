@@ -1,6 +1,7 @@
 /* Each kind of file goes round, yields single functions, and survives damage. */
 #include "format/reader.h"
 #include "profile/rename.h"
+#include "profile/tags.h"
 #include "random_samples.h"
 
 #include <sys/mman.h>
@@ -21,7 +22,13 @@ static const struct kind kinds[] = {
     {.name = "compressed", .format = "llvm", .traits.probes = true, .options.compress = true},
     {.name = "md5", .format = "llvm", .options.md5 = true},
     {.name = "split", .format = "llvm", .options.split = true},
+    {.name = "gcc-1", .format = "gcc", .traits.afdo_version = 1},
+    {.name = "gcc-2", .format = "gcc", .traits.afdo_version = 2},
+    {.name = "gcc-3", .format = "gcc", .traits.afdo_version = 3},
 };
+
+/* The optional last section of a file for GCC. */
+enum { WORKING_SETS_SIZE = 8 + 128 * 12 };
 
 static const struct pgo_parallel one_thread = {.threads = 1};
 
@@ -39,6 +46,26 @@ static void assert_done(struct pgo_error *error) {
     g_assert_cmpstr(error ? error->message : NULL, ==, NULL);
 }
 
+/* GCC's files store no totals. */
+static uint64_t derive_totals(struct pgo_samples *samples) {
+    samples->total = 0;
+    PGO_FOREACH (line, samples->lines)
+        samples->total += line->count;
+    PGO_FOREACH (inlinee, samples->inlinees)
+        samples->total += derive_totals(*inlinee);
+    return samples->total;
+}
+
+static void fit_to_gcc(struct pgo_profile *profile) {
+    PGO_FOREACH (function, profile->functions) {
+        derive_totals(&(*function)->samples);
+        if (profile->traits.afdo_version == 3)
+            PGO_PUSH(profile->tags,
+                     (struct pgo_tag){(*function)->samples.name,
+                                      pgo_names_intern_string(profile->names, "src/a.c"), .first_run = 7});
+    }
+}
+
 static void set_up(struct fixture *f, const void *data) {
     const struct kind *kind = data;
     f->names = pgo_names_create();
@@ -54,6 +81,8 @@ static void set_up(struct fixture *f, const void *data) {
                            &pgo_profile_function(f->profile, context, random_name(&generator))->samples,
                            kind->traits.contexts ? 0 : i % 3);
     }
+    if (kind->traits.afdo_version)
+        fit_to_gcc(f->profile);
 
     g_autofree char *path = NULL;
     close(g_file_open_tmp(NULL, &path, NULL));
@@ -88,6 +117,10 @@ static void test_round_trip(struct fixture *f, G_GNUC_UNUSED const void *data) {
     assert_done(pgo_profile_read(f->names, f->path, &one_thread, &format, &read));
     g_assert_true(format == f->format);
     g_assert_cmpuint(read->functions.len, ==, f->profile->functions.len);
+    g_assert_cmpuint(read->traits.afdo_version, ==, f->profile->traits.afdo_version);
+    pgo_tags_add(&f->profile->tags, (pgo_tags){0});
+    g_assert_cmpmem(read->tags.at, read->tags.len * sizeof *read->tags.at, f->profile->tags.at,
+                    f->profile->tags.len * sizeof *read->tags.at);
     PGO_FOREACH (function, f->profile->functions)
         assert_holds(f, read, *function);
 }
@@ -127,7 +160,8 @@ static void test_every_truncation(struct fixture *f, const void *data) {
     bool is_text = strcmp(((const struct kind *)data)->format, "llvm-text") == 0;
     for (size_t size = f->size; size-- > 0;) {
         g_assert_no_errno(ftruncate(f->fd, (off_t)size));
-        g_assert_true(!is_readable(f) || is_text);
+        g_assert_true(!is_readable(f) || is_text ||
+                      (f->format == &pgo_format_gcc && size == f->size - WORKING_SETS_SIZE));
     }
 }
 
@@ -141,7 +175,7 @@ static void test_every_byte_changed(struct fixture *f, G_GNUC_UNUSED const void 
             refused += changes[j] != original && !is_readable(f);
         }
     }
-    g_assert_cmpuint(refused, >, f->size);
+    g_assert_cmpuint(refused, >, f->format == &pgo_format_gcc ? f->size - WORKING_SETS_SIZE : f->size);
     g_assert_true(is_readable(f));
 }
 
