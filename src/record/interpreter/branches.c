@@ -81,11 +81,13 @@ static pgo_handler *translate_conditional(const struct pgo_instruction *instruct
 static pgo_handler *translate_unconditional(const struct pgo_instruction *instruction, struct pgo_op *op,
                                             bool is_call) {
     if (instruction->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        op->kind = PGO_OP_HALT;
         op->variant = is_call ? PGO_BRANCH_CALL : PGO_BRANCH_JUMP;
         return is_call ? call_directly : jump_directly;
     }
     if (!pgo_op_set_operands(op, NULL, instruction->operands))
         return NULL;
+    op->kind = PGO_OP_HALT;
     op->variant = is_call ? PGO_BRANCH_INDIRECT_CALL : PGO_BRANCH_INDIRECT_JUMP;
     if (op->form == PGO_FROM_MEMORY)
         return is_call ? call_through_memory : jump_through_memory;
@@ -105,7 +107,7 @@ pgo_handler *pgo_translate_branch(const struct pgo_instruction *instruction, str
         return is->meta.isa_ext == ZYDIS_ISA_EXT_RTM ? NULL : translate_conditional(instruction, op);
     case ZYDIS_CATEGORY_RET:
         op->variant = PGO_BRANCH_RETURN;
-        return return_to_caller;
+        return pgo_op_of_kind(op, PGO_OP_HALT, return_to_caller);
     default:
         return translate_unconditional(instruction, op, is->meta.category == ZYDIS_CATEGORY_CALL);
     }

@@ -212,16 +212,28 @@ static const struct pgo_op *op_at(struct pgo_code *code, struct pgo_view *view, 
     return &code->ops[*recent];
 }
 
-const struct pgo_op *pgo_code_find(struct pgo_code *code, struct pgo_machine *machine, uint64_t address) {
+/* Makes the page at `address` the running one. Returns the key of `address`, or 0. */
+static uint32_t enter(struct pgo_code *code, struct pgo_machine *machine, uint64_t address) {
     uint32_t page = visit(code, &machine->view, address);
     machine->registers[PGO_CODE_BASE] = address - address % PGO_PAGE_SIZE;
-    return page ? op_at(code, &machine->view, page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE) : NULL;
+    return page ? page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE : 0;
 }
 
-const struct pgo_op *pgo_code_link(struct pgo_code *code, struct pgo_machine *machine,
-                                   const struct pgo_op *from, uint64_t address) {
+const struct pgo_op *pgo_code_find(struct pgo_code *code, struct pgo_machine *machine, uint64_t address) {
+    uint32_t key = enter(code, machine, address);
+    return key ? op_at(code, &machine->view, key) : NULL;
+}
+
+const struct pgo_op *pgo_code_link(struct pgo_code *code, struct pgo_machine *machine, const struct pgo_op *from, uint64_t address) {
+    uint32_t key = enter(code, machine, address);
+    if (!key)
+        return NULL;
+    /* On a burst's first visit to a page, the link may well be right. */
+    if (code->ops[from->link].key == key)
+        return &code->ops[from->link];
+
     bool is_branch = from->length;
-    const struct pgo_op *op = pgo_code_find(code, machine, address);
+    const struct pgo_op *op = op_at(code, &machine->view, key);
     /* The end of a run may just have made way for the next run. */
     if (op && (op != from || is_branch))
         code->ops[from - code->ops].link = op - code->ops;

@@ -9,7 +9,7 @@
 
 struct pgo_compiler {
     PGO_VECTOR(pgo_handler *) handlers; /* of each operation that has been compiled, as they were */
-    GHashTable *exits;                  /* for each handler, the code that leads to it */
+    GHashTable *exits, *detours;        /* by handler; see struct pgo_template */
 };
 
 void pgo_compiler_init(struct pgo_compiler *compiler);

@@ -51,9 +51,18 @@ void pgo_emit_constant(struct pgo_emitter *out, enum pgo_register number, uint64
     pgo_emit_value(out, value, value > UINT32_MAX ? 8 : 4);
 }
 
+static void emit_distance(struct pgo_emitter *out, const uint8_t *target) {
+    pgo_emit_value(out, target - (pgo_emitter_address(out) + 4), 4);
+}
+
 void pgo_emit_jump(struct pgo_emitter *out, unsigned condition, const uint8_t *target) {
     if (condition != PGO_ALWAYS)
         emit_byte(out, ESCAPE);
     emit_byte(out, condition == PGO_ALWAYS ? 0xe9 : 0x80 + condition);
-    pgo_emit_value(out, target - (pgo_emitter_address(out) + 4), 4);
+    emit_distance(out, target);
+}
+
+void pgo_emit_call(struct pgo_emitter *out, const uint8_t *target) {
+    emit_byte(out, 0xe8);
+    emit_distance(out, target);
 }

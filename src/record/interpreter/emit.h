@@ -52,3 +52,4 @@ void pgo_emit_constant(struct pgo_emitter *out, enum pgo_register number, uint64
 enum { PGO_IF_EQUAL = 4, PGO_IF_NOT_EQUAL = 5, PGO_IF_ABOVE = 7, PGO_ALWAYS = 16 };
 
 void pgo_emit_jump(struct pgo_emitter *out, unsigned condition, const uint8_t *target);
+void pgo_emit_call(struct pgo_emitter *out, const uint8_t *target);

@@ -43,6 +43,7 @@ struct pgo_xsave_layout {
 struct pgo_machine {
     uint64_t registers[PGO_REGISTERS]; /* first, for short offsets in compiled code */
     uint64_t target;
+    struct pgo_run *run;
     struct pgo_flags flags;
     bool is_descending; /* the direction flag */
     pgo_places unknown;
@@ -76,9 +77,18 @@ struct pgo_halt {
  * known, but checks the flags and memory. */
 typedef struct pgo_halt pgo_handler(struct pgo_machine *machine, const struct pgo_op *op);
 
+struct pgo_resumption {
+    pgo_handler *run;
+    const struct pgo_op *op;
+};
+
+/* Accounts for a halt in the machine's run, and says what to call next. */
+struct pgo_resumption pgo_resume(struct pgo_machine *machine, struct pgo_halt halt);
+
 /* The operations that have templates. */
 enum pgo_op_kind {
     PGO_OP_OTHER,
+    PGO_OP_HALT, /* always, as an unconditional branch does */
     PGO_OP_NOTHING,
     PGO_OP_MOVE,
     PGO_OP_ZERO_EXTEND, /* from `variant` bytes */

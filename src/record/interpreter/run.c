@@ -3,70 +3,100 @@
 #include "record/interpreter/translate.h"
 
 /* Handlers take their registers to be known. So while any is not, they run one at a time, under guard. */
-static struct pgo_halt run_one(struct pgo_machine *machine, struct pgo_code *code, struct pgo_run *run,
-                               const struct pgo_op *op) {
-    const struct pgo_effects *effects = pgo_code_effects(code, op);
+static struct pgo_halt run_one(struct pgo_machine *machine, const struct pgo_op *op) {
+    struct pgo_run *run = machine->run;
+    const struct pgo_effects *effects = pgo_code_effects(run->code, op);
     if (machine->unknown & effects->reads)
         return (struct pgo_halt){op, PGO_STEP_UNKNOWN};
     struct pgo_op alone[] = {*op, pgo_halting_op(PGO_STEP_NEXT, 0)};
-    enum pgo_step step = pgo_code_handler(code, op)(machine, alone).step;
+    enum pgo_step step = pgo_code_handler(run->code, op)(machine, alone).step;
     if (step == PGO_STEP_NEXT || step == PGO_STEP_TAKEN)
         machine->unknown &= ~effects->writes;
     run->branches_seen += effects->is_branch;
     return (struct pgo_halt){op, step};
 }
 
+/* Returns to pgo_run(), with no operation. */
+static struct pgo_halt finish(struct pgo_machine *machine, const struct pgo_op *op) {
+    (void)machine, (void)op;
+    return (struct pgo_halt){0};
+}
+
+static struct pgo_resumption end_with(struct pgo_run *run, enum pgo_step step) {
+    run->end = step - PGO_STEP_END;
+    return (struct pgo_resumption){finish, NULL};
+}
+
+/* `op` is the result of a look-up, and may be NULL. */
+PGO_INLINE struct pgo_resumption go_on_at(struct pgo_machine *machine, const struct pgo_op *op) {
+    if (G_UNLIKELY(!op))
+        return end_with(machine->run, machine->view.failure);
+    machine->run->resumed_at = op;
+    return (struct pgo_resumption){G_UNLIKELY(machine->unknown) ? run_one : op->run, op};
+}
+
+PGO_INLINE struct pgo_resumption follow(struct pgo_machine *machine, const struct pgo_op *from,
+                                        uint64_t address) {
+    struct pgo_run *run = machine->run;
+    run->address = address;
+    if (G_UNLIKELY(run->instructions >= run->max_instructions))
+        return end_with(run, PGO_END(TOO_LONG));
+    return go_on_at(machine, pgo_code_follow(run->code, machine, from, address));
+}
+
 static uint64_t value_if_known(const struct pgo_machine *machine, enum pgo_register number) {
     return machine->unknown & PGO_PLACE_GENERAL(number) ? 0 : machine->registers[number];
 }
 
-static void note_branch(const struct pgo_machine *machine, struct pgo_run *run, const struct pgo_op *op) {
+PGO_INLINE struct pgo_resumption take_branch(struct pgo_machine *machine, const struct pgo_op *op) {
+    struct pgo_run *run = machine->run;
     if (run->frame_pointers)
         run->frame_pointers[run->branch_count] = value_if_known(machine, PGO_RBP);
     run->branches[run->branch_count++] = (struct pgo_taken_branch){
         .from = pgo_op_address(machine, op),
         .to = machine->target,
         .stack_pointer = value_if_known(machine, PGO_RSP),
-        .instructions = run->instructions,
+        .instructions = ++run->instructions,
         .frame = PGO_NO_FRAME,
         .kind = op->variant,
         .size = op->length,
     };
+    if (G_LIKELY(run->branch_count < run->max_branches &&
+                 (run->instructions < run->enough_instructions || run->branch_count < run->min_branches)))
+        return follow(machine, op, machine->target);
+    run->address = machine->target;
+    return end_with(run, PGO_END(COMPLETE));
+}
+
+__attribute__((noinline)) static struct pgo_resumption resume_rarely(struct pgo_machine *machine,
+                                                                     struct pgo_halt halt) {
+    struct pgo_run *run = machine->run;
+    if (halt.step == PGO_STEP_UNKNOWN)
+        halt.step = pgo_forget_results(machine, halt.op, pgo_code_effects(run->code, halt.op));
+    if (halt.step == PGO_STEP_NEXT) {
+        run->instructions++;
+        return go_on_at(machine, halt.op + 1);
+    }
+    run->address = pgo_op_address(machine, halt.op);
+    if (halt.step == PGO_STEP_STRADDLE)
+        return go_on_at(machine, pgo_code_enter_seam(run->code, machine, run->address));
+    return end_with(run, halt.step);
+}
+
+struct pgo_resumption pgo_resume(struct pgo_machine *machine, struct pgo_halt halt) {
+    machine->run->instructions += halt.op - machine->run->resumed_at;
+    if (halt.step == PGO_STEP_TAKEN)
+        return take_branch(machine, halt.op);
+    if (halt.step == PGO_STEP_ONWARD)
+        return follow(machine, halt.op, pgo_op_address(machine, halt.op) + halt.op->distance);
+    return resume_rarely(machine, halt);
 }
 
 enum pgo_burst_end pgo_run(struct pgo_machine *machine, struct pgo_code *code, struct pgo_run *run) {
-    const struct pgo_op *op = pgo_code_find(code, machine, run->address);
-    while (op) {
-        struct pgo_halt halt =
-            G_UNLIKELY(machine->unknown) ? run_one(machine, code, run, op) : op->run(machine, op);
-        run->instructions += halt.op - op;
-        op = halt.op;
-        if (G_UNLIKELY(halt.step == PGO_STEP_UNKNOWN))
-            halt.step = pgo_forget_results(machine, op, pgo_code_effects(code, op));
-
-        if (G_LIKELY(halt.step == PGO_STEP_TAKEN)) {
-            run->instructions++;
-            note_branch(machine, run, op);
-            run->address = machine->target;
-            if (run->branch_count == run->max_branches ||
-                (run->instructions >= run->enough_instructions && run->branch_count >= run->min_branches))
-                return PGO_BURST_COMPLETE;
-        } else if (halt.step == PGO_STEP_ONWARD) {
-            run->address = pgo_op_address(machine, op) + op->distance;
-        } else if (halt.step == PGO_STEP_NEXT) {
-            run->instructions++;
-            op++;
-            continue;
-        } else {
-            run->address = pgo_op_address(machine, op);
-            if (halt.step != PGO_STEP_STRADDLE)
-                return halt.step - PGO_STEP_END;
-            op = pgo_code_enter_seam(code, machine, run->address);
-            continue;
-        }
-        if (run->instructions >= run->max_instructions)
-            return PGO_BURST_TOO_LONG;
-        op = pgo_code_follow(code, machine, op, run->address);
-    }
-    return machine->view.failure - PGO_STEP_END;
+    machine->run = run;
+    run->code = code;
+    struct pgo_resumption next = go_on_at(machine, pgo_code_find(code, machine, run->address));
+    for (struct pgo_halt halt; (halt = next.run(machine, next.op)).op;)
+        next = pgo_resume(machine, halt);
+    return run->end;
 }

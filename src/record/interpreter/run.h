@@ -13,6 +13,11 @@ struct pgo_run {
     uint32_t min_branches, max_branches;
     uint64_t enough_instructions, max_instructions;
     uint32_t branches_seen; /* taken or not; counted only while a register is unknown */
+
+    /* pgo_run()'s own. */
+    struct pgo_code *code;
+    const struct pgo_op *resumed_at;
+    enum pgo_burst_end end;
 };
 
 /* Interprets from `run->address` on, and adds to `run`. */

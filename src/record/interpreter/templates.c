@@ -19,8 +19,10 @@ enum {
     STORE_VECTOR = 0x0f11,
     SHIFT_BY_IMMEDIATE = 0xc1,
     TEST_IMMEDIATE = 0xf7,
+    SHORT_JUMP = 0x70,
+    INDIRECT = 0xff,
 };
-enum { ADD_EXTENSION = 0, AND_EXTENSION = 4, SHR_EXTENSION = 5 };
+enum { ADD_EXTENSION = 0, AND_EXTENSION = 4, JUMP_EXTENSION = 4, SHR_EXTENSION = 5 };
 
 /* In RAX: an address. In RCX: the source. In RDX: the target. */
 #define FIELD(name) pgo_in_memory(PGO_RDI, offsetof(struct pgo_machine, name))
@@ -29,9 +31,23 @@ static struct pgo_place slot(unsigned number) {
     return pgo_in_memory(PGO_RDI, offsetof(struct pgo_machine, registers) + number * sizeof(uint64_t));
 }
 
-static void leave_if(const struct pgo_template *t, unsigned condition, const uint8_t *exit) {
+static void leave_if(const struct pgo_template *t, unsigned condition) {
     pgo_emit_constant(t->out, PGO_RSI, t->offset);
-    pgo_emit_jump(t->out, condition, exit);
+    pgo_emit_jump(t->out, condition, t->exit);
+}
+
+/* Each branch has an indirect jump of its own, which mostly has one target and so is easy to predict. */
+static void emit_halt(const struct pgo_template *t) {
+    pgo_emit_constant(t->out, PGO_RSI, t->offset);
+    pgo_emit_call(t->out, t->detour);
+    pgo_emit(t->out, 4, INDIRECT, JUMP_EXTENSION, pgo_in_register(PGO_RAX));
+}
+
+static void emit_halt_if(const struct pgo_template *t, unsigned condition) {
+    pgo_emit_value(t->out, SHORT_JUMP + (condition ^ 1), 2);
+    uint32_t start = t->out->bytes.len;
+    emit_halt(t);
+    t->out->bytes.at[start - 1] = t->out->bytes.len - start;
 }
 
 static void compute_address(const struct pgo_template *t, unsigned base, unsigned index,
@@ -61,7 +77,7 @@ static struct pgo_place look_up(const struct pgo_template *t, unsigned size, boo
     pgo_emit(t->out, 8, SUBTRACT_FROM, PGO_RAX, entry);
     pgo_emit_value(t->out, 0x3d48, 2); /* cmp $..., %rax */
     pgo_emit_value(t->out, PGO_PAGE_SIZE - size, 4);
-    leave_if(t, PGO_IF_ABOVE, t->handler_exit);
+    leave_if(t, PGO_IF_ABOVE);
     entry.displacement += offsetof(struct pgo_tlb_entry, bytes);
     pgo_emit(t->out, 8, ADD_FROM, PGO_RAX, entry);
     return pgo_in_memory(PGO_RAX, 0);
@@ -112,7 +128,7 @@ static void save_flags(struct pgo_template *t, unsigned undefined) {
 static void restore_flags(const struct pgo_template *t, unsigned needed) {
     pgo_emit(t->out, 4, TEST_IMMEDIATE, 0, FIELD(flags));
     pgo_emit_value(t->out, needed << 16, 4);
-    leave_if(t, PGO_IF_NOT_EQUAL, t->handler_exit);
+    leave_if(t, PGO_IF_NOT_EQUAL);
     pgo_emit(t->out, 8, LOAD, PGO_RDX, pgo_in_register(PGO_RAX));
     pgo_emit(t->out, 4, LOAD, PGO_RAX, FIELD(flags));
     pgo_emit_value(t->out, 0x9e7f04, 3); /* add $127, %al; sahf */
@@ -166,7 +182,7 @@ static void emit_vector_move(const struct pgo_template *t) {
     const struct pgo_op *op = t->op;
     pgo_emit_sized(t->out, 1, TEST_IMMEDIATE, 0, FIELD(has_vectors));
     pgo_emit_value(t->out, true, 1);
-    leave_if(t, PGO_IF_EQUAL, t->handler_exit);
+    leave_if(t, PGO_IF_EQUAL);
     struct pgo_place source = FIELD(vectors), target = source;
     source.displacement += op->source * PGO_VECTOR_SIZE;
     target.displacement += op->target * PGO_VECTOR_SIZE;
@@ -236,7 +252,7 @@ static bool emit_conditional(struct pgo_template *t, unsigned live_flags) {
     t->live_flags = must_restore ? needed : live_flags;
 
     if (op->kind == PGO_OP_JUMP_IF) {
-        leave_if(t, condition, t->jump_exit);
+        emit_halt_if(t, condition);
     } else if (op->kind == PGO_OP_SET_IF) {
         pgo_emit(t->out, 1, SET + condition, 0, slot(op->target));
     } else {
@@ -250,6 +266,7 @@ static bool emit_conditional(struct pgo_template *t, unsigned live_flags) {
 bool pgo_template_needs_flags(const struct pgo_op *op, bool are_needed_after) {
     switch (op->kind) {
     case PGO_OP_OTHER:
+    case PGO_OP_HALT:
     case PGO_OP_JUMP_IF:
     case PGO_OP_MOVE_IF:
     case PGO_OP_SET_IF:
@@ -269,8 +286,11 @@ bool pgo_template_emit(struct pgo_template *template) {
     template->live_flags = 0;
     switch ((enum pgo_op_kind)template->op->kind) {
     case PGO_OP_OTHER:
-        leave_if(template, PGO_ALWAYS, template->handler_exit);
+        leave_if(template, PGO_ALWAYS);
         return false;
+    case PGO_OP_HALT:
+        emit_halt(template);
+        break;
     case PGO_OP_NOTHING:
         break;
     case PGO_OP_MOVE:

@@ -10,9 +10,9 @@
 struct pgo_template {
     struct pgo_emitter *out;
     const struct pgo_op *op;
-    /* An exit takes the operation's offset in ESI, and passes it to its handler, or to that of a jump. */
-    uint32_t offset;
-    const uint8_t *handler_exit, *jump_exit;
+    uint32_t offset;       /* of the operation, which the code below takes in ESI */
+    const uint8_t *exit;   /* to jump to; it leaves for the handler */
+    const uint8_t *detour; /* to call; it halts, resumes, and returns with the next handler in RAX */
     bool are_flags_needed; /* after the operation */
     uint16_t live_flags;   /* those that the processor has before it, and is then set to those after it */
 };

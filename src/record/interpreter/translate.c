@@ -8,7 +8,7 @@ static struct pgo_halt halt(struct pgo_machine *machine, const struct pgo_op *op
 }
 
 struct pgo_op pgo_halting_op(enum pgo_step step, uint32_t key) {
-    return (struct pgo_op){.run = halt, .variant = step, .key = key};
+    return (struct pgo_op){.run = halt, .kind = PGO_OP_HALT, .variant = step, .key = key};
 }
 
 PGO_HANDLER(do_nothing, PGO_STEP_NEXT)
