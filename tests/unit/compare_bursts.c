@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <time.h>
 
 struct options {
@@ -164,7 +165,9 @@ static struct totals compare(char **command, const struct options *options) {
 
 static void print(const struct totals *totals) {
 #define FIELD(name) printf("\"" #name "\": %" PRIu64 ", ", totals->name)
-    printf("{");
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("{\"peak_kilobytes\": %ld, ", usage.ru_maxrss);
     FIELD(bursts), FIELD(branches), FIELD(instructions), FIELD(pages), FIELD(nanoseconds);
     FIELD(stepped_bursts), FIELD(stepped_branches), FIELD(wrong_bursts), FIELD(miscompiled_bursts);
     printf("\"ends\": {\"complete\": %" PRIu64, totals->ends[PGO_BURST_COMPLETE]);
@@ -177,6 +180,7 @@ static void print(const struct totals *totals) {
 int main(int argc, char **argv) {
     struct options options = {.bursts = 100, .branches = 1024, .step_every = 1, .interval = 2000};
     int min_complete = 0;
+    gboolean only_reports = false;
     const GOptionEntry entries[] = {
         {"bursts", 0, 0, G_OPTION_ARG_INT, &options.bursts,
          "Predict N bursts; the command restarts as needed", "N"},
@@ -187,6 +191,7 @@ int main(int argc, char **argv) {
         {"min-complete", 0, 0, G_OPTION_ARG_INT, &min_complete, "Fail unless N percent are complete", "N"},
         {"fixed-code", 0, 0, G_OPTION_ARG_NONE, &options.is_code_fixed, "Take the code not to change", NULL},
         {"alone", 0, 0, G_OPTION_ARG_NONE, &options.is_alone, "Run no second interpreter, for timing", NULL},
+        {"report-only", 0, 0, G_OPTION_ARG_NONE, &only_reports, "Exit with 0 whatever the result", NULL},
         {"verbose", 0, 0, G_OPTION_ARG_NONE, &options.is_verbose, "Say where bursts end early", NULL},
         {0},
     };
@@ -200,6 +205,8 @@ int main(int argc, char **argv) {
     stay_on_this_cpu();
     struct totals totals = compare(argv + 1, &options);
     print(&totals);
+    if (only_reports)
+        return 0;
     return totals.wrong_bursts || totals.miscompiled_bursts ||
            totals.ends[PGO_BURST_COMPLETE] * 100 < totals.bursts * min_complete;
 }

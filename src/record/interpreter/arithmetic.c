@@ -32,6 +32,7 @@
 #define DEFINE_SHIFT(name, operation, mnemonic) \
     DEFINE_OPERATION(name, operation, mnemonic, "%%cl", "%%cl", "%%cl", "%%cl")
 
+/* NOLINTBEGIN(bugprone-branch-clone): the branches differ within the assembly. */
 DEFINE_BINARY(add, PGO_ADD, "add")
 DEFINE_BINARY(subtract, PGO_SUB, "sub")
 DEFINE_BINARY(bitwise_and, PGO_AND, "and")
@@ -40,6 +41,7 @@ DEFINE_BINARY(bitwise_xor, PGO_XOR, "xor")
 DEFINE_SHIFT(shift_left, PGO_SHL, "shl")
 DEFINE_SHIFT(shift_right, PGO_SHR, "shr")
 DEFINE_SHIFT(shift_right_signed, PGO_SAR, "sar")
+/* NOLINTEND(bugprone-branch-clone) */
 
 struct pgo_flags pgo_flags_of_comparison(unsigned size, uint64_t left, uint64_t right) {
     struct pgo_flags flags;

@@ -224,7 +224,8 @@ const struct pgo_op *pgo_code_find(struct pgo_code *code, struct pgo_machine *ma
     return key ? op_at(code, &machine->view, key) : NULL;
 }
 
-const struct pgo_op *pgo_code_link(struct pgo_code *code, struct pgo_machine *machine, const struct pgo_op *from, uint64_t address) {
+const struct pgo_op *pgo_code_link(struct pgo_code *code, struct pgo_machine *machine,
+                                   const struct pgo_op *from, uint64_t address) {
     uint32_t key = enter(code, machine, address);
     if (!key)
         return NULL;

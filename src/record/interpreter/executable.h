@@ -14,5 +14,6 @@ struct pgo_executable {
 void pgo_executable_init(struct pgo_executable *memory);
 void pgo_executable_deinit(struct pgo_executable *memory);
 
-/* Copies code to `memory->next` and returns that, or NULL. No generated code may be running. */
+/* Copies code to `memory->next` and returns that, or NULL. No other thread may be running code from `memory`.
+ */
 void *pgo_executable_append(struct pgo_executable *memory, const void *code, size_t size);

@@ -51,7 +51,8 @@ pgo_handler *pgo_translate_gather(const struct pgo_instruction *instruction, str
                           .scale = memory->mem.scale,
                           .is_avx512 = is->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX,
                           .is_scatter = memory == &instruction->operands[0]};
-    op->size = (shape.is_avx512 ? is->raw.evex.W : is->raw.vex.W) ? 8 : 4;
+    bool is_wide = shape.is_avx512 ? is->raw.evex.W : is->raw.vex.W;
+    op->size = is_wide ? 8 : 4;
     op->target = pgo_vector_register(instruction->operands[shape.is_scatter ? 2 : 0].reg.value);
     op->source = pgo_vector_register(memory->mem.index);
     shape.count = is->avx.vector_length / 8 / MAX(op->size, shape.index_size);

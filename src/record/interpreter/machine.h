@@ -13,9 +13,16 @@ enum pgo_register {
     PGO_RBP,
     PGO_RSI,
     PGO_RDI,
-    PGO_GENERAL_REGISTERS = 16,
+    PGO_R8,
+    PGO_R9,
+    PGO_R10,
+    PGO_R11,
+    PGO_R12,
+    PGO_R13,
+    PGO_R14,
+    PGO_R15,
     /* These let every address be base + index * scale + displacement, and are never unknown. */
-    PGO_ZERO = PGO_GENERAL_REGISTERS,
+    PGO_ZERO,
     PGO_CODE_BASE, /* where the running page of code is mapped */
     PGO_FS_BASE,
     PGO_GS_BASE,
@@ -23,7 +30,13 @@ enum pgo_register {
     PGO_REGISTERS,
 };
 
-enum { PGO_VECTORS = 32, PGO_VECTOR_SIZE = 64, PGO_XMM_SIZE = 16, PGO_MASKS = 8 };
+enum {
+    PGO_GENERAL_REGISTERS = PGO_R15 + 1,
+    PGO_VECTORS = 32,
+    PGO_VECTOR_SIZE = 64,
+    PGO_XMM_SIZE = 16,
+    PGO_MASKS = 8
+};
 
 /* A set of the registers that may be unknown. */
 typedef unsigned __int128 pgo_places;

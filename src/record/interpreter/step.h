@@ -10,7 +10,7 @@ enum pgo_step {
     PGO_STEP_ONWARD,   /* not an instruction: the next one was decoded elsewhere, or not yet */
     PGO_STEP_STRADDLE, /* it runs over into the next page, and so was decoded elsewhere */
     PGO_STEP_END,      /* plus an enum pgo_burst_end */
-    PGO_STEP_LAST = PGO_STEP_END + PGO_BURST_END_COUNT,
+
 };
 
 #define PGO_END(reason) ((enum pgo_step)(PGO_STEP_END + PGO_BURST_##reason))

@@ -164,7 +164,7 @@ static void emit_operands(struct assembler *out, const struct pgo_instruction *i
 
 static void emit_callee_saved(struct assembler *out, const struct pgo_instruction *instruction,
                               bool is_push) {
-    static const uint8_t saved[] = {PGO_RBX, PGO_RBP, 12, 13, 14, 15};
+    static const uint8_t saved[] = {PGO_RBX, PGO_RBP, PGO_R12, PGO_R13, PGO_R14, PGO_R15};
     for (size_t i = 0; i < G_N_ELEMENTS(saved); i++) {
         int number = saved[is_push ? i : G_N_ELEMENTS(saved) - 1 - i];
         if (uses_register(instruction, number) || pgo_general_register(out->machine) == number)

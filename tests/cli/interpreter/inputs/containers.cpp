@@ -26,11 +26,11 @@ template <class T> struct Boxed : Value {
 } // namespace
 
 int main() {
-    std::mt19937 random;
+    std::mt19937 random; // NOLINT(bugprone-random-generator-seed): repeatable
     for (;;) {
         std::map<std::string, std::shared_ptr<Value>> values;
         for (int i = 0; i < 30; i++) {
-            std::string key = std::to_string(random() % 500);
+            const std::string key = std::to_string(random() % 500);
             if (random() % 2)
                 values[key] = std::make_shared<Boxed<double>>(std::normal_distribution<>()(random));
             else

@@ -1,4 +1,5 @@
-/* Endless integer work: sorting, a bytecode loop, division, bit tricks, atomics, thread-local data, longjmp. */
+/* Endless integer work: sorting, a bytecode loop, division, bit tricks, atomics, thread-local data, longjmp.
+ */
 #include <setjmp.h>
 #include <stdatomic.h>
 #include <stdint.h>
