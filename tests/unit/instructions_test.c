@@ -32,9 +32,9 @@ struct fixture {
     _Alignas(64) uint8_t xsave[XSAVE_SIZE];
     size_t xsave_size;
     struct pgo_machine *machine, *real;
-    struct pgo_code store;
+    struct pgo_op_store store;
     struct pgo_code_cache *cache;
-    struct pgo_instruction instruction;
+    struct pgo_full_instruction instruction;
     uint32_t tried[ZYDIS_MNEMONIC_MAX_VALUE + 1], computed[ZYDIS_MNEMONIC_MAX_VALUE + 1];
 };
 
@@ -337,8 +337,8 @@ static int step_processor(struct fixture *f) {
 
 /* Has the instruction run as compiled code, which needs its memory in the TLB. */
 static void prepare_compiled(struct fixture *f, const uint8_t *at) {
-    g_assert_nonnull(pgo_code_find(&f->store, f->machine, (uint64_t)at));
-    pgo_code_compile(&f->store);
+    g_assert_nonnull(pgo_op_store_find(&f->store, f->machine, (uint64_t)at));
+    pgo_op_store_compile(&f->store);
     g_assert_cmpint(pgo_view_write(&f->machine->view, (uint64_t)f->data, DATA_SIZE, f->data), ==,
                     PGO_STEP_NEXT);
     if (below(f, 2))
@@ -356,7 +356,7 @@ static void try_case(struct fixture *f, uint8_t *at) {
     PGO_USE_OWN_MXCSR;
     struct pgo_stopped_thread thread = traced_thread(&f->child);
     pgo_machine_start(f->machine, &thread);
-    pgo_code_begin(&f->store, f->cache);
+    pgo_op_store_begin(&f->store, f->cache);
     if (below(f, 2))
         prepare_compiled(f, at);
     bool hides = below(f, 3) == 0;
@@ -442,7 +442,7 @@ static void test_agrees_with_the_processor(void) {
     f->machine = pgo_machine_create();
     f->real = pgo_machine_create();
     f->cache = pgo_code_cache_create();
-    pgo_code_init(&f->store);
+    pgo_op_store_init(&f->store);
 
     for (int cases = g_test_thorough() ? 20 * CASES : CASES; cases;) {
         uint8_t *at = f->code + PGO_PAGE_SIZE - (below(f, 4) ? 100 : below(f, 8));
@@ -455,7 +455,7 @@ static void test_agrees_with_the_processor(void) {
     check_coverage(f);
 
     traced_kill(&f->child);
-    pgo_code_deinit(&f->store);
+    pgo_op_store_deinit(&f->store);
     pgo_code_cache_destroy(f->cache);
     pgo_machine_destroy(f->real);
     pgo_machine_destroy(f->machine);

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <xmmintrin.h>
 
 enum { PAGE_BYTES = 4096, BRANCHES = 100 };
@@ -20,7 +21,7 @@ struct fixture {
     struct pgo_interpreter *interpreter;
     struct pgo_code_cache *cache;
     struct pgo_burst_limits limits;
-    bool is_code_fixed, has_no_xsave;
+    bool compiles, is_code_fixed, has_no_xsave;
     uint64_t stack[1024], memory[1024];
 };
 
@@ -43,8 +44,8 @@ static bool is_code_fixed(void *context, uint64_t address) {
     return ((const struct fixture *)context)->is_code_fixed;
 }
 
-static void set_up(struct fixture *f, const void *data) {
-    (void)data;
+static void set_up(struct fixture *f, const void *compiles) {
+    f->compiles = compiles;
     f->interpreter = pgo_interpreter_create();
     f->cache = pgo_code_cache_create();
     f->limits.branches = BRANCHES;
@@ -63,6 +64,10 @@ static struct pgo_burst run(struct fixture *f, const void *code, const void *arg
                                          .rdi = (uint64_t)f->memory,
                                          .rsi = (uint64_t)argument};
     struct pgo_stopped_thread thread = {&registers, f, read_own_memory, read_initial_xsave, is_code_fixed};
+    struct pgo_burst burst = pgo_interpreter_run(f->interpreter, f->cache, &thread, f->limits);
+    if (!f->compiles)
+        return burst;
+    pgo_interpreter_compile(f->interpreter);
     return pgo_interpreter_run(f->interpreter, f->cache, &thread, f->limits);
 }
 
@@ -243,10 +248,29 @@ static void test_keeps_own_rounding(struct fixture *f, const void *data) {
     g_assert_cmphex(_mm_getcsr() & ~_MM_EXCEPT_MASK, ==, before);
 }
 
+/* As under systemd's MemoryDenyWriteExecute. It cannot be undone, so this test comes last. */
+static void test_without_generated_code(struct fixture *f, const void *data) {
+    (void)data;
+    enum { SET_MDWE = 65, REFUSE_EXEC_GAIN = 1 };
+    if (prctl(SET_MDWE, REFUSE_EXEC_GAIN, 0, 0, 0)) {
+        g_test_skip("the kernel cannot refuse generated code");
+        return;
+    }
+    EXPECT(compares_floats, UNKNOWN_BRANCH, 0, "comisd %xmm0, %xmm1; ja 1f; 1:" WORK);
+    pgo_interpreter_compile(f->interpreter);
+    EXPECT(ignores_floats, COMPLETE, BRANCHES, "addsd %xmm0, %xmm1" WORK);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
 #define ADD(name, test) g_test_add("/interpreter/" name, struct fixture, NULL, set_up, test, tear_down)
+#define ADD_COMPILED(name, test) \
+    g_test_add("/interpreter/compiled-" name, struct fixture, "yes", set_up, test, tear_down)
     ADD("ends", test_ends);
+    ADD_COMPILED("ends", test_ends);
+    ADD_COMPILED("unknown-values", test_unknown_values);
+    ADD_COMPILED("spin-waits", test_spin_waits);
+    ADD_COMPILED("equal-work", test_equal_work);
     ADD("clock", test_clock);
     ADD("unknown-values", test_unknown_values);
     ADD("spin-waits", test_spin_waits);
@@ -256,5 +280,6 @@ int main(int argc, char **argv) {
     ADD("endless-new-code", test_endless_new_code);
     ADD("call-chains", test_call_chains);
     ADD("keeps-own-rounding", test_keeps_own_rounding);
+    ADD("without-generated-code", test_without_generated_code);
     return g_test_run();
 }

@@ -90,8 +90,8 @@ PGO_INLINE uint64_t compute(enum pgo_operation operation, unsigned size, uint64_
     }
 }
 
-PGO_INLINE enum pgo_step operate(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
-                                 enum pgo_form form, enum pgo_operation operation) {
+PGO_INLINE enum pgo_op_step operate(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
+                                    enum pgo_form form, enum pgo_operation operation) {
     uint64_t left, right;
     PGO_TRY_STEP(pgo_get_source(machine, op, size, form, &right));
     PGO_TRY_STEP(pgo_get_target(machine, op, size, form, &left));
@@ -116,8 +116,8 @@ PGO_HANDLERS_BY_FORM(right_shifts, operate, PGO_SHR)
 PGO_HANDLERS_BY_FORM(signed_right_shifts, operate, PGO_SAR)
 
 /* The forms of imul with two operands, and with an immediate for a third. */
-PGO_INLINE enum pgo_step multiply(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
-                                  enum pgo_form form, bool by_immediate) {
+PGO_INLINE enum pgo_op_step multiply(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
+                                     enum pgo_form form, bool by_immediate) {
     uint64_t source = machine->registers[op->source];
     if (form == PGO_FROM_MEMORY)
         PGO_TRY_STEP(pgo_get_source(machine, op, size, form, &source));
@@ -130,7 +130,7 @@ PGO_INLINE enum pgo_step multiply(struct pgo_machine *machine, const struct pgo_
 PGO_HANDLERS_BY_FORM(multiplications, multiply, false)
 PGO_HANDLERS_BY_FORM(scalings, multiply, true)
 
-static enum pgo_step divide(struct pgo_machine *machine, const struct pgo_op *op, enum pgo_form form) {
+static enum pgo_op_step divide(struct pgo_machine *machine, const struct pgo_op *op, enum pgo_form form) {
     unsigned size = op->size, bits = 8 * size;
     bool is_signed = op->variant;
     uint64_t divisor, low = machine->registers[PGO_RAX];
@@ -167,7 +167,8 @@ PGO_HANDLER(divide_by_memory, divide(machine, op, PGO_FROM_MEMORY))
 
 enum bit_action { KEEP_BIT, SET_BIT, CLEAR_BIT, FLIP_BIT };
 
-PGO_INLINE enum pgo_step test_bit(struct pgo_machine *machine, const struct pgo_op *op, enum pgo_form form) {
+PGO_INLINE enum pgo_op_step test_bit(struct pgo_machine *machine, const struct pgo_op *op,
+                                     enum pgo_form form) {
     unsigned size = op->size;
     int64_t position = pgo_sign_extend(machine->registers[op->source], size);
     uint64_t bit = 1ULL << ((position + op->immediate) & (8 * size - 1));
@@ -187,7 +188,7 @@ PGO_INLINE enum pgo_step test_bit(struct pgo_machine *machine, const struct pgo_
 PGO_HANDLER(test_register_bit, test_bit(machine, op, PGO_IN_REGISTERS))
 PGO_HANDLER(test_memory_bit, test_bit(machine, op, PGO_TO_MEMORY))
 
-static pgo_handler *translate_plain(const struct pgo_instruction *instruction, struct pgo_op *op,
+static pgo_handler *translate_plain(const struct pgo_full_instruction *instruction, struct pgo_op *op,
                                     enum pgo_operation operation,
                                     pgo_handler *const *const handlers[PGO_FORMS]) {
     const ZydisDecodedOperand *source =
@@ -201,7 +202,8 @@ static pgo_handler *translate_plain(const struct pgo_instruction *instruction, s
     return handlers[op->form][op->size];
 }
 
-static pgo_handler *translate_multiplication(const struct pgo_instruction *instruction, struct pgo_op *op) {
+static pgo_handler *translate_multiplication(const struct pgo_full_instruction *instruction,
+                                             struct pgo_op *op) {
     if (instruction->is.operand_count_visible == 1 ||
         !pgo_op_set_operands(op, &instruction->operands[0], &instruction->operands[1]))
         return NULL;
@@ -211,14 +213,14 @@ static pgo_handler *translate_multiplication(const struct pgo_instruction *instr
     return pgo_op_of_kind(op, PGO_OP_SCALE, scalings[op->form][op->size]);
 }
 
-static pgo_handler *translate_division(const struct pgo_instruction *instruction, struct pgo_op *op) {
+static pgo_handler *translate_division(const struct pgo_full_instruction *instruction, struct pgo_op *op) {
     op->variant = instruction->is.mnemonic == ZYDIS_MNEMONIC_IDIV;
     if (!pgo_op_set_operands(op, NULL, instruction->operands))
         return NULL;
     return op->form == PGO_FROM_MEMORY ? divide_by_memory : divide_by_register;
 }
 
-static pgo_handler *translate_bit_test(const struct pgo_instruction *instruction, struct pgo_op *op,
+static pgo_handler *translate_bit_test(const struct pgo_full_instruction *instruction, struct pgo_op *op,
                                        enum bit_action action) {
     op->variant = action;
     if (!pgo_op_set_operands(op, &instruction->operands[0], &instruction->operands[1]))
@@ -226,7 +228,7 @@ static pgo_handler *translate_bit_test(const struct pgo_instruction *instruction
     return op->form == PGO_TO_MEMORY ? test_memory_bit : test_register_bit;
 }
 
-pgo_handler *pgo_translate_arithmetic(const struct pgo_instruction *instruction, struct pgo_op *op) {
+pgo_handler *pgo_translate_arithmetic(const struct pgo_full_instruction *instruction, struct pgo_op *op) {
     static const struct {
         ZydisMnemonic mnemonic;
         enum pgo_operation operation;

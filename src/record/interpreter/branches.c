@@ -5,7 +5,7 @@ PGO_INLINE uint64_t next_address(const struct pgo_machine *machine, const struct
     return pgo_op_address(machine, op) + op->length;
 }
 
-PGO_INLINE enum pgo_step jump(struct pgo_machine *machine, const struct pgo_op *op) {
+PGO_INLINE enum pgo_op_step jump(struct pgo_machine *machine, const struct pgo_op *op) {
     machine->target = next_address(machine, op) + op->distance;
     return PGO_STEP_TAKEN;
 }
@@ -15,7 +15,8 @@ pgo_handler *pgo_jump_handler(void) {
     return jump_directly;
 }
 
-PGO_INLINE enum pgo_step jump_if(struct pgo_machine *machine, const struct pgo_op *op, unsigned condition) {
+PGO_INLINE enum pgo_op_step jump_if(struct pgo_machine *machine, const struct pgo_op *op,
+                                    unsigned condition) {
     if (G_UNLIKELY(pgo_condition_is_unknown(condition, machine->flags)))
         return PGO_STEP_UNKNOWN;
     return pgo_condition_holds(condition, machine->flags) ? jump(machine, op) : PGO_STEP_NEXT;
@@ -32,14 +33,14 @@ PGO_HANDLER(jump_if_no_count,
             pgo_zero_extend(machine->registers[PGO_RCX], op->size) ? PGO_STEP_NEXT : jump(machine, op))
 PGO_HANDLER(count_and_loop, --machine->registers[PGO_RCX] ? jump(machine, op) : PGO_STEP_NEXT)
 
-PGO_INLINE enum pgo_step call(struct pgo_machine *machine, const struct pgo_op *op) {
+PGO_INLINE enum pgo_op_step call(struct pgo_machine *machine, const struct pgo_op *op) {
     PGO_TRY_STEP(pgo_push(machine, next_address(machine, op)));
     return jump(machine, op);
 }
 PGO_HANDLER(call_directly, call(machine, op))
 
-PGO_INLINE enum pgo_step go_through(struct pgo_machine *machine, const struct pgo_op *op, enum pgo_form form,
-                                    bool is_call) {
+PGO_INLINE enum pgo_op_step go_through(struct pgo_machine *machine, const struct pgo_op *op,
+                                       enum pgo_form form, bool is_call) {
     if (form == PGO_FROM_MEMORY)
         PGO_TRY_STEP(pgo_get_source(machine, op, 8, form, &machine->target));
     else
@@ -53,14 +54,14 @@ PGO_HANDLER(jump_through_memory, go_through(machine, op, PGO_FROM_MEMORY, false)
 PGO_HANDLER(call_through_register, go_through(machine, op, PGO_IN_REGISTERS, true))
 PGO_HANDLER(call_through_memory, go_through(machine, op, PGO_FROM_MEMORY, true))
 
-PGO_INLINE enum pgo_step go_back(struct pgo_machine *machine, const struct pgo_op *op) {
+PGO_INLINE enum pgo_op_step go_back(struct pgo_machine *machine, const struct pgo_op *op) {
     PGO_TRY_STEP(pgo_load(machine, machine->registers[PGO_RSP], 8, &machine->target));
     machine->registers[PGO_RSP] += 8 + op->distance;
     return PGO_STEP_TAKEN;
 }
 PGO_HANDLER(return_to_caller, go_back(machine, op))
 
-static pgo_handler *translate_conditional(const struct pgo_instruction *instruction, struct pgo_op *op) {
+static pgo_handler *translate_conditional(const struct pgo_full_instruction *instruction, struct pgo_op *op) {
     op->variant = PGO_BRANCH_CONDITIONAL;
     op->size = instruction->is.address_width / 8;
     switch (instruction->is.mnemonic) {
@@ -78,7 +79,7 @@ static pgo_handler *translate_conditional(const struct pgo_instruction *instruct
     }
 }
 
-static pgo_handler *translate_unconditional(const struct pgo_instruction *instruction, struct pgo_op *op,
+static pgo_handler *translate_unconditional(const struct pgo_full_instruction *instruction, struct pgo_op *op,
                                             bool is_call) {
     if (instruction->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
         op->kind = PGO_OP_HALT;
@@ -94,7 +95,7 @@ static pgo_handler *translate_unconditional(const struct pgo_instruction *instru
     return is_call ? call_through_register : jump_through_register;
 }
 
-pgo_handler *pgo_translate_branch(const struct pgo_instruction *instruction, struct pgo_op *op) {
+pgo_handler *pgo_translate_branch(const struct pgo_full_instruction *instruction, struct pgo_op *op) {
     const ZydisDecodedInstruction *is = &instruction->is;
     if (is->meta.branch_type != ZYDIS_BRANCH_TYPE_SHORT && is->meta.branch_type != ZYDIS_BRANCH_TYPE_NEAR)
         return NULL;

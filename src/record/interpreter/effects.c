@@ -21,7 +21,7 @@ static bool is_integer_computation(const ZydisDecodedInstruction *is) {
     }
 }
 
-bool pgo_instruction_only_computes(const struct pgo_instruction *instruction) {
+bool pgo_instruction_only_computes(const struct pgo_full_instruction *instruction) {
     const ZydisDecodedInstruction *is = &instruction->is;
     switch (is->mnemonic) {
     case ZYDIS_MNEMONIC_FXSAVE:
@@ -73,7 +73,7 @@ bool pgo_instruction_only_computes(const struct pgo_instruction *instruction) {
 }
 
 /* Whether its operands are all that it changes. */
-static bool is_bounded(const struct pgo_instruction *instruction) {
+static bool is_bounded(const struct pgo_full_instruction *instruction) {
     switch (instruction->is.mnemonic) {
     case ZYDIS_MNEMONIC_CPUID:
     case ZYDIS_MNEMONIC_LEA:
@@ -99,7 +99,7 @@ static bool is_x87_register(ZydisRegister name) {
     return name >= ZYDIS_REGISTER_ST0 && name <= ZYDIS_REGISTER_MM7;
 }
 
-bool pgo_instruction_uses_x87(const struct pgo_instruction *instruction) {
+bool pgo_instruction_uses_x87(const struct pgo_full_instruction *instruction) {
     for (int i = 0; i < instruction->is.operand_count; i++)
         if (instruction->operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
             is_x87_register(instruction->operands[i].reg.value))
@@ -140,14 +140,14 @@ static void add_register(struct pgo_effects *effects, const ZydisDecodedInstruct
         effects->obstacle = PGO_END(UNSUPPORTED);
 }
 
-static bool is_bit_string(const struct pgo_instruction *instruction) {
+static bool is_bit_string(const struct pgo_full_instruction *instruction) {
     ZydisMnemonic mnemonic = instruction->is.mnemonic;
     return (mnemonic == ZYDIS_MNEMONIC_BTS || mnemonic == ZYDIS_MNEMONIC_BTR ||
             mnemonic == ZYDIS_MNEMONIC_BTC) &&
            instruction->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
 }
 
-static void add_memory(struct pgo_effects *effects, const struct pgo_instruction *instruction,
+static void add_memory(struct pgo_effects *effects, const struct pgo_full_instruction *instruction,
                        const ZydisDecodedOperand *operand) {
     pgo_places places = places_of(operand->mem.base) | places_of(operand->mem.index);
     effects->reads |= places;
@@ -163,7 +163,7 @@ static void add_memory(struct pgo_effects *effects, const struct pgo_instruction
 }
 
 /* Whether it is like `xor %eax, %eax`, whose result does not depend on the register. */
-static bool is_clearing_idiom(const struct pgo_instruction *instruction) {
+static bool is_clearing_idiom(const struct pgo_full_instruction *instruction) {
     const ZydisDecodedInstruction *is = &instruction->is;
     switch (is->mnemonic) {
     case ZYDIS_MNEMONIC_XOR:
@@ -185,7 +185,7 @@ static bool is_clearing_idiom(const struct pgo_instruction *instruction) {
 }
 
 /* Adds what the operands do not say. */
-static void add_implied(struct pgo_effects *effects, const struct pgo_instruction *instruction) {
+static void add_implied(struct pgo_effects *effects, const struct pgo_full_instruction *instruction) {
     const ZydisDecodedInstruction *is = &instruction->is;
     if (is_clearing_idiom(instruction)) {
         effects->reads = 0;
@@ -219,7 +219,7 @@ static void add_implied(struct pgo_effects *effects, const struct pgo_instructio
     }
 }
 
-struct pgo_effects pgo_effects_of(const struct pgo_instruction *instruction) {
+struct pgo_effects pgo_effects_of(const struct pgo_full_instruction *instruction) {
     const ZydisDecodedInstruction *is = &instruction->is;
     struct pgo_effects effects = {.is_described = true,
                                   .is_branch = is->meta.branch_type != ZYDIS_BRANCH_TYPE_NONE};
@@ -248,8 +248,8 @@ struct pgo_effects pgo_effects_of(const struct pgo_instruction *instruction) {
     return effects;
 }
 
-enum pgo_step pgo_forget_results(struct pgo_machine *machine, const struct pgo_op *op,
-                                 const struct pgo_effects *effects) {
+enum pgo_op_step pgo_forget_results(struct pgo_machine *machine, const struct pgo_op *op,
+                                    const struct pgo_effects *effects) {
     PGO_TRY_STEP(effects->obstacle);
     if (effects->store_size) {
         bool pushes = effects->stack_change < 0;

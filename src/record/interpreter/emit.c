@@ -16,7 +16,7 @@ static bool fits_byte(int32_t value) {
     return value >= INT8_MIN && value <= INT8_MAX;
 }
 
-void pgo_emit(struct pgo_emitter *out, unsigned size, unsigned opcode, unsigned reg, struct pgo_place place) {
+void pgo_emit(struct pgo_emitter *out, unsigned size, unsigned opcode, unsigned reg, struct pgo_rm place) {
     if (size == 2 || size == 8)
         emit_byte(out, size == 2 ? OPERAND_SIZE_PREFIX : REX_W);
     if (opcode >> 8)
@@ -34,12 +34,12 @@ void pgo_emit(struct pgo_emitter *out, unsigned size, unsigned opcode, unsigned 
 }
 
 void pgo_emit_sized(struct pgo_emitter *out, unsigned size, unsigned opcode, unsigned reg,
-                    struct pgo_place place) {
+                    struct pgo_rm place) {
     pgo_emit(out, size, opcode - (size == 1), reg, place);
 }
 
-void pgo_emit_with_immediate(struct pgo_emitter *out, unsigned size, unsigned extension,
-                             struct pgo_place place, int32_t immediate) {
+void pgo_emit_with_immediate(struct pgo_emitter *out, unsigned size, unsigned extension, struct pgo_rm place,
+                             int32_t immediate) {
     pgo_emit(out, size, fits_byte(immediate) ? 0x83 : 0x81, extension, place);
     pgo_emit_value(out, immediate, fits_byte(immediate) ? 1 : 4);
 }

@@ -51,7 +51,8 @@ static struct anchor add_returned(struct pgo_frames *frames, const struct pgo_ru
     return anchor;
 }
 
-static void add_walked(struct pgo_frames *frames, struct pgo_view *view, struct anchor at, uint32_t depth) {
+static void add_walked(struct pgo_frames *frames, struct pgo_memory_view *view, struct anchor at,
+                       uint32_t depth) {
     struct {
         uint64_t frame_pointer, return_address;
     } saved;
@@ -64,7 +65,8 @@ static void add_walked(struct pgo_frames *frames, struct pgo_view *view, struct 
     }
 }
 
-void pgo_frames_build(struct pgo_frames *frames, struct pgo_run *run, struct pgo_view *view, uint32_t depth) {
+void pgo_frames_build(struct pgo_frames *frames, struct pgo_run *run, struct pgo_memory_view *view,
+                      uint32_t depth) {
     frames->frames.len = frames->slots.len = 0;
     struct anchor start = {view->thread->registers->rsp, view->thread->registers->rbp};
     add_walked(frames, view, add_returned(frames, run, start), depth);

@@ -12,4 +12,5 @@ void pgo_frames_deinit(struct pgo_frames *frames);
 
 /* Replaces `frames` with those of `run`, which has just ended in `view`, and sets each branch's `frame`. At
  * most `depth` come from frame pointers. */
-void pgo_frames_build(struct pgo_frames *frames, struct pgo_run *run, struct pgo_view *view, uint32_t depth);
+void pgo_frames_build(struct pgo_frames *frames, struct pgo_run *run, struct pgo_memory_view *view,
+                      uint32_t depth);

@@ -15,7 +15,7 @@ static int64_t element(const uint8_t *vector, unsigned size, unsigned position) 
     return pgo_sign_extend(value, size);
 }
 
-static enum pgo_step transfer(struct pgo_machine *machine, const struct pgo_op *op) {
+static enum pgo_op_step transfer(struct pgo_machine *machine, const struct pgo_op *op) {
     PGO_TRY_STEP(pgo_need_vectors(machine));
     struct shape shape;
     memcpy(&shape, &op->immediate, sizeof shape);
@@ -40,7 +40,7 @@ static enum pgo_step transfer(struct pgo_machine *machine, const struct pgo_op *
 }
 PGO_HANDLER(run_transfer, transfer(machine, op))
 
-pgo_handler *pgo_translate_gather(const struct pgo_instruction *instruction, struct pgo_op *op) {
+pgo_handler *pgo_translate_gather(const struct pgo_full_instruction *instruction, struct pgo_op *op) {
     const ZydisDecodedInstruction *is = &instruction->is;
     const ZydisDecodedOperand *memory = pgo_instruction_memory(instruction);
     if (!memory || memory->mem.type != ZYDIS_MEMOP_TYPE_VSIB || is->address_width != 64 ||

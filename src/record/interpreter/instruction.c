@@ -1,6 +1,7 @@
 #include "record/interpreter/instruction.h"
 
-ZyanStatus pgo_instruction_decode(const uint8_t *bytes, size_t size, struct pgo_instruction *instruction) {
+ZyanStatus pgo_instruction_decode(const uint8_t *bytes, size_t size,
+                                  struct pgo_full_instruction *instruction) {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     /* Linux has no MPX, whose opcodes are therefore no-ops. */
@@ -9,7 +10,7 @@ ZyanStatus pgo_instruction_decode(const uint8_t *bytes, size_t size, struct pgo_
     return ZydisDecoderDecodeFull(&decoder, bytes, size, &instruction->is, instruction->operands);
 }
 
-const ZydisDecodedOperand *pgo_instruction_memory(const struct pgo_instruction *instruction) {
+const ZydisDecodedOperand *pgo_instruction_memory(const struct pgo_full_instruction *instruction) {
     for (int i = 0; i < instruction->is.operand_count_visible; i++)
         if (instruction->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
             return &instruction->operands[i];

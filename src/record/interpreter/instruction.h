@@ -5,16 +5,17 @@
 
 #include <Zydis/Zydis.h>
 
-struct pgo_instruction {
+struct pgo_full_instruction {
     const uint8_t *bytes;
     ZydisDecodedInstruction is;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-ZyanStatus pgo_instruction_decode(const uint8_t *bytes, size_t size, struct pgo_instruction *instruction);
+ZyanStatus pgo_instruction_decode(const uint8_t *bytes, size_t size,
+                                  struct pgo_full_instruction *instruction);
 
 /* The memory operand that is spelled out in the encoding, or NULL. */
-const ZydisDecodedOperand *pgo_instruction_memory(const struct pgo_instruction *instruction);
+const ZydisDecodedOperand *pgo_instruction_memory(const struct pgo_full_instruction *instruction);
 
 /* The number of the general register that `name` is a part of, or -1. */
 int pgo_general_register(ZydisRegister name);
@@ -35,12 +36,12 @@ static inline pgo_handler *pgo_op_of_kind(struct pgo_op *op, enum pgo_op_kind ki
 
 /* Each returns the handler for an instruction of its family, or NULL, and fills in what that needs of `op`.
  * The address of the memory operand is there already. */
-pgo_handler *pgo_translate_move(const struct pgo_instruction *instruction, struct pgo_op *op);
-pgo_handler *pgo_translate_arithmetic(const struct pgo_instruction *instruction, struct pgo_op *op);
-pgo_handler *pgo_translate_branch(const struct pgo_instruction *instruction, struct pgo_op *op);
-pgo_handler *pgo_translate_string(const struct pgo_instruction *instruction, struct pgo_op *op);
-pgo_handler *pgo_translate_vector(const struct pgo_instruction *instruction, struct pgo_op *op);
-pgo_handler *pgo_translate_gather(const struct pgo_instruction *instruction, struct pgo_op *op);
+pgo_handler *pgo_translate_move(const struct pgo_full_instruction *instruction, struct pgo_op *op);
+pgo_handler *pgo_translate_arithmetic(const struct pgo_full_instruction *instruction, struct pgo_op *op);
+pgo_handler *pgo_translate_branch(const struct pgo_full_instruction *instruction, struct pgo_op *op);
+pgo_handler *pgo_translate_string(const struct pgo_full_instruction *instruction, struct pgo_op *op);
+pgo_handler *pgo_translate_vector(const struct pgo_full_instruction *instruction, struct pgo_op *op);
+pgo_handler *pgo_translate_gather(const struct pgo_full_instruction *instruction, struct pgo_op *op);
 
 /* That of a direct jump, which also serves a conditional one that is known to be taken. */
 pgo_handler *pgo_jump_handler(void);

@@ -8,7 +8,7 @@ enum { MAX_INSTRUCTIONS_PER_BRANCH = 256 };
 
 struct pgo_interpreter {
     struct pgo_machine *machine;
-    struct pgo_code code;
+    struct pgo_op_store store;
     PGO_VECTOR(struct pgo_taken_branch) branches;
     PGO_VECTOR(uint64_t) frame_pointers;
     struct pgo_frames frames;
@@ -17,7 +17,7 @@ struct pgo_interpreter {
 struct pgo_interpreter *pgo_interpreter_create(void) {
     struct pgo_interpreter *interpreter = g_new0(struct pgo_interpreter, 1);
     interpreter->machine = pgo_machine_create();
-    pgo_code_init(&interpreter->code);
+    pgo_op_store_init(&interpreter->store);
     return interpreter;
 }
 
@@ -25,7 +25,7 @@ void pgo_interpreter_destroy(struct pgo_interpreter *interpreter) {
     if (!interpreter)
         return;
     pgo_machine_destroy(interpreter->machine);
-    pgo_code_deinit(&interpreter->code);
+    pgo_op_store_deinit(&interpreter->store);
     PGO_FREE(interpreter->branches);
     PGO_FREE(interpreter->frame_pointers);
     pgo_frames_deinit(&interpreter->frames);
@@ -51,8 +51,8 @@ const char *pgo_burst_end_name(enum pgo_burst_end end) {
 static enum pgo_burst_end look_ahead(struct pgo_interpreter *interpreter, struct pgo_run *run) {
     PGO_USE_OWN_MXCSR;
     struct pgo_machine *machine = interpreter->machine;
-    enum pgo_burst_end end = pgo_run(machine, &interpreter->code, run);
-    if (end == PGO_BURST_COMPLETE && pgo_cut_spin_wait(machine, &interpreter->code, run))
+    enum pgo_burst_end end = pgo_run(machine, &interpreter->store, run);
+    if (end == PGO_BURST_COMPLETE && pgo_cut_spin_wait(machine, &interpreter->store, run))
         return PGO_BURST_SPIN_WAIT;
     return end;
 }
@@ -73,9 +73,9 @@ struct pgo_burst pgo_interpreter_run(struct pgo_interpreter *interpreter, struct
         .enough_instructions = limits.instructions,
         .max_instructions = limits.instructions + (uint64_t)min_branches * MAX_INSTRUCTIONS_PER_BRANCH,
     };
-    struct pgo_view *view = &interpreter->machine->view;
+    struct pgo_memory_view *view = &interpreter->machine->view;
     pgo_machine_start(interpreter->machine, thread);
-    pgo_code_begin(&interpreter->code, cache);
+    pgo_op_store_begin(&interpreter->store, cache);
     enum pgo_burst_end end = look_ahead(interpreter, &run);
     if (limits.frames)
         pgo_frames_build(&interpreter->frames, &run, view, limits.frames);
@@ -91,5 +91,5 @@ struct pgo_burst pgo_interpreter_run(struct pgo_interpreter *interpreter, struct
 }
 
 void pgo_interpreter_compile(struct pgo_interpreter *interpreter) {
-    pgo_code_compile(&interpreter->code);
+    pgo_op_store_compile(&interpreter->store);
 }

@@ -70,7 +70,7 @@ struct pgo_machine {
     struct user_fpregs_struct x87;
     struct pgo_xsave_layout xsave_layout;
 
-    struct pgo_view view;
+    struct pgo_memory_view view;
 };
 
 struct pgo_machine *pgo_machine_create(void);
@@ -83,7 +83,7 @@ struct pgo_op;
 
 struct pgo_halt {
     const struct pgo_op *op;
-    enum pgo_step step;
+    enum pgo_op_step step;
 };
 
 /* Runs `op` and those after it, up to one whose step is not PGO_STEP_NEXT. It takes the registers to be
@@ -123,7 +123,7 @@ struct pgo_op {
     pgo_handler *run;
     union {
         int64_t immediate;
-        const struct pgo_stub *stub;
+        const struct pgo_native_stub *stub;
         struct {              /* of one that leads elsewhere */
             int32_t distance; /* from its end; or, for a return, what else it pops */
             uint32_t link;    /* the operation that it last led to */
@@ -144,7 +144,7 @@ struct pgo_op {
 /* Defines a handler from an expression in `machine` and `op`. Each ends in a jump of its own to the next. */
 #define PGO_HANDLER(name, expression)                                                   \
     static struct pgo_halt name(struct pgo_machine *machine, const struct pgo_op *op) { \
-        enum pgo_step step = (expression);                                              \
+        enum pgo_op_step step = (expression);                                           \
         if (step != PGO_STEP_NEXT)                                                      \
             return (struct pgo_halt){op, step};                                         \
         return op[1].run(machine, op + 1);                                              \
@@ -192,8 +192,8 @@ PGO_INLINE void pgo_set_register(struct pgo_machine *machine, unsigned number, u
     machine->registers[number] = kept | pgo_zero_extend(value, size);
 }
 
-PGO_INLINE enum pgo_step pgo_load(struct pgo_machine *machine, uint64_t address, unsigned size,
-                                  uint64_t *value) {
+PGO_INLINE enum pgo_op_step pgo_load(struct pgo_machine *machine, uint64_t address, unsigned size,
+                                     uint64_t *value) {
     *value = 0;
     const void *bytes = pgo_view_load(&machine->view, address, size);
     if (!bytes)
@@ -202,36 +202,36 @@ PGO_INLINE enum pgo_step pgo_load(struct pgo_machine *machine, uint64_t address,
     return PGO_STEP_NEXT;
 }
 
-PGO_INLINE enum pgo_step pgo_store(struct pgo_machine *machine, uint64_t address, unsigned size,
-                                   uint64_t value) {
+PGO_INLINE enum pgo_op_step pgo_store(struct pgo_machine *machine, uint64_t address, unsigned size,
+                                      uint64_t value) {
     return pgo_view_store(&machine->view, address, size, &value);
 }
 
-PGO_INLINE enum pgo_step pgo_push(struct pgo_machine *machine, uint64_t value) {
+PGO_INLINE enum pgo_op_step pgo_push(struct pgo_machine *machine, uint64_t value) {
     PGO_TRY_STEP(pgo_store(machine, machine->registers[PGO_RSP] - 8, 8, value));
     machine->registers[PGO_RSP] -= 8;
     return PGO_STEP_NEXT;
 }
 
 /* The two getters leave a register's bits above `size` as they are. */
-PGO_INLINE enum pgo_step pgo_get_source(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
-                                        enum pgo_form form, uint64_t *value) {
+PGO_INLINE enum pgo_op_step pgo_get_source(struct pgo_machine *machine, const struct pgo_op *op,
+                                           unsigned size, enum pgo_form form, uint64_t *value) {
     if (form == PGO_FROM_MEMORY)
         return pgo_load(machine, pgo_operand_address(machine, op), size, value);
     *value = machine->registers[op->source] + op->immediate;
     return PGO_STEP_NEXT;
 }
 
-PGO_INLINE enum pgo_step pgo_get_target(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
-                                        enum pgo_form form, uint64_t *value) {
+PGO_INLINE enum pgo_op_step pgo_get_target(struct pgo_machine *machine, const struct pgo_op *op,
+                                           unsigned size, enum pgo_form form, uint64_t *value) {
     if (form == PGO_TO_MEMORY)
         return pgo_load(machine, pgo_operand_address(machine, op), size, value);
     *value = machine->registers[op->target];
     return PGO_STEP_NEXT;
 }
 
-PGO_INLINE enum pgo_step pgo_set_target(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
-                                        enum pgo_form form, uint64_t value) {
+PGO_INLINE enum pgo_op_step pgo_set_target(struct pgo_machine *machine, const struct pgo_op *op,
+                                           unsigned size, enum pgo_form form, uint64_t value) {
     if (form == PGO_TO_MEMORY)
         return pgo_store(machine, pgo_operand_address(machine, op), size, value);
     pgo_set_register(machine, op->target, size, value);

@@ -1,8 +1,8 @@
 /* Integer moves: plain, extending and conditional ones, and those of the stack. */
 #include "record/interpreter/instruction.h"
 
-PGO_INLINE enum pgo_step move(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
-                              enum pgo_form form) {
+PGO_INLINE enum pgo_op_step move(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
+                                 enum pgo_form form) {
     uint64_t value;
     PGO_TRY_STEP(pgo_get_source(machine, op, size, form, &value));
     return pgo_set_target(machine, op, size, form, value);
@@ -10,8 +10,8 @@ PGO_INLINE enum pgo_step move(struct pgo_machine *machine, const struct pgo_op *
 PGO_HANDLERS_BY_FORM(moves, move)
 
 /* `size` is the source's. The target has 32 or 64 bits. */
-PGO_INLINE enum pgo_step extend(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
-                                enum pgo_form form, bool is_signed) {
+PGO_INLINE enum pgo_op_step extend(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
+                                   enum pgo_form form, bool is_signed) {
     uint64_t value;
     PGO_TRY_STEP(pgo_get_source(machine, op, size, form, &value));
     machine->registers[op->target] =
@@ -21,8 +21,8 @@ PGO_INLINE enum pgo_step extend(struct pgo_machine *machine, const struct pgo_op
 PGO_HANDLERS_BY_FORM(zero_extensions, extend, false)
 PGO_HANDLERS_BY_FORM(sign_extensions, extend, true)
 
-PGO_INLINE enum pgo_step move_if(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
-                                 enum pgo_form form) {
+PGO_INLINE enum pgo_op_step move_if(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
+                                    enum pgo_form form) {
     if (pgo_condition_is_unknown(op->variant, machine->flags))
         return PGO_STEP_UNKNOWN;
     uint64_t values[2] = {machine->registers[op->target]};
@@ -32,7 +32,7 @@ PGO_INLINE enum pgo_step move_if(struct pgo_machine *machine, const struct pgo_o
 }
 PGO_HANDLERS_BY_FORM(conditional_moves, move_if)
 
-PGO_INLINE enum pgo_step set_if(struct pgo_machine *machine, const struct pgo_op *op, enum pgo_form form) {
+PGO_INLINE enum pgo_op_step set_if(struct pgo_machine *machine, const struct pgo_op *op, enum pgo_form form) {
     if (pgo_condition_is_unknown(op->variant, machine->flags))
         return PGO_STEP_UNKNOWN;
     return pgo_set_target(machine, op, 1, form, pgo_condition_holds(op->variant, machine->flags));
@@ -40,12 +40,13 @@ PGO_INLINE enum pgo_step set_if(struct pgo_machine *machine, const struct pgo_op
 PGO_HANDLER(set_register_if, set_if(machine, op, PGO_IN_REGISTERS))
 PGO_HANDLER(set_memory_if, set_if(machine, op, PGO_TO_MEMORY))
 
-PGO_INLINE enum pgo_step load_address(struct pgo_machine *machine, const struct pgo_op *op, unsigned size) {
+PGO_INLINE enum pgo_op_step load_address(struct pgo_machine *machine, const struct pgo_op *op,
+                                         unsigned size) {
     return pgo_set_target(machine, op, size, PGO_IN_REGISTERS, pgo_operand_address(machine, op));
 }
 PGO_SIZED_HANDLERS(address_loads, load_address)
 
-PGO_INLINE enum pgo_step push(struct pgo_machine *machine, const struct pgo_op *op, enum pgo_form form) {
+PGO_INLINE enum pgo_op_step push(struct pgo_machine *machine, const struct pgo_op *op, enum pgo_form form) {
     uint64_t value;
     PGO_TRY_STEP(pgo_get_source(machine, op, 8, form, &value));
     return pgo_push(machine, value);
@@ -53,7 +54,8 @@ PGO_INLINE enum pgo_step push(struct pgo_machine *machine, const struct pgo_op *
 PGO_HANDLER(push_register, push(machine, op, PGO_IN_REGISTERS))
 PGO_HANDLER(push_memory, push(machine, op, PGO_FROM_MEMORY))
 
-PGO_INLINE enum pgo_step pop(struct pgo_machine *machine, enum pgo_register top, enum pgo_register target) {
+PGO_INLINE enum pgo_op_step pop(struct pgo_machine *machine, enum pgo_register top,
+                                enum pgo_register target) {
     uint64_t value;
     PGO_TRY_STEP(pgo_load(machine, machine->registers[top], 8, &value));
     machine->registers[PGO_RSP] = machine->registers[top] + 8;
@@ -63,7 +65,7 @@ PGO_INLINE enum pgo_step pop(struct pgo_machine *machine, enum pgo_register top,
 PGO_HANDLER(pop_register, pop(machine, PGO_RSP, op->target))
 PGO_HANDLER(leave, pop(machine, PGO_RBP, PGO_RBP))
 
-static pgo_handler *translate_stack(const struct pgo_instruction *instruction, struct pgo_op *op) {
+static pgo_handler *translate_stack(const struct pgo_full_instruction *instruction, struct pgo_op *op) {
     if (instruction->is.operand_width != 64)
         return NULL;
     if (instruction->is.mnemonic == ZYDIS_MNEMONIC_LEAVE)
@@ -77,7 +79,7 @@ static pgo_handler *translate_stack(const struct pgo_instruction *instruction, s
     return op->form == PGO_FROM_MEMORY ? push_memory : pgo_op_of_kind(op, PGO_OP_PUSH, push_register);
 }
 
-static pgo_handler *translate_pair(const struct pgo_instruction *instruction, struct pgo_op *op) {
+static pgo_handler *translate_pair(const struct pgo_full_instruction *instruction, struct pgo_op *op) {
     const ZydisDecodedOperand *target = &instruction->operands[0], *source = &instruction->operands[1];
     if (!pgo_op_set_operands(op, target, source))
         return NULL;
@@ -103,7 +105,7 @@ static pgo_handler *translate_pair(const struct pgo_instruction *instruction, st
     }
 }
 
-pgo_handler *pgo_translate_move(const struct pgo_instruction *instruction, struct pgo_op *op) {
+pgo_handler *pgo_translate_move(const struct pgo_full_instruction *instruction, struct pgo_op *op) {
     op->variant = instruction->is.opcode % 16;
     if (instruction->is.meta.category == ZYDIS_CATEGORY_CMOV)
         return translate_pair(instruction, op);

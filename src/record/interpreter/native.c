@@ -94,7 +94,7 @@ static bool has_set(ZydisISASet set) {
     return has_avx512_set(set);
 }
 
-static bool fits_stub(const struct pgo_instruction *instruction, const ZydisDecodedOperand *operand) {
+static bool fits_stub(const struct pgo_full_instruction *instruction, const ZydisDecodedOperand *operand) {
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
         return operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM &&
                operand->mem.type == ZYDIS_MEMOP_TYPE_MEM && operand == pgo_instruction_memory(instruction) &&
@@ -109,7 +109,7 @@ static bool fits_stub(const struct pgo_instruction *instruction, const ZydisDeco
            (name >= ZYDIS_REGISTER_ST0 && name <= ZYDIS_REGISTER_X87TAG);
 }
 
-bool pgo_can_run_natively(const struct pgo_instruction *instruction) {
+bool pgo_can_run_natively(const struct pgo_full_instruction *instruction) {
     switch (instruction->is.mnemonic) {
     case ZYDIS_MNEMONIC_DIV: /* these can trap */
     case ZYDIS_MNEMONIC_IDIV:
@@ -137,8 +137,8 @@ bool pgo_can_run_natively(const struct pgo_instruction *instruction) {
 enum { X87_EXCEPTIONS = 0x3f };
 
 /* With a constant `size`, the memory operand moves in one piece. */
-PGO_INLINE enum pgo_step run_stub(struct pgo_machine *machine, const struct pgo_op *op, size_t size) {
-    const struct pgo_stub *stub = op->stub;
+PGO_INLINE enum pgo_op_step run_stub(struct pgo_machine *machine, const struct pgo_op *op, size_t size) {
+    const struct pgo_native_stub *stub = op->stub;
     if (stub->uses_vectors)
         PGO_TRY_STEP(pgo_need_vectors(machine));
     /* Unmasked x87 exceptions would be raised in this process. */
@@ -176,7 +176,7 @@ PGO_HANDLER(run_on_8_bytes, run_stub(machine, op, 8))
 PGO_HANDLER(run_on_16_bytes, run_stub(machine, op, 16))
 PGO_HANDLER(run_on_any_bytes, run_stub(machine, op, op->stub->memory_size))
 
-pgo_handler *pgo_native_handler(const struct pgo_stub *stub) {
+pgo_handler *pgo_native_handler(const struct pgo_native_stub *stub) {
     switch (stub->memory_size) {
     case 0:
         return run_in_registers;

@@ -3,7 +3,7 @@
 
 #include "record/interpreter/instruction.h"
 
-bool pgo_can_run_natively(const struct pgo_instruction *instruction);
+bool pgo_can_run_natively(const struct pgo_full_instruction *instruction);
 
 /* The handler for an operation with this stub. */
-pgo_handler *pgo_native_handler(const struct pgo_stub *stub);
+pgo_handler *pgo_native_handler(const struct pgo_native_stub *stub);

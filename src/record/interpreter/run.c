@@ -5,11 +5,11 @@
 /* Handlers take their registers to be known. So while any is not, they run one at a time, under guard. */
 static struct pgo_halt run_one(struct pgo_machine *machine, const struct pgo_op *op) {
     struct pgo_run *run = machine->run;
-    const struct pgo_effects *effects = pgo_code_effects(run->code, op);
+    const struct pgo_effects *effects = pgo_op_store_effects(run->store, op);
     if (machine->unknown & effects->reads)
         return (struct pgo_halt){op, PGO_STEP_UNKNOWN};
     struct pgo_op alone[] = {*op, pgo_halting_op(PGO_STEP_NEXT, 0)};
-    enum pgo_step step = pgo_code_handler(run->code, op)(machine, alone).step;
+    enum pgo_op_step step = pgo_op_store_handler(run->store, op)(machine, alone).step;
     if (step == PGO_STEP_NEXT || step == PGO_STEP_TAKEN)
         machine->unknown &= ~effects->writes;
     run->branches_seen += effects->is_branch;
@@ -22,7 +22,7 @@ static struct pgo_halt finish(struct pgo_machine *machine, const struct pgo_op *
     return (struct pgo_halt){0};
 }
 
-static struct pgo_resumption end_with(struct pgo_run *run, enum pgo_step step) {
+static struct pgo_resumption end_with(struct pgo_run *run, enum pgo_op_step step) {
     run->end = step - PGO_STEP_END;
     return (struct pgo_resumption){finish, NULL};
 }
@@ -41,7 +41,7 @@ PGO_INLINE struct pgo_resumption follow(struct pgo_machine *machine, const struc
     run->address = address;
     if (G_UNLIKELY(run->instructions >= run->max_instructions))
         return end_with(run, PGO_END(TOO_LONG));
-    return go_on_at(machine, pgo_code_follow(run->code, machine, from, address));
+    return go_on_at(machine, pgo_op_store_follow(run->store, machine, from, address));
 }
 
 static uint64_t value_if_known(const struct pgo_machine *machine, enum pgo_register number) {
@@ -72,14 +72,14 @@ __attribute__((noinline)) static struct pgo_resumption resume_rarely(struct pgo_
                                                                      struct pgo_halt halt) {
     struct pgo_run *run = machine->run;
     if (halt.step == PGO_STEP_UNKNOWN)
-        halt.step = pgo_forget_results(machine, halt.op, pgo_code_effects(run->code, halt.op));
+        halt.step = pgo_forget_results(machine, halt.op, pgo_op_store_effects(run->store, halt.op));
     if (halt.step == PGO_STEP_NEXT) {
         run->instructions++;
         return go_on_at(machine, halt.op + 1);
     }
     run->address = pgo_op_address(machine, halt.op);
     if (halt.step == PGO_STEP_STRADDLE)
-        return go_on_at(machine, pgo_code_enter_seam(run->code, machine, run->address));
+        return go_on_at(machine, pgo_op_store_enter_seam(run->store, machine, run->address));
     return end_with(run, halt.step);
 }
 
@@ -92,10 +92,10 @@ struct pgo_resumption pgo_resume(struct pgo_machine *machine, struct pgo_halt ha
     return resume_rarely(machine, halt);
 }
 
-enum pgo_burst_end pgo_run(struct pgo_machine *machine, struct pgo_code *code, struct pgo_run *run) {
+enum pgo_burst_end pgo_run(struct pgo_machine *machine, struct pgo_op_store *store, struct pgo_run *run) {
     machine->run = run;
-    run->code = code;
-    struct pgo_resumption next = go_on_at(machine, pgo_code_find(code, machine, run->address));
+    run->store = store;
+    struct pgo_resumption next = go_on_at(machine, pgo_op_store_find(store, machine, run->address));
     for (struct pgo_halt halt; (halt = next.run(machine, next.op)).op;)
         next = pgo_resume(machine, halt);
     return run->end;

@@ -1,7 +1,7 @@
 /* The interpreter's loop. */
 #pragma once
 
-#include "record/interpreter/code.h"
+#include "record/interpreter/op_store.h"
 
 struct pgo_run {
     uint64_t address; /* of the next instruction */
@@ -15,10 +15,10 @@ struct pgo_run {
     uint32_t branches_seen; /* taken or not; counted only while a register is unknown */
 
     /* pgo_run()'s own. */
-    struct pgo_code *code;
+    struct pgo_op_store *store;
     const struct pgo_op *resumed_at;
     enum pgo_burst_end end;
 };
 
 /* Interprets from `run->address` on, and adds to `run`. */
-enum pgo_burst_end pgo_run(struct pgo_machine *machine, struct pgo_code *code, struct pgo_run *run);
+enum pgo_burst_end pgo_run(struct pgo_machine *machine, struct pgo_op_store *store, struct pgo_run *run);

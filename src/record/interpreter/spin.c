@@ -18,7 +18,7 @@ static uint32_t start_of_repeats(const struct pgo_run *run, uint32_t period) {
 /* Whether the loop leaves memory as it is, and its branches depend on nothing that it changes, such as a
  * count of its rounds. Registers that change are made unknown until no more do; a loop that still goes round
  * then will do so for ever. */
-static bool waits_for_ever(struct pgo_machine *machine, struct pgo_code *code, uint64_t address,
+static bool waits_for_ever(struct pgo_machine *machine, struct pgo_op_store *store, uint64_t address,
                            uint32_t period) {
     uint64_t digest = pgo_view_digest(&machine->view);
     machine->unknown |= ~PGO_PLACES_GENERAL;
@@ -34,7 +34,7 @@ static bool waits_for_ever(struct pgo_machine *machine, struct pgo_code *code, u
                                 .min_branches = period,
                                 .max_branches = period,
                                 .max_instructions = MAX_INSTRUCTIONS};
-        if (pgo_run(machine, code, &probe) != PGO_BURST_COMPLETE || probe.address != address ||
+        if (pgo_run(machine, store, &probe) != PGO_BURST_COMPLETE || probe.address != address ||
             probe.instructions > MAX_INSTRUCTIONS || pgo_view_digest(&machine->view) != digest)
             return false;
 
@@ -53,12 +53,12 @@ static bool waits_for_ever(struct pgo_machine *machine, struct pgo_code *code, u
     return false;
 }
 
-bool pgo_cut_spin_wait(struct pgo_machine *machine, struct pgo_code *code, struct pgo_run *run) {
+bool pgo_cut_spin_wait(struct pgo_machine *machine, struct pgo_op_store *store, struct pgo_run *run) {
     for (uint32_t period = 1; period <= MAX_PERIOD; period++) {
         uint32_t start = start_of_repeats(run, period);
         if (run->branch_count - start < MAX(MAX_PERIOD, MIN_ITERATIONS * period))
             continue;
-        if (!waits_for_ever(machine, code, run->address, period))
+        if (!waits_for_ever(machine, store, run->address, period))
             return false;
         run->branch_count = start;
         run->address = run->branches[start - 1].to;

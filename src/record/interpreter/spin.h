@@ -6,4 +6,4 @@
 
 /* If the complete `run` ends in a spin-wait, cuts it after the first iteration and returns true. It goes on
  * interpreting to find out, and spoils the machine's registers. */
-bool pgo_cut_spin_wait(struct pgo_machine *machine, struct pgo_code *code, struct pgo_run *run);
+bool pgo_cut_spin_wait(struct pgo_machine *machine, struct pgo_op_store *store, struct pgo_run *run);

@@ -3,7 +3,7 @@
 
 #include "record/interpreter/interpreter.h"
 
-enum pgo_step {
+enum pgo_op_step {
     PGO_STEP_NEXT,
     PGO_STEP_TAKEN,    /* it branched to the machine's `target` */
     PGO_STEP_UNKNOWN,  /* it did not run, and its results are to become unknown */
@@ -13,13 +13,13 @@ enum pgo_step {
 
 };
 
-#define PGO_END(reason) ((enum pgo_step)(PGO_STEP_END + PGO_BURST_##reason))
+#define PGO_END(reason) ((enum pgo_op_step)(PGO_STEP_END + PGO_BURST_##reason))
 
-#define PGO_TRY_STEP(call)            \
-    do {                              \
-        enum pgo_step step_ = (call); \
-        if (step_ != PGO_STEP_NEXT)   \
-            return step_;             \
+#define PGO_TRY_STEP(call)               \
+    do {                                 \
+        enum pgo_op_step step_ = (call); \
+        if (step_ != PGO_STEP_NEXT)      \
+            return step_;                \
     } while (0)
 
 /* For the bodies of handlers, which are compiled once for each constant size and form. */

@@ -18,7 +18,7 @@ static void advance(struct pgo_machine *machine, enum action action, uint64_t by
         machine->registers[PGO_RDI] += bytes;
 }
 
-static enum pgo_step do_element(struct pgo_machine *machine, enum action action, unsigned size) {
+static enum pgo_op_step do_element(struct pgo_machine *machine, enum action action, unsigned size) {
     uint64_t value = machine->registers[PGO_RAX], other;
     if (action != STORE && action != SCAN)
         PGO_TRY_STEP(pgo_load(machine, machine->registers[PGO_RSI], size, &value));
@@ -35,7 +35,7 @@ static enum pgo_step do_element(struct pgo_machine *machine, enum action action,
 }
 
 /* Ascending fills, and copies that do not feed on their own output, go a buffer at a time. */
-static enum pgo_step do_in_bulk(struct pgo_machine *machine, enum action action, unsigned size) {
+static enum pgo_op_step do_in_bulk(struct pgo_machine *machine, enum action action, unsigned size) {
     uint64_t *registers = machine->registers;
     uint8_t buffer[PGO_PAGE_SIZE];
     for (size_t i = 0; action == STORE && i < MIN(sizeof buffer, registers[PGO_RCX] * size); i++)
@@ -51,8 +51,8 @@ static enum pgo_step do_in_bulk(struct pgo_machine *machine, enum action action,
     return PGO_STEP_NEXT;
 }
 
-static enum pgo_step repeat(struct pgo_machine *machine, enum action action, unsigned size,
-                            enum repetition repetition) {
+static enum pgo_op_step repeat(struct pgo_machine *machine, enum action action, unsigned size,
+                               enum repetition repetition) {
     uint64_t *registers = machine->registers;
     if (repetition == ONCE)
         return do_element(machine, action, size);
@@ -74,14 +74,14 @@ static enum pgo_step repeat(struct pgo_machine *machine, enum action action, uns
 }
 PGO_HANDLER(run_string, repeat(machine, op->variant, op->size, op->immediate))
 
-static enum pgo_step set_direction(struct pgo_machine *machine, bool is_descending) {
+static enum pgo_op_step set_direction(struct pgo_machine *machine, bool is_descending) {
     machine->is_descending = is_descending;
     return PGO_STEP_NEXT;
 }
 PGO_HANDLER(ascend, set_direction(machine, false))
 PGO_HANDLER(descend, set_direction(machine, true))
 
-pgo_handler *pgo_translate_string(const struct pgo_instruction *instruction, struct pgo_op *op) {
+pgo_handler *pgo_translate_string(const struct pgo_full_instruction *instruction, struct pgo_op *op) {
     const ZydisDecodedInstruction *is = &instruction->is;
     if (is->mnemonic == ZYDIS_MNEMONIC_CLD || is->mnemonic == ZYDIS_MNEMONIC_STD)
         return is->mnemonic == ZYDIS_MNEMONIC_CLD ? ascend : descend;

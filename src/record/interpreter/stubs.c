@@ -5,13 +5,13 @@
 
 enum { MAX_STUB_SIZE = 256 };
 
-void pgo_stubs_init(struct pgo_stubs *stubs, struct pgo_executable *memory) {
+void pgo_native_stubs_init(struct pgo_native_stubs *stubs, struct pgo_executable *memory) {
     stubs->by_encoding =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
     stubs->memory = memory;
 }
 
-void pgo_stubs_deinit(struct pgo_stubs *stubs) {
+void pgo_native_stubs_deinit(struct pgo_native_stubs *stubs) {
     g_hash_table_unref(stubs->by_encoding);
 }
 
@@ -22,7 +22,7 @@ struct relocated {
     ZydisRegister machine; /* the register that points there */
 };
 
-static bool uses_register(const struct pgo_instruction *instruction, int number) {
+static bool uses_register(const struct pgo_full_instruction *instruction, int number) {
     for (int i = 0; i < instruction->is.operand_count; i++)
         if (instruction->operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
             pgo_general_register(instruction->operands[i].reg.value) == number)
@@ -32,7 +32,7 @@ static bool uses_register(const struct pgo_instruction *instruction, int number)
 
 /* Copies the instruction with `rm` as the whole of its address, and without the prefixes for segments,
  * address size and locking. */
-static size_t copy_with_address(const struct pgo_instruction *instruction, uint8_t rm, uint8_t *bytes) {
+static size_t copy_with_address(const struct pgo_full_instruction *instruction, uint8_t rm, uint8_t *bytes) {
     static const uint8_t dropped[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x67, 0xf0};
     const ZydisDecodedInstructionRaw *raw = &instruction->is.raw;
     size_t length = 0;
@@ -50,12 +50,12 @@ static size_t copy_with_address(const struct pgo_instruction *instruction, uint8
     return length + instruction->is.length - rest;
 }
 
-static bool relocate(const struct pgo_instruction *instruction, struct relocated *result) {
+static bool relocate(const struct pgo_full_instruction *instruction, struct relocated *result) {
     /* Each can be a base with no further bytes, whether or not a prefix turns it into R9 to R15. */
     static const uint8_t candidates[] = {PGO_RDI, PGO_RSI, PGO_RDX, PGO_RCX, PGO_RBX};
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
         if (pgo_instruction_memory(instruction)) {
-            struct pgo_instruction copy;
+            struct pgo_full_instruction copy;
             result->length = copy_with_address(instruction, candidates[i], result->bytes);
             if (ZYAN_FAILED(pgo_instruction_decode(result->bytes, result->length, &copy)) ||
                 copy.is.mnemonic != instruction->is.mnemonic || copy.is.length != result->length)
@@ -147,7 +147,8 @@ static void emit_transfer(struct assembler *out, ZydisRegister name, bool is_leg
     emit(out, mnemonic, is_load ? named(name) : home, is_load ? home : named(name));
 }
 
-static void emit_operands(struct assembler *out, const struct pgo_instruction *instruction, bool is_load) {
+static void emit_operands(struct assembler *out, const struct pgo_full_instruction *instruction,
+                          bool is_load) {
     bool is_legacy = instruction->is.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
     /* A narrow load clears the rest of a register, so of two that name the same one, the wider goes last. */
     for (int width = 0; width <= 512; width = width ? 2 * width : 256)
@@ -162,7 +163,7 @@ static void emit_operands(struct assembler *out, const struct pgo_instruction *i
         }
 }
 
-static void emit_callee_saved(struct assembler *out, const struct pgo_instruction *instruction,
+static void emit_callee_saved(struct assembler *out, const struct pgo_full_instruction *instruction,
                               bool is_push) {
     static const uint8_t saved[] = {PGO_RBX, PGO_RBP, PGO_R12, PGO_R13, PGO_R14, PGO_R15};
     for (size_t i = 0; i < G_N_ELEMENTS(saved); i++) {
@@ -173,8 +174,9 @@ static void emit_callee_saved(struct assembler *out, const struct pgo_instructio
     }
 }
 
-static void assemble(struct assembler *out, const struct pgo_instruction *instruction,
-                     const struct relocated *relocated, const struct pgo_stub *stub, bool writes_flags) {
+static void assemble(struct assembler *out, const struct pgo_full_instruction *instruction,
+                     const struct relocated *relocated, const struct pgo_native_stub *stub,
+                     bool writes_flags) {
     static const uint8_t flags_from_ax[] = {0x04, 0x7f, 0x9e};     /* add $127, %al; sahf */
     static const uint8_t flags_to_ax[] = {0x9f, 0x0f, 0x90, 0xc0}; /* lahf; seto %al */
     ZydisEncoderOperand flags = field(out, offsetof(struct pgo_machine, flags.values), 2);
@@ -209,11 +211,11 @@ static void assemble(struct assembler *out, const struct pgo_instruction *instru
     emit(out, ZYDIS_MNEMONIC_RET, none, none);
 }
 
-static struct pgo_stub describe(const struct pgo_instruction *instruction,
-                                const struct pgo_effects *effects) {
+static struct pgo_native_stub describe(const struct pgo_full_instruction *instruction,
+                                       const struct pgo_effects *effects) {
     const ZydisDecodedInstruction *is = &instruction->is;
     const ZydisDecodedOperand *memory = pgo_instruction_memory(instruction);
-    struct pgo_stub stub = {
+    struct pgo_native_stub stub = {
         .memory_size = memory ? memory->size / 8 : 0,
 
         .stores = effects->store_size,
@@ -245,17 +247,18 @@ static struct pgo_stub describe(const struct pgo_instruction *instruction,
     return stub;
 }
 
-const struct pgo_stub *pgo_stubs_get(struct pgo_stubs *stubs, const struct pgo_instruction *instruction) {
+const struct pgo_native_stub *pgo_native_stubs_get(struct pgo_native_stubs *stubs,
+                                                   const struct pgo_full_instruction *instruction) {
     struct relocated relocated;
     if (!stubs->memory->mapping || !pgo_can_run_natively(instruction) || !relocate(instruction, &relocated))
         return NULL;
     g_autoptr(GBytes) encoding = g_bytes_new(relocated.bytes, relocated.length);
-    struct pgo_stub *stub = g_hash_table_lookup(stubs->by_encoding, encoding);
+    struct pgo_native_stub *stub = g_hash_table_lookup(stubs->by_encoding, encoding);
     if (stub)
         return stub;
 
     struct pgo_effects effects = pgo_effects_of(instruction);
-    struct pgo_stub made = describe(instruction, &effects);
+    struct pgo_native_stub made = describe(instruction, &effects);
     struct assembler code = {.machine = relocated.machine};
     assemble(&code, instruction, &relocated, &made, effects.flags);
     if (code.has_failed || !(made.run = pgo_executable_append(stubs->memory, code.bytes, code.length)))

@@ -13,7 +13,7 @@
  * operand. In a stub those are not the thread's, so they are stored as unknown, and never loaded. */
 enum { PGO_X87_WORDS_SIZE = 12, PGO_X87_ENVIRONMENT_SIZE = 28 };
 
-struct pgo_stub {
+struct pgo_native_stub {
     void (*run)(uint8_t *operand); /* the machine's, from which it finds the rest */
     uint16_t tested_flags;
     uint16_t settled_flags; /* those that it always writes */
@@ -24,13 +24,14 @@ struct pgo_stub {
     uint8_t cleared_from;
 };
 
-struct pgo_stubs {
+struct pgo_native_stubs {
     GHashTable *by_encoding;
     struct pgo_executable *memory;
 };
 
-void pgo_stubs_init(struct pgo_stubs *stubs, struct pgo_executable *memory);
-void pgo_stubs_deinit(struct pgo_stubs *stubs);
+void pgo_native_stubs_init(struct pgo_native_stubs *stubs, struct pgo_executable *memory);
+void pgo_native_stubs_deinit(struct pgo_native_stubs *stubs);
 
 /* Finds or makes the stub for an instruction, or returns NULL if it cannot have one. */
-const struct pgo_stub *pgo_stubs_get(struct pgo_stubs *stubs, const struct pgo_instruction *instruction);
+const struct pgo_native_stub *pgo_native_stubs_get(struct pgo_native_stubs *stubs,
+                                                   const struct pgo_full_instruction *instruction);

@@ -27,7 +27,7 @@ enum { ADD_EXTENSION = 0, AND_EXTENSION = 4, JUMP_EXTENSION = 4, SHR_EXTENSION =
 /* In RAX: an address. In RCX: the source. In RDX: the target. */
 #define FIELD(name) pgo_in_memory(PGO_RDI, offsetof(struct pgo_machine, name))
 
-static struct pgo_place slot(unsigned number) {
+static struct pgo_rm slot(unsigned number) {
     return pgo_in_memory(PGO_RDI, offsetof(struct pgo_machine, registers) + number * sizeof(uint64_t));
 }
 
@@ -52,7 +52,7 @@ static void emit_halt_if(const struct pgo_template *t, unsigned condition) {
 
 static void compute_address(const struct pgo_template *t, unsigned base, unsigned index,
                             int32_t displacement) {
-    struct pgo_place sum = pgo_in_memory(PGO_RAX, displacement);
+    struct pgo_rm sum = pgo_in_memory(PGO_RAX, displacement);
     pgo_emit(t->out, 8, LOAD, PGO_RAX, slot(base));
     if (index != PGO_ZERO) {
         pgo_emit(t->out, 8, LOAD, PGO_RCX, slot(index));
@@ -64,10 +64,10 @@ static void compute_address(const struct pgo_template *t, unsigned base, unsigne
 }
 
 /* Turns the address into that of the view's copy, as pgo_tlb_find() does. */
-static struct pgo_place look_up(const struct pgo_template *t, unsigned size, bool is_store) {
+static struct pgo_rm look_up(const struct pgo_template *t, unsigned size, bool is_store) {
     enum { ENTRY_BITS = 4 };
     G_STATIC_ASSERT(sizeof(struct pgo_tlb_entry) == 1 << ENTRY_BITS);
-    struct pgo_place entry = is_store ? FIELD(view.writable) : FIELD(view.readable);
+    struct pgo_rm entry = is_store ? FIELD(view.writable) : FIELD(view.readable);
     entry.index = PGO_RCX;
     pgo_emit(t->out, 4, LOAD, PGO_RCX, pgo_in_register(PGO_RAX));
     pgo_emit(t->out, 4, SHIFT_BY_IMMEDIATE, SHR_EXTENSION, pgo_in_register(PGO_RCX));
@@ -83,21 +83,20 @@ static struct pgo_place look_up(const struct pgo_template *t, unsigned size, boo
     return pgo_in_memory(PGO_RAX, 0);
 }
 
-static struct pgo_place memory_operand(const struct pgo_template *t, unsigned size, bool is_store) {
+static struct pgo_rm memory_operand(const struct pgo_template *t, unsigned size, bool is_store) {
     compute_address(t, t->op->base, t->op->index, t->op->displacement);
     return look_up(t, size, is_store);
 }
 
-static struct pgo_place source_place(const struct pgo_template *t, unsigned size) {
+static struct pgo_rm source_place(const struct pgo_template *t, unsigned size) {
     return t->op->form == PGO_FROM_MEMORY ? memory_operand(t, size, false) : slot(t->op->source);
 }
 
-static struct pgo_place target_place(const struct pgo_template *t, bool is_store) {
+static struct pgo_rm target_place(const struct pgo_template *t, bool is_store) {
     return t->op->form == PGO_TO_MEMORY ? memory_operand(t, t->op->size, is_store) : slot(t->op->target);
 }
 
-static void load(const struct pgo_template *t, enum pgo_register number, unsigned size,
-                 struct pgo_place place) {
+static void load(const struct pgo_template *t, enum pgo_register number, unsigned size, struct pgo_rm place) {
     pgo_emit(t->out, MAX(size, 4), size < 4 ? MOVZX_BYTE + size - 1 : LOAD, number, place);
 }
 
@@ -137,7 +136,7 @@ static void restore_flags(const struct pgo_template *t, unsigned needed) {
 
 static void emit_move(const struct pgo_template *t) {
     if (t->op->form == PGO_TO_MEMORY) {
-        struct pgo_place target = target_place(t, true);
+        struct pgo_rm target = target_place(t, true);
         load_source(t, t->op->size);
         pgo_emit_sized(t->out, t->op->size, STORE, PGO_RCX, target);
     } else {
@@ -165,7 +164,7 @@ static void emit_address_load(const struct pgo_template *t) {
 
 static void emit_push(const struct pgo_template *t) {
     compute_address(t, PGO_RSP, PGO_ZERO, -8);
-    struct pgo_place top = look_up(t, 8, true);
+    struct pgo_rm top = look_up(t, 8, true);
     load_source(t, 8);
     pgo_emit(t->out, 8, STORE, PGO_RCX, top);
     pgo_emit_with_immediate(t->out, 8, ADD_EXTENSION, slot(PGO_RSP), -8);
@@ -183,7 +182,7 @@ static void emit_vector_move(const struct pgo_template *t) {
     pgo_emit_sized(t->out, 1, TEST_IMMEDIATE, 0, FIELD(has_vectors));
     pgo_emit_value(t->out, true, 1);
     leave_if(t, PGO_IF_EQUAL);
-    struct pgo_place source = FIELD(vectors), target = source;
+    struct pgo_rm source = FIELD(vectors), target = source;
     source.displacement += op->source * PGO_VECTOR_SIZE;
     target.displacement += op->target * PGO_VECTOR_SIZE;
     if (op->form != PGO_IN_REGISTERS)
@@ -212,7 +211,7 @@ static void emit_arithmetic(struct pgo_template *t) {
     };
     const struct pgo_op *op = t->op;
     bool writes = op->variant != PGO_CMP && op->variant != PGO_TEST;
-    struct pgo_place target = target_place(t, writes);
+    struct pgo_rm target = target_place(t, writes);
     if (encodings[op->variant].has_source)
         load_source(t, op->size);
     if (keeps_carry(op) && t->are_flags_needed)
@@ -229,7 +228,7 @@ static void emit_arithmetic(struct pgo_template *t) {
 }
 
 static void emit_multiplication(struct pgo_template *t, bool by_immediate) {
-    struct pgo_place source = source_place(t, t->op->size);
+    struct pgo_rm source = source_place(t, t->op->size);
     if (by_immediate)
         pgo_emit_constant(t->out, PGO_RDX, pgo_zero_extend(t->op->immediate, t->op->size));
     else

@@ -7,13 +7,13 @@ static struct pgo_halt halt(struct pgo_machine *machine, const struct pgo_op *op
     return (struct pgo_halt){op, op->variant};
 }
 
-struct pgo_op pgo_halting_op(enum pgo_step step, uint32_t key) {
+struct pgo_op pgo_halting_op(enum pgo_op_step step, uint32_t key) {
     return (struct pgo_op){.run = halt, .kind = PGO_OP_HALT, .variant = step, .key = key};
 }
 
 PGO_HANDLER(do_nothing, PGO_STEP_NEXT)
 
-static enum pgo_step compute_address(struct pgo_machine *machine, const struct pgo_op *op) {
+static enum pgo_op_step compute_address(struct pgo_machine *machine, const struct pgo_op *op) {
     machine->registers[PGO_SCRATCH] =
         pgo_zero_extend(pgo_operand_address(machine, op) + op->immediate, op->size);
     return PGO_STEP_NEXT;
@@ -37,7 +37,7 @@ static uint8_t segment_register(const ZydisDecodedOperand *memory) {
 
 /* Gives the instruction's operation the address of its memory operand, and returns it. That is `ops[0]`,
  * unless a rare kind of address needs an operation of its own first, which has no length. */
-static struct pgo_op *set_address(const struct pgo_instruction *instruction, struct pgo_op *ops) {
+static struct pgo_op *set_address(const struct pgo_full_instruction *instruction, struct pgo_op *ops) {
     const ZydisDecodedOperand *memory = pgo_instruction_memory(instruction);
     if (!memory)
         return ops;
@@ -85,7 +85,7 @@ static bool does_nothing(const ZydisDecodedInstruction *is) {
 }
 
 /* What becomes of an instruction that has no handler. */
-static enum pgo_step step_of_unmodelled(const ZydisDecodedInstruction *is) {
+static enum pgo_op_step step_of_unmodelled(const ZydisDecodedInstruction *is) {
     if (is->meta.category == ZYDIS_CATEGORY_SYSCALL || is->meta.category == ZYDIS_CATEGORY_INTERRUPT)
         return PGO_END(SYSTEM_CALL);
     if (is->mnemonic == ZYDIS_MNEMONIC_PAUSE || is->meta.category == ZYDIS_CATEGORY_WAITPKG)
@@ -95,9 +95,9 @@ static enum pgo_step step_of_unmodelled(const ZydisDecodedInstruction *is) {
     return is->meta.branch_type == ZYDIS_BRANCH_TYPE_NONE ? PGO_STEP_UNKNOWN : PGO_END(UNSUPPORTED);
 }
 
-static pgo_handler *choose_handler(struct pgo_stubs *stubs, const struct pgo_instruction *instruction,
-                                   struct pgo_op *op) {
-    static pgo_handler *(*const families[])(const struct pgo_instruction *, struct pgo_op *) = {
+static pgo_handler *choose_handler(struct pgo_native_stubs *stubs,
+                                   const struct pgo_full_instruction *instruction, struct pgo_op *op) {
+    static pgo_handler *(*const families[])(const struct pgo_full_instruction *, struct pgo_op *) = {
         pgo_translate_move,   pgo_translate_branch, pgo_translate_arithmetic,
         pgo_translate_vector, pgo_translate_string, pgo_translate_gather,
     };
@@ -108,26 +108,27 @@ static pgo_handler *choose_handler(struct pgo_stubs *stubs, const struct pgo_ins
         if (handler)
             return handler;
     }
-    if ((op->stub = pgo_stubs_get(stubs, instruction)))
+    if ((op->stub = pgo_native_stubs_get(stubs, instruction)))
         return pgo_native_handler(op->stub);
     op->variant = step_of_unmodelled(&instruction->is);
     return halt;
 }
 
-struct pgo_translation pgo_translate(struct pgo_stubs *stubs, const uint8_t *bytes, size_t size, uint32_t key,
-                                     struct pgo_op ops[static PGO_MAX_OPS]) {
-    struct pgo_instruction instruction;
+struct pgo_translated pgo_translate_instruction(struct pgo_native_stubs *stubs, const uint8_t *bytes,
+                                                size_t size, uint32_t key,
+                                                struct pgo_op ops[static PGO_MAX_OPS]) {
+    struct pgo_full_instruction instruction;
     ZyanStatus status = pgo_instruction_decode(bytes, size, &instruction);
     if (ZYAN_FAILED(status)) {
         /* It may be valid, and newer than Zydis. */
         *ops = pgo_halting_op(status == ZYDIS_STATUS_NO_MORE_DATA ? PGO_STEP_STRADDLE : PGO_END(UNSUPPORTED),
                               key);
-        return (struct pgo_translation){.op_count = 1, .is_last = true};
+        return (struct pgo_translated){.op_count = 1, .is_last = true};
     }
     *ops = (struct pgo_op){.key = key, .length = instruction.is.length};
     struct pgo_op *op = set_address(&instruction, ops);
     op->run = choose_handler(stubs, &instruction, op);
-    return (struct pgo_translation){
+    return (struct pgo_translated){
         .op_count = op - ops + 1,
         .length = instruction.is.length,
         .is_last = op->run == halt || instruction.is.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE,

@@ -5,8 +5,8 @@
 enum { LOWER_VECTORS = 16, MXCSR_BITS = 16 };
 
 /* Legacy SSE leaves the rest of the target alone; the later encodings clear it. */
-PGO_INLINE enum pgo_step move(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
-                              enum pgo_form form, bool clears_rest) {
+PGO_INLINE enum pgo_op_step move(struct pgo_machine *machine, const struct pgo_op *op, unsigned size,
+                                 enum pgo_form form, bool clears_rest) {
     PGO_TRY_STEP(pgo_need_vectors(machine));
     const void *source = machine->vectors[op->source];
     if (form == PGO_TO_MEMORY)
@@ -32,7 +32,7 @@ DEFINE_MOVES(xmm_moves, 16, true)
 DEFINE_MOVES(ymm_moves, 32, true)
 DEFINE_MOVES(zmm_moves, 64, true)
 
-PGO_INLINE enum pgo_step clear_from(struct pgo_machine *machine, size_t offset) {
+PGO_INLINE enum pgo_op_step clear_from(struct pgo_machine *machine, size_t offset) {
     PGO_TRY_STEP(pgo_need_vectors(machine));
     for (int i = 0; i < LOWER_VECTORS; i++)
         memset(machine->vectors[i] + offset, 0, PGO_VECTOR_SIZE - offset);
@@ -41,7 +41,7 @@ PGO_INLINE enum pgo_step clear_from(struct pgo_machine *machine, size_t offset) 
 PGO_HANDLER(clear_upper, clear_from(machine, PGO_XMM_SIZE))
 PGO_HANDLER(clear_all, clear_from(machine, 0))
 
-static enum pgo_step read_mxcsr(struct pgo_machine *machine, uint64_t address) {
+static enum pgo_op_step read_mxcsr(struct pgo_machine *machine, uint64_t address) {
     uint64_t value;
     PGO_TRY_STEP(pgo_need_vectors(machine));
     PGO_TRY_STEP(pgo_load(machine, address, 4, &value));
@@ -52,13 +52,13 @@ static enum pgo_step read_mxcsr(struct pgo_machine *machine, uint64_t address) {
 }
 PGO_HANDLER(load_mxcsr, read_mxcsr(machine, pgo_operand_address(machine, op)))
 
-static enum pgo_step write_mxcsr(struct pgo_machine *machine, uint64_t address) {
+static enum pgo_op_step write_mxcsr(struct pgo_machine *machine, uint64_t address) {
     PGO_TRY_STEP(pgo_need_vectors(machine));
     return pgo_store(machine, address, 4, pgo_get_mxcsr(machine));
 }
 PGO_HANDLER(store_mxcsr, write_mxcsr(machine, pgo_operand_address(machine, op)))
 
-static pgo_handler *translate_move(const struct pgo_instruction *instruction, struct pgo_op *op) {
+static pgo_handler *translate_move(const struct pgo_full_instruction *instruction, struct pgo_op *op) {
     const ZydisDecodedInstruction *is = &instruction->is;
     if (is->encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX ||
         (is->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX && is->avx.mask.mode != ZYDIS_MASK_MODE_DISABLED))
@@ -83,7 +83,7 @@ static pgo_handler *translate_move(const struct pgo_instruction *instruction, st
     return is->avx.vector_length == 256 ? ymm_moves[op->form] : zmm_moves[op->form];
 }
 
-pgo_handler *pgo_translate_vector(const struct pgo_instruction *instruction, struct pgo_op *op) {
+pgo_handler *pgo_translate_vector(const struct pgo_full_instruction *instruction, struct pgo_op *op) {
     switch (instruction->is.mnemonic) {
     case ZYDIS_MNEMONIC_MOVAPS:
     case ZYDIS_MNEMONIC_MOVUPS:

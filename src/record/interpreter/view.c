@@ -13,12 +13,12 @@ static void set_tlb_entry(struct pgo_tlb_entry *tlb, uint64_t number, uint8_t *b
     tlb[number % PGO_TLB_SIZE].bytes = bytes;
 }
 
-static void clear_tlb_entries(struct pgo_view *view, uint64_t number) {
+static void clear_tlb_entries(struct pgo_memory_view *view, uint64_t number) {
     set_tlb_entry(view->readable, number, NULL);
     set_tlb_entry(view->writable, number, NULL);
 }
 
-void pgo_view_init(struct pgo_view *view) {
+void pgo_view_init(struct pgo_memory_view *view) {
     for (uint64_t number = 0; number < PGO_TLB_SIZE; number++)
         clear_tlb_entries(view, number);
     view->by_number = g_hash_table_new(NULL, NULL);
@@ -26,13 +26,13 @@ void pgo_view_init(struct pgo_view *view) {
     view->buffers = pgo_pool_alloc(MAX_BUFFERS, PGO_PAGE_SIZE);
 }
 
-void pgo_view_deinit(struct pgo_view *view) {
+void pgo_view_deinit(struct pgo_memory_view *view) {
     g_hash_table_unref(view->by_number);
     g_free(view->pages);
     g_aligned_free(view->buffers);
 }
 
-void pgo_view_reset(struct pgo_view *view, const struct pgo_stopped_thread *thread) {
+void pgo_view_reset(struct pgo_memory_view *view, const struct pgo_stopped_thread *thread) {
     for (uint32_t i = 0; i < view->page_count; i++)
         clear_tlb_entries(view, view->pages[i].number);
     g_hash_table_remove_all(view->by_number);
@@ -40,7 +40,7 @@ void pgo_view_reset(struct pgo_view *view, const struct pgo_stopped_thread *thre
     view->thread = thread;
 }
 
-struct pgo_view_page *pgo_view_page(struct pgo_view *view, uint64_t address) {
+struct pgo_view_page *pgo_view_page(struct pgo_memory_view *view, uint64_t address) {
     uint64_t number = address >> PGO_PAGE_BITS;
     struct pgo_view_page *page = g_hash_table_lookup(view->by_number, (void *)number);
     if (page)
@@ -56,7 +56,7 @@ struct pgo_view_page *pgo_view_page(struct pgo_view *view, uint64_t address) {
     return page;
 }
 
-enum pgo_step pgo_view_fetch(struct pgo_view *view, uint64_t address, uint8_t *bytes) {
+enum pgo_op_step pgo_view_fetch(struct pgo_memory_view *view, uint64_t address, uint8_t *bytes) {
     PGO_USE_OWN_MXCSR;
     struct iovec local = {bytes, PGO_PAGE_SIZE};
     struct iovec remote = {(void *)(address - address % PGO_PAGE_SIZE), PGO_PAGE_SIZE};
@@ -66,11 +66,11 @@ enum pgo_step pgo_view_fetch(struct pgo_view *view, uint64_t address, uint8_t *b
     return PGO_STEP_NEXT;
 }
 
-static uint8_t *take_buffer(struct pgo_view *view) {
+static uint8_t *take_buffer(struct pgo_memory_view *view) {
     return view->buffers + (size_t)view->buffer_count++ * PGO_PAGE_SIZE;
 }
 
-static struct pgo_view_page *data_page(struct pgo_view *view, uint64_t address) {
+static struct pgo_view_page *data_page(struct pgo_memory_view *view, uint64_t address) {
     struct pgo_view_page *page = pgo_view_page(view, address);
     if (!page || page->bytes)
         return page;
@@ -84,13 +84,13 @@ static struct pgo_view_page *data_page(struct pgo_view *view, uint64_t address) 
     return page;
 }
 
-static void update_tlb(struct pgo_view *view, const struct pgo_view_page *page) {
+static void update_tlb(struct pgo_memory_view *view, const struct pgo_view_page *page) {
     set_tlb_entry(view->readable, page->number, page->unknown_count ? NULL : page->bytes);
     set_tlb_entry(view->writable, page->number,
                   page->unknown_count || !page->is_written ? NULL : page->bytes);
 }
 
-enum pgo_step pgo_view_read(struct pgo_view *view, uint64_t address, size_t size, void *bytes) {
+enum pgo_op_step pgo_view_read(struct pgo_memory_view *view, uint64_t address, size_t size, void *bytes) {
     for (size_t done = 0, part; done < size; done += part) {
         const struct pgo_view_page *page = data_page(view, address + done);
         if (!page)
@@ -105,7 +105,8 @@ enum pgo_step pgo_view_read(struct pgo_view *view, uint64_t address, size_t size
     return PGO_STEP_NEXT;
 }
 
-enum pgo_step pgo_view_write(struct pgo_view *view, uint64_t address, size_t size, const void *bytes) {
+enum pgo_op_step pgo_view_write(struct pgo_memory_view *view, uint64_t address, size_t size,
+                                const void *bytes) {
     for (size_t done = 0, part; done < size; done += part) {
         struct pgo_view_page *page = data_page(view, address + done);
         if (!page)
@@ -128,12 +129,12 @@ enum pgo_step pgo_view_write(struct pgo_view *view, uint64_t address, size_t siz
     return PGO_STEP_NEXT;
 }
 
-const void *pgo_view_load_slowly(struct pgo_view *view, uint64_t address, size_t size) {
+const void *pgo_view_load_slowly(struct pgo_memory_view *view, uint64_t address, size_t size) {
     view->failure = pgo_view_read(view, address, size, view->bounce);
     return view->failure ? NULL : view->bounce;
 }
 
-uint64_t pgo_view_digest(const struct pgo_view *view) {
+uint64_t pgo_view_digest(const struct pgo_memory_view *view) {
     uint64_t digest = 0;
     for (const struct pgo_view_page *page = view->pages; page < view->pages + view->page_count; page++) {
         if (page->is_written)

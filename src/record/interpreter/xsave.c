@@ -42,7 +42,7 @@ static bool read_area(const struct pgo_stopped_thread *thread, struct area *area
     return thread->read_xsave(thread->context, &request) && request.iov_len >= sizeof area->legacy;
 }
 
-enum pgo_step pgo_xsave_load(struct pgo_machine *machine) {
+enum pgo_op_step pgo_xsave_load(struct pgo_machine *machine) {
     struct area area = {0};
     if (!read_area(machine->view.thread, &area))
         return PGO_END(UNSUPPORTED);

@@ -7,9 +7,9 @@
 struct pgo_xsave_layout pgo_xsave_layout_of_processor(void);
 
 /* The slow path of pgo_need_vectors(). */
-enum pgo_step pgo_xsave_load(struct pgo_machine *machine);
+enum pgo_op_step pgo_xsave_load(struct pgo_machine *machine);
 
-PGO_INLINE enum pgo_step pgo_need_vectors(struct pgo_machine *machine) {
+PGO_INLINE enum pgo_op_step pgo_need_vectors(struct pgo_machine *machine) {
     return G_LIKELY(machine->has_vectors) ? PGO_STEP_NEXT : pgo_xsave_load(machine);
 }
 

@@ -9,7 +9,7 @@
 
 enum { PGO_VISITED_PAGES = 512 };
 
-struct pgo_code {
+struct pgo_op_store {
     /* Two direct-mapped short cuts: to the pages that this burst has checked, and from keys to `ops`. */
     struct pgo_visited_page {
         uint64_t tag; /* see pgo_page_tag() */
@@ -25,7 +25,7 @@ struct pgo_code {
     GHashTable *by_bytes; /* to the identifier */
     uint32_t vdso_pages;  /* they have the first identifiers */
     struct pgo_executable executable;
-    struct pgo_stubs stubs;
+    struct pgo_native_stubs stubs;
     struct pgo_compiler compiler;
     uint64_t epoch; /* tells caches whether their identifiers are from this lifetime of this store */
     struct pgo_code_cache *cache;
@@ -36,40 +36,41 @@ PGO_INLINE uint64_t pgo_page_tag(uint64_t address) {
     return address / PGO_PAGE_SIZE + 1;
 }
 
-void pgo_code_init(struct pgo_code *code);
-void pgo_code_deinit(struct pgo_code *code);
+void pgo_op_store_init(struct pgo_op_store *store);
+void pgo_op_store_deinit(struct pgo_op_store *store);
 
 /* Starts a burst in the address space of `cache`. If the store is full, it starts afresh. */
-void pgo_code_begin(struct pgo_code *code, struct pgo_code_cache *cache);
+void pgo_op_store_begin(struct pgo_op_store *store, struct pgo_code_cache *cache);
 
 /* Returns the operation at `address`, and makes its page the machine's running one; or returns NULL, with the
  * reason in the machine's view. */
-const struct pgo_op *pgo_code_find(struct pgo_code *code, struct pgo_machine *machine, uint64_t address);
+const struct pgo_op *pgo_op_store_find(struct pgo_op_store *store, struct pgo_machine *machine,
+                                       uint64_t address);
 
-/* The slow path of pgo_code_follow(). */
-const struct pgo_op *pgo_code_link(struct pgo_code *code, struct pgo_machine *machine,
-                                   const struct pgo_op *from, uint64_t address);
+/* The slow path of pgo_op_store_follow(). */
+const struct pgo_op *pgo_op_store_link(struct pgo_op_store *store, struct pgo_machine *machine,
+                                       const struct pgo_op *from, uint64_t address);
 
-/* The same as pgo_code_find(), but quicker where `from` has led to `address` before. */
-PGO_INLINE const struct pgo_op *pgo_code_follow(struct pgo_code *code, struct pgo_machine *machine,
-                                                const struct pgo_op *from, uint64_t address) {
-    const struct pgo_visited_page *visited = &code->visited[address / PGO_PAGE_SIZE % PGO_VISITED_PAGES];
-    const struct pgo_op *op = &code->ops[from->link];
+/* The same as pgo_op_store_find(), but quicker where `from` has led to `address` before. */
+PGO_INLINE const struct pgo_op *pgo_op_store_follow(struct pgo_op_store *store, struct pgo_machine *machine,
+                                                    const struct pgo_op *from, uint64_t address) {
+    const struct pgo_visited_page *visited = &store->visited[address / PGO_PAGE_SIZE % PGO_VISITED_PAGES];
+    const struct pgo_op *op = &store->ops[from->link];
     if (G_UNLIKELY(visited->tag != pgo_page_tag(address) ||
                    op->key != visited->page * PGO_PAGE_SIZE + address % PGO_PAGE_SIZE))
-        return pgo_code_link(code, machine, from, address);
+        return pgo_op_store_link(store, machine, from, address);
     machine->registers[PGO_CODE_BASE] = address - address % PGO_PAGE_SIZE;
     return op;
 }
 
 /* The same for an instruction that straddles two pages. */
-const struct pgo_op *pgo_code_enter_seam(struct pgo_code *code, struct pgo_machine *machine,
-                                         uint64_t address);
+const struct pgo_op *pgo_op_store_enter_seam(struct pgo_op_store *store, struct pgo_machine *machine,
+                                             uint64_t address);
 
 /* Compiles what has been decoded since the last call. */
-void pgo_code_compile(struct pgo_code *code);
+void pgo_op_store_compile(struct pgo_op_store *store);
 
 /* The handler of `op`, which runs it alone even if it has been compiled. */
-pgo_handler *pgo_code_handler(const struct pgo_code *code, const struct pgo_op *op);
+pgo_handler *pgo_op_store_handler(const struct pgo_op_store *store, const struct pgo_op *op);
 
-const struct pgo_effects *pgo_code_effects(struct pgo_code *code, const struct pgo_op *op);
+const struct pgo_effects *pgo_op_store_effects(struct pgo_op_store *store, const struct pgo_op *op);
