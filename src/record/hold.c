@@ -7,6 +7,7 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     /* The kernel's codes for a call that it will restart, from include/linux/errno.h. */
@@ -42,18 +43,6 @@ bool pgo_is_held(const struct pgo_holds *holds, pid_t tid) {
     return g_hash_table_contains(holds->by_thread, GINT_TO_POINTER(tid));
 }
 
-bool pgo_hold_might_divert_sigchld(pid_t tid) {
-    /* An older child is not waited out, or a program with a helper process could never be recorded. */
-    const int64_t short_life = 100 * PGO_MILLISECOND;
-    PGO_LOCAL(pgo_pids, children);
-    pgo_proc_children(tid, &children);
-    struct pgo_thread_state child;
-    PGO_FOREACH (pid, children)
-        if (pgo_proc_state(*pid, &child) && (child.age < short_life || child.is_ending))
-            return true;
-    return false;
-}
-
 bool pgo_hold_request(struct pgo_holds *holds, pid_t tid) {
     if (ptrace(PTRACE_SEIZE, tid, NULL, (void *)PTRACE_O_TRACESYSGOOD) != 0)
         return false;
@@ -85,19 +74,15 @@ static bool was_interrupted(const struct user_regs_struct *registers) {
 
 /* The rest of a transfer */
 
-/* A signal that the program ignores wakes a traced thread all the same, and must not end its call. */
-static bool has_handler(pid_t tid, int signal) {
-    return pgo_proc_status(tid, "SigCgt", 16) >> (signal - 1) & 1;
-}
-
 static void end_transfer(struct pgo_holds *holds, pid_t tid, const struct hold *hold, int signal) {
     ptrace(PTRACE_SETREGS, tid, NULL, &hold->transfer.outcome);
     detach(holds, tid, signal);
 }
 
+/* A signal that the program ignores wakes a traced thread all the same, and must not end its call. */
 static void repeat_call(struct pgo_holds *holds, pid_t tid, struct hold *hold, intptr_t signal) {
     struct user_regs_struct next;
-    if (hold->is_cut_short || (signal && has_handler(tid, (int)signal)) ||
+    if (hold->is_cut_short || (signal && pgo_proc_has_handler(tid, (int)signal)) ||
         !pgo_transfer_next(&hold->transfer, &next)) {
         end_transfer(holds, tid, hold, (int)signal);
         return;
@@ -171,16 +156,18 @@ enum pgo_hold_event pgo_hold_update(struct pgo_holds *holds, pid_t tid, int stat
     return event;
 }
 
-/* The end */
+/* Loose ends */
 
-/* Nothing is reported of a leader that ends before its threads, or of an id that an exec gives up. */
-static gboolean is_gone(void *tid, G_GNUC_UNUSED void *hold, G_GNUC_UNUSED void *context) {
+/* Nothing is reported of a leader that ends before its threads, or whose id an exec gives to another. */
+static gboolean is_lost(void *key, G_GNUC_UNUSED void *hold, G_GNUC_UNUSED void *context) {
+    pid_t tid = GPOINTER_TO_INT(key);
     struct pgo_thread_state state;
-    return !pgo_proc_state(GPOINTER_TO_INT(tid), &state) || state.has_ended;
+    return !pgo_proc_state(tid, &state) || state.has_ended ||
+           (pid_t)pgo_proc_status(tid, "TracerPid", 10) != getpid();
 }
 
-bool pgo_holds_are_pending(struct pgo_holds *holds) {
-    g_hash_table_foreach_remove(holds->by_thread, is_gone, NULL);
+bool pgo_holds_sweep(struct pgo_holds *holds) {
+    g_hash_table_foreach_remove(holds->by_thread, is_lost, NULL);
     return g_hash_table_size(holds->by_thread) > 0;
 }
 

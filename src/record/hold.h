@@ -17,10 +17,6 @@ struct pgo_holds {
 void pgo_holds_init(struct pgo_holds *holds);
 void pgo_holds_deinit(struct pgo_holds *holds);
 
-/* Whether a child of the thread may be about to end. While a thread is held, its SIGCHLD goes to another, and
- * wakes that one even if the signal is ignored. */
-bool pgo_hold_might_divert_sigchld(pid_t tid);
-
 /* Asks a thread to stop; waitpid() reports when it has. On failure, errno is ptrace's. */
 bool pgo_hold_request(struct pgo_holds *holds, pid_t tid);
 
@@ -40,8 +36,8 @@ enum pgo_hold_event pgo_hold_update(struct pgo_holds *holds, pid_t tid, int stat
 
 void pgo_hold_release(struct pgo_holds *holds, pid_t tid);
 
-/* Whether a held thread may need the tracer before it can run on by itself. */
-bool pgo_holds_are_pending(struct pgo_holds *holds);
+/* Settles the holds that no report will, and tells whether any are left. Call it now and then. */
+bool pgo_holds_sweep(struct pgo_holds *holds);
 
 /* Makes the threads that are still blocked in the rest of a transfer return what they have moved so far. */
 void pgo_holds_cut_short(struct pgo_holds *holds);

@@ -34,6 +34,10 @@ uint64_t pgo_proc_status(pid_t tid, const char *field, unsigned base) {
     return line ? g_ascii_strtoull(line + strlen(label), NULL, base) : 0;
 }
 
+bool pgo_proc_has_handler(pid_t tid, int signal) {
+    return pgo_proc_status(tid, "SigCgt", 16) >> (signal - 1) & 1;
+}
+
 /* Fields are numbered as in proc(5). `state` points at the third. */
 static long stat_field(const char *state, int number) {
     for (int at = 3; at < number && state; at++)

@@ -24,6 +24,8 @@ char *pgo_proc_read(pid_t tid, const char *name);
 /* The number on the line of the thread's `status` that starts with `field`, or 0. */
 uint64_t pgo_proc_status(pid_t tid, const char *field, unsigned base);
 
+bool pgo_proc_has_handler(pid_t tid, int signal);
+
 bool pgo_proc_state(pid_t tid, struct pgo_thread_state *ret);
 
 /* Each appends to `ret`. */

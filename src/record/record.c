@@ -8,6 +8,8 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+enum { POLLS_PER_SWEEP = 64 };
+
 /* A thread on a processor stops within microseconds. Waking from sleep would take longer than that. */
 static const int64_t spin_time = 50 * PGO_MICROSECOND;
 /* One that takes longer than this is waiting for a processor, and the next need not wait for it. */
@@ -67,7 +69,6 @@ static void sample(struct pgo_recorder *recorder, pid_t tid) {
     if (!pgo_sampler_request(&recorder->sampler, thread))
         return;
     int64_t spin = thread->state.processor == sched_getcpu() ? 0 : spin_time;
-    spin = 0;
     const int64_t asked_at = pgo_now();
     for (int64_t waited = 0; waited < patience && pgo_is_held(&recorder->sampler.holds, tid);
          waited = pgo_now() - asked_at) {
@@ -94,6 +95,8 @@ static struct pgo_error *sample_until(struct pgo_recorder *recorder, int64_t dea
         }
         next_poll = now + poll_interval(recorder);
         pgo_watch_poll(watch, now);
+        if (watch->polls % POLLS_PER_SWEEP == 0)
+            pgo_holds_sweep(&recorder->sampler.holds);
         PGO_FOREACH (tid, watch->due)
             sample(recorder, *tid);
         PGO_TRY(pgo_perf_writer_drain(recorder->sampler.writer));
@@ -169,7 +172,7 @@ struct pgo_error *pgo_recorder_create(const struct pgo_record_options *options, 
 /* Once the front is dead nobody waits for the tracer, which can then take all the time that it needs. */
 static void let_go(struct pgo_recorder *recorder) {
     const int64_t deadline = pgo_now() + grace;
-    while (pgo_holds_are_pending(&recorder->sampler.holds)) {
+    while (pgo_holds_sweep(&recorder->sampler.holds)) {
         int64_t overdue = recorder->front_has_died ? 0 : pgo_now() - deadline;
         if (overdue > grace)
             break; /* in a sleep that nothing interrupts; the kernel lets go of it when the tracer exits */

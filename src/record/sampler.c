@@ -74,7 +74,9 @@ bool pgo_sampler_request(struct pgo_sampler *sampler, struct pgo_thread *thread)
     /* It may have gone to sleep since the poll. */
     if (!pgo_proc_state(thread->tid, &thread->state) || !thread->state.is_runnable)
         return false;
-    if (thread->state.thread_count > 1 && pgo_hold_might_divert_sigchld(thread->tid)) {
+    /* While a thread is held its SIGCHLD goes to a sibling, and wakes that one even if the signal is ignored.
+     */
+    if (thread->state.thread_count > 1 && pgo_thread_is_busy_with_children(thread, pgo_now())) {
         sampler->tally.put_off_stops++;
         return false;
     }

@@ -1,5 +1,6 @@
 #include "record/watch.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 enum {
@@ -15,6 +16,9 @@ static const int64_t max_arrears = 100 * PGO_MILLISECOND;
 /* A process is left alone for this much CPU time. That is when most call exec or PTRACE_TRACEME, which
  * behave differently under a tracer. */
 static const int64_t infancy = PGO_MILLISECOND;
+
+/* An older child is not waited out, or a program with a helper process could never be recorded. */
+static const int64_t short_life = 100 * PGO_MILLISECOND;
 
 static void destroy_thread(void *data) {
     struct pgo_thread *thread = data;
@@ -93,12 +97,17 @@ static bool is_due(const struct pgo_watch *watch, const struct pgo_thread *threa
     return thread->state.is_runnable && thread->credit >= watch->period && !is_infant;
 }
 
-static void look_closer(struct pgo_watch *watch, struct pgo_thread *thread, pgo_pids *found) {
+static void look_closer(struct pgo_watch *watch, struct pgo_thread *thread, int64_t now, pgo_pids *found) {
     if (!pgo_proc_state(thread->tid, &thread->state))
         return;
     if (thread->state.thread_count != thread->process->thread_count)
         list_process(watch, thread->process->pid, found);
+    uint32_t known = found->len;
     list_children(watch, thread->tid, found);
+    if (found->len > known) {
+        thread->births[1] = thread->births[0];
+        thread->births[0] = now;
+    }
 }
 
 /* For a thread that has not run, this costs one read at most. */
@@ -116,7 +125,7 @@ static void poll_thread(struct pgo_watch *watch, struct pgo_thread *thread, int6
     if (has_run)
         advance_clock(watch, thread, clock, now);
     if (has_run || turn % POLLS_PER_SEARCH == 0)
-        look_closer(watch, thread, found);
+        look_closer(watch, thread, now, found);
     if (is_due(watch, thread))
         PGO_PUSH(watch->due, thread->tid);
 }
@@ -141,6 +150,20 @@ void pgo_watch_poll(struct pgo_watch *watch, int64_t now) {
             poll_thread(watch, thread, now, &queue);
     }
     g_hash_table_foreach_remove(watch->processes, has_no_threads, NULL);
+}
+
+bool pgo_thread_is_busy_with_children(const struct pgo_thread *thread, int64_t now) {
+    /* A fork that is under way cannot be seen, only expected. A program with a handler is ready for the
+     * signal in any thread, so it need not lose all the work of one that forks often. */
+    if (now - thread->births[1] < PGO_SECOND && !pgo_proc_has_handler(thread->tid, SIGCHLD))
+        return true;
+    PGO_LOCAL(pgo_pids, children);
+    pgo_proc_children(thread->tid, &children);
+    struct pgo_thread_state child;
+    PGO_FOREACH (pid, children)
+        if (pgo_proc_state(*pid, &child) && (child.age < short_life || child.is_ending))
+            return true;
+    return false;
 }
 
 void pgo_watch_init(struct pgo_watch *watch, pid_t root, bool root_is_child, int64_t period) {

@@ -26,6 +26,7 @@ struct pgo_thread {
     int clock_fd;
     struct pgo_thread_clock clock;
     int64_t active_at;
+    int64_t births[2]; /* when it was last seen with a new child, and when before that */
 };
 
 struct pgo_watch {
@@ -49,5 +50,8 @@ void pgo_watch_poll(struct pgo_watch *watch, int64_t now);
 
 /* NULL if it has ended. */
 struct pgo_thread *pgo_watch_find(const struct pgo_watch *watch, pid_t tid);
+
+/* Whether a child of the thread may start or end at any moment. */
+bool pgo_thread_is_busy_with_children(const struct pgo_thread *thread, int64_t now);
 
 bool pgo_watch_root_has_ended(const struct pgo_watch *watch);

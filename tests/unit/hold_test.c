@@ -100,7 +100,7 @@ static void finish(struct fixture *fixture, enum outcome expected) {
     while ((status = serve(fixture)) == -1)
         continue;
     g_assert_cmpint(WEXITSTATUS(status), ==, expected);
-    g_assert_false(pgo_holds_are_pending(&fixture->holds));
+    g_assert_false(pgo_holds_sweep(&fixture->holds));
     pgo_holds_deinit(&fixture->holds);
     close(fixture->ours);
     close(fixture->theirs);
@@ -163,7 +163,7 @@ static void test_handled_signal(void) {
 static void test_cut_short(void) {
     struct fixture fixture;
     start(&fixture, receive_all, PART);
-    g_assert_true(pgo_holds_are_pending(&fixture.holds));
+    g_assert_true(pgo_holds_sweep(&fixture.holds));
     pgo_holds_cut_short(&fixture.holds);
     finish(&fixture, SHORT);
 }

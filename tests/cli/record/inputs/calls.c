@@ -20,8 +20,10 @@ __attribute__((noinline)) static unsigned seldom(void) {
 }
 
 int main(int argc, char **argv) {
-    for (long end = strtol(argv[argc - 1], NULL, 10); cpu_milliseconds() < end;)
+    long end = cpu_milliseconds() + strtol(argv[argc - 1], NULL, 10);
+    do {
         for (int i = 0; i < 100000; i++)
             if (often() % 4 == 0)
                 state += seldom();
+    } while (cpu_milliseconds() < end);
 }

@@ -137,7 +137,6 @@ static void *work(void *number) {
         take_signals();
         generate(buffer, zeros);
         transfer(buffer, &channel);
-        run_child(round);
     }
     free(buffer);
     return NULL;
@@ -154,6 +153,10 @@ int main(int argc, char **argv) {
     pthread_t threads[MAX_THREADS];
     for (long i = 0; i < thread_count; i++)
         CHECK(pthread_create(&threads[i], NULL, work, (void *)i) == 0);
+    for (long round = 0; round < 2 * rounds + thread_count; round++) {
+        compute(round, 300000);
+        run_child(round);
+    }
     for (long i = 0; i < thread_count; i++)
         pthread_join(threads[i], NULL);
     printf("%lu signals, checksum %lx\n", handled, checksum);
