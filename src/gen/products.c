@@ -10,6 +10,9 @@
 
 #define APART_REMEDY "write a profile for each, with `-o FOLDER/`"
 
+/* The runtime is what the user is after only with so many times the samples of a program that is left out. */
+enum { RUNTIME_LEAD = 10 };
+
 /* A file in the making. The first subject to join it settles what it is. */
 struct draft {
     struct pgo_gen *gen;
@@ -65,6 +68,11 @@ static struct pgo_error *choose_gcc_release(const struct draft *draft, const str
 static struct pgo_error *check_company(const struct draft *draft, const struct pgo_subject *subject) {
     const struct pgo_profile_traits *traits = &draft->profile->traits;
     const struct pgo_binary *binary = subject->binary;
+    /* Its counts would shift what the compiler takes for hot in the rest. */
+    if (pgo_subject_standing(subject) == PGO_STANDING_RUNTIME &&
+        pgo_subject_standing(draft->members.at[0]) != PGO_STANDING_RUNTIME)
+        return pgo_error_advise(pgo_error_create("%s: it is part of the system", subject->path),
+                                "name it with -b, or " APART_REMEDY);
     if (!draft->product.gcc_release &&
         (traits->probes != binary->has_probes || traits->flow_sensitive != binary->elf.is_flow_sensitive))
         return refuse_company(draft, subject,
@@ -247,13 +255,12 @@ static struct pgo_error *name_in_folder(struct draft *draft) {
     return NULL;
 }
 
-/* The subject with most samples among those that were left out; the system's own only if there is no other.
- */
+/* Of the subjects that were left out, the likeliest to be what the user wanted. */
 static struct pgo_subject *chief_absentee(const struct pgo_gen *gen) {
     struct pgo_subject *chief = NULL;
     PGO_FOREACH (subject, gen->subjects)
         if (subject->trouble &&
-            (!chief || (pgo_subject_is_of_system(chief) && !pgo_subject_is_of_system(subject))))
+            (!chief || (subject->samples && pgo_subject_standing(subject) < pgo_subject_standing(chief))))
             chief = subject;
     return chief;
 }
@@ -261,9 +268,10 @@ static struct pgo_subject *chief_absentee(const struct pgo_gen *gen) {
 /* A profile of the C library is no answer to a recording of a program without debug information. */
 static struct pgo_error *check_first_member(const struct pgo_gen *gen, const struct pgo_subject *first) {
     struct pgo_subject *absentee = chief_absentee(gen);
-    bool is_stand_in = absentee && pgo_subject_is_of_system(first) && !pgo_subject_is_of_system(absentee) &&
-                       absentee->samples > first->samples;
-    return is_stand_in ? g_steal_pointer(&absentee->trouble) : NULL;
+    if (!absentee || pgo_subject_standing(absentee) >= pgo_subject_standing(first))
+        return NULL;
+    uint64_t lead = pgo_subject_standing(first) == PGO_STANDING_RUNTIME ? RUNTIME_LEAD : 1;
+    return absentee->samples > first->samples / lead ? g_steal_pointer(&absentee->trouble) : NULL;
 }
 
 /* Writes one file of those of the subjects that it can take, if any. */
@@ -302,9 +310,9 @@ struct pgo_error *pgo_write_products(struct pgo_gen *gen) {
     const char *output = gen->options->output;
     /* The first to join a profile settles its kind, so the user's own code goes first. */
     PGO_LOCAL_VECTOR(struct pgo_subject *, queue);
-    for (int of_system = 0; of_system <= 1; of_system++)
+    for (enum pgo_standing standing = 0; standing < PGO_STANDINGS; standing++)
         PGO_FOREACH (subject, gen->subjects)
-            if (pgo_subject_is_of_system(subject) == of_system)
+            if (pgo_subject_standing(subject) == standing)
                 PGO_PUSH(queue, subject);
     /* Counts need no binary here: it has only to be where the profile is made. */
     if (pgo_gen_family(gen->options) == PGO_FAMILY_COUNTS)

@@ -39,10 +39,23 @@ bool pgo_subject_wants_contexts(const struct pgo_subject *subject, const struct 
            subject->binary->has_probes;
 }
 
-bool pgo_subject_is_of_system(const struct pgo_subject *subject) {
-    static const char *const prefixes[] = {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "//", "["};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_str_has_prefix(subject->path, prefixes[i]))
+static bool has_any_prefix(const char *text, const char *const *prefixes) {
+    for (; *prefixes; prefixes++)
+        if (g_str_has_prefix(text, *prefixes))
             return true;
     return false;
+}
+
+enum pgo_standing pgo_subject_standing(const struct pgo_subject *subject) {
+    static const char *const not_files[] = {"[", "//", NULL};
+    static const char *const folders[] = {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", NULL};
+    static const char *const runtime[] = {"ld-",        "libc.so",      "libc-",       "libm.so", "libm-",
+                                          "libpthread", "libstdc++.so", "libgcc_s.so", "libc++",  NULL};
+    if (subject->is_named)
+        return PGO_STANDING_OWN;
+    if (has_any_prefix(subject->path, not_files))
+        return PGO_STANDING_RUNTIME;
+    if (!has_any_prefix(subject->path, folders))
+        return PGO_STANDING_OWN;
+    return has_any_prefix(pgo_file_name(subject->path), runtime) ? PGO_STANDING_RUNTIME : PGO_STANDING_INSTALLED;
 }

@@ -33,8 +33,15 @@ struct pgo_error *pgo_subject_leave_out(struct pgo_subject *subject, struct pgo_
 /* Whether its output would have calling contexts, if the samples have call chains. */
 bool pgo_subject_wants_contexts(const struct pgo_subject *subject, const struct pgo_gen_options *options);
 
-/* Whether it is the kernel or one of the system's libraries, which the user seldom builds. */
-bool pgo_subject_is_of_system(const struct pgo_subject *subject);
+/* From the likeliest to the least likely to be what the user builds. */
+enum pgo_standing {
+    PGO_STANDING_OWN,
+    PGO_STANDING_INSTALLED, /* a library in the system's folders */
+    PGO_STANDING_RUNTIME,   /* the kernel, or the system's library for C or C++ */
+    PGO_STANDINGS,
+};
+
+enum pgo_standing pgo_subject_standing(const struct pgo_subject *subject);
 
 static inline const char *pgo_file_name(const char *path) {
     const char *slash = strrchr(path, '/');
