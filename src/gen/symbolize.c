@@ -103,34 +103,57 @@ static void shed_cold_contexts(const struct pgo_gen_options *options, const stru
         pgo_profile_filter(profile, is_kept, &(struct trimming){threshold, trimmed});
 }
 
-static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject,
-                                            const struct pgo_gen_options *options,
+/* The tree of contexts, and what the pre-inliner needs beside it. */
+struct growth {
+    const struct pgo_contexts *contexts;
+    uint32_t max_depth;
+    struct pgo_profile *profile;
+    struct pgo_gen_tally *tally;
+    struct pgo_execution execution;
+    struct pgo_context_node root;
+    struct pgo_summary summary;
+    struct pgo_sizes sizes;
+};
+
+static void growth_deinit(struct growth *growth) {
+    pgo_execution_deinit(&growth->execution);
+    pgo_sizes_deinit(&growth->sizes);
+}
+
+static struct pgo_error *grow_half(void *context, size_t half, G_GNUC_UNUSED unsigned worker) {
+    struct growth *growth = context;
+    if (half == 1) {
+        pgo_sizes_init(&growth->sizes, growth->execution.code);
+        return NULL;
+    }
+    pgo_attribute_contexts(&growth->execution, growth->contexts, growth->max_depth, growth->profile, &growth->root,
+                           growth->tally);
+    growth->summary = summarize(growth->profile->names, &growth->root);
+    return NULL;
+}
+
+static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject, const struct pgo_gen_options *options,
                                             struct pgo_profile *profile, struct pgo_symbolized *ret) {
     const struct pgo_binary *binary = subject->binary;
-    const struct pgo_context_options *how = &options->contexts;
-    PGO_GUARD(pgo_execution_deinit) struct pgo_execution execution = {0};
-    PGO_TRY(pgo_contexts_read_code(&execution, binary, &subject->counts.contexts,
-                                   how->no_preinliner ? PGO_DETAIL_KEYS : PGO_DETAIL_LINES,
-                                   &options->parallel));
+    bool preinlines = !options->contexts.no_preinliner;
+    PGO_GUARD(growth_deinit)
+    struct growth growth = {&subject->counts.contexts, MIN(options->contexts.max_depth ?: UINT32_MAX, MAX_CALLERS),
+                            profile, .tally = &ret->tally};
+    PGO_TRY(pgo_contexts_read_code(&growth.execution, binary, growth.contexts,
+                                   preinlines ? PGO_DETAIL_LINES : PGO_DETAIL_KEYS, &options->parallel));
     if (!binary->has_probes)
-        PGO_TRY(check_declarations(execution.code));
+        PGO_TRY(check_declarations(growth.execution.code));
     profile->traits = (struct pgo_profile_traits){.probes = binary->has_probes,
                                                   .flow_sensitive = binary->elf.is_flow_sensitive,
                                                   .contexts = true,
-                                                  .preinlined = !how->no_preinliner};
-    struct pgo_context_node root = {0};
-    pgo_attribute_contexts(&execution, &subject->counts.contexts,
-                           MIN(how->max_depth ?: UINT32_MAX, MAX_CALLERS), profile, &root, &ret->tally);
-    struct pgo_summary summary = summarize(profile->names, &root);
-    if (!how->no_preinliner) {
-        PGO_GUARD(pgo_sizes_deinit) struct pgo_sizes sizes;
-        pgo_sizes_init(&sizes, execution.code);
-        pgo_preinline(&profile->arena, &root, &sizes, &summary);
-    }
-    pgo_context_harvest(&root, profile);
+                                                  .preinlined = preinlines};
+    PGO_TRY(pgo_parallel_for(&options->parallel, NULL, 1 + preinlines, grow_half, &growth));
+    if (preinlines)
+        pgo_preinline(&profile->arena, &growth.root, &growth.sizes, &growth.summary);
+    pgo_context_harvest(&growth.root, profile);
     pgo_profile_settle(profile);
-    shed_cold_contexts(options, &summary, profile, &ret->trimmed);
-    if (!how->flat)
+    shed_cold_contexts(options, &growth.summary, profile, &ret->trimmed);
+    if (!options->contexts.flat)
         PGO_TRY(pgo_profile_nest(profile, false));
     pgo_drop_initialisers(profile);
     return NULL;

@@ -22,7 +22,7 @@
 
 enum {
     FIRST_SLOT_BITS = 12,
-    SLOTS_PER_STEP = 2,
+    SLOTS_PER_STEP = 4,
     /* Under deep recursion, nearly every sample has a stack of its own. They are folded after so many steps.
      */
     MAX_STEPS = 1 << 19,
@@ -32,20 +32,23 @@ struct key {
     uint32_t state, from, to, next_from;
 };
 
-struct __attribute__((aligned(32))) step {
-    struct key key;
-    uint64_t count;
-    uint32_t
-        next; /* the state after it; ABOUT_TRACE: the return address; ABOUT_LEAF: whether it is frameless */
-    struct traits {
-        uint8_t kind;
-        bool has_range;   /* the code from `to` to `next_from` ran straight */
-        bool loses_track; /* it cannot have */
-        bool lands_in_code;
-    } traits;
+enum kind { JUMP, CALL, RETURN };
+
+struct traits {
+    uint8_t kind : 2;
+    bool has_range : 1;   /* the code from `to` to `next_from` ran straight */
+    bool loses_track : 1; /* it cannot have */
+    bool lands_in_code : 1;
 };
 
-enum kind { FREE_SLOT, ANSWER, JUMP, CALL, RETURN };
+struct step {
+    struct key key;
+    uint64_t count;
+    /* The state after it. ABOUT_TRACE: the label that it pushes or pops. ABOUT_LEAF: whether it is frameless. */
+    uint32_t next;
+    struct traits traits;
+    uint32_t sequel : 24; /* a guess at the next step: the one that came last time */
+};
 
 struct link {
     uint32_t offset, stack;
@@ -53,9 +56,9 @@ struct link {
 
 struct pgo_unwinder {
     const struct pgo_elf *elf;
-    struct step *steps;
-    unsigned shift; /* takes a hash to a slot */
-    size_t used;
+    PGO_VECTOR(struct step) steps; /* in the order of their making, so that a sample reads on through memory */
+    uint32_t *slots;               /* indices of steps; 0, that of a dummy, is free */
+    unsigned shift;                /* takes a hash to a slot */
     struct pgo_paths stacks;
     PGO_VECTOR(struct link) chain; /* the last one, outermost first: the next mostly begins alike */
     uint64_t unwound, frameless;   /* the samples of the steps */
@@ -64,51 +67,53 @@ struct pgo_unwinder {
 
 /* The table */
 
-static size_t slot_count(const struct pgo_unwinder *unwinder) {
-    return (size_t)1 << (64 - unwinder->shift);
+static inline bool keys_are_equal(struct key a, struct key b) {
+    return !((a.state ^ b.state) | (a.from ^ b.from) | (a.to ^ b.to) | (a.next_from ^ b.next_from));
 }
 
-static inline struct step *find(const struct pgo_unwinder *unwinder, struct key key) {
-    /* The state is mixed in last, as only it waits for the step before. */
+static inline uint32_t *find(const struct pgo_unwinder *unwinder, struct key key) {
     uint64_t hash = (((uint64_t)key.from << 32 | key.to) + key.next_from * 0xc2b2ae3d27d4eb4fULL) *
                         0x9e3779b97f4a7c15ULL +
                     key.state * 0xd6e8feb86659fd93ULL;
     for (;; hash += 1ULL << unwinder->shift) {
-        struct step *step = &unwinder->steps[hash >> unwinder->shift];
-        if (G_LIKELY(step->key.state == key.state && step->key.from == key.from && step->key.to == key.to &&
-                     step->key.next_from == key.next_from) ||
-            step->traits.kind == FREE_SLOT)
-            return step;
+        uint32_t *slot = &unwinder->slots[hash >> unwinder->shift];
+        if (*slot == 0 || G_LIKELY(keys_are_equal(unwinder->steps.at[*slot].key, key)))
+            return slot;
     }
 }
 
-static struct step *replace_table(struct pgo_unwinder *unwinder, unsigned shift) {
-    struct step *old = unwinder->steps;
+static void index_steps(struct pgo_unwinder *unwinder, unsigned shift) {
+    g_free(unwinder->slots);
     unwinder->shift = shift;
-    unwinder->steps = g_aligned_alloc0(slot_count(unwinder), sizeof *old, _Alignof(struct step));
-    return old;
+    unwinder->slots = g_new0(uint32_t, (size_t)1 << (64 - shift));
+    for (uint32_t i = 1; i < unwinder->steps.len; i++)
+        *find(unwinder, unwinder->steps.at[i].key) = i;
 }
 
-static struct step *insert(struct pgo_unwinder *unwinder, struct step step) {
-    size_t old_count = slot_count(unwinder);
-    if (++unwinder->used * SLOTS_PER_STEP > old_count) {
-        struct step *old = replace_table(unwinder, unwinder->shift - 1);
-        for (size_t i = 0; i < old_count; i++)
-            if (old[i].traits.kind != FREE_SLOT)
-                *find(unwinder, old[i].key) = old[i];
-        g_aligned_free(old);
-    }
-    struct step *slot = find(unwinder, step.key);
-    *slot = step;
-    return slot;
+static void forget_steps(struct pgo_unwinder *unwinder) {
+    unwinder->steps.len = 0;
+    PGO_PUSH(unwinder->steps, (struct step){.key.state = ABOUT_TRACE});
+    index_steps(unwinder, 64 - FIRST_SLOT_BITS);
+}
+
+static __attribute__((noinline)) uint32_t insert(struct pgo_unwinder *unwinder, struct step step) {
+    if ((size_t)unwinder->steps.len * SLOTS_PER_STEP >> (64 - unwinder->shift))
+        index_steps(unwinder, unwinder->shift - 1);
+    *find(unwinder, step.key) = unwinder->steps.len;
+    PGO_PUSH(unwinder->steps, step);
+    return unwinder->steps.len - 1;
 }
 
 typedef struct step step_maker(struct pgo_unwinder *unwinder, struct key key);
 
+static inline uint32_t index_of(struct pgo_unwinder *unwinder, struct key key, step_maker *make) {
+    return *find(unwinder, key) ?: insert(unwinder, make(unwinder, key));
+}
+
 /* The step stays in place only until the next is made. */
-static inline struct step *step_at(struct pgo_unwinder *unwinder, struct key key, step_maker *make) {
-    struct step *step = find(unwinder, key);
-    return G_LIKELY(step->traits.kind != FREE_SLOT) ? step : insert(unwinder, make(unwinder, key));
+static inline const struct step *step_at(struct pgo_unwinder *unwinder, struct key key, step_maker *make) {
+    uint32_t index = index_of(unwinder, key, make);
+    return &unwinder->steps.at[index];
 }
 
 /* The rules */
@@ -125,8 +130,7 @@ static uint32_t pop_if(const struct pgo_unwinder *unwinder, uint32_t stack, uint
 
 static struct step judge_leaf(struct pgo_unwinder *unwinder, struct key key) {
     return (struct step){key,
-                         .next = pgo_machine_is_frameless(unwinder->elf, key.next_from, key.from, key.to),
-                         .traits.kind = ANSWER};
+                         .next = pgo_machine_is_frameless(unwinder->elf, key.next_from, key.from, key.to)};
 }
 
 static uint32_t label_of_return(const struct pgo_elf *elf, uint32_t offset) {
@@ -178,7 +182,7 @@ static __attribute__((noinline)) struct step undo_branch(struct pgo_unwinder *un
 
 static struct step enter_frame(struct pgo_unwinder *unwinder, struct key key) {
     uint32_t label = label_of_return(unwinder->elf, key.from);
-    struct step step = {key, .next = key.state, .traits.kind = ANSWER};
+    struct step step = {key, .next = key.state};
     if (label == UNKNOWN_FRAME) /* The frame pointers went astray here. */
         step.next = 0;
     else if (label != FOREIGN_FRAMES || (key.state && innermost_label(unwinder, key.state) != FOREIGN_FRAMES))
@@ -227,10 +231,11 @@ static void fold_steps(struct pgo_unwinder *unwinder);
 
 bool pgo_unwinder_add(struct pgo_unwinder *unwinder, struct pgo_window window,
                       const struct pgo_sample *sample) {
-    if (unwinder->used > MAX_STEPS)
+    if (unwinder->steps.len > MAX_STEPS)
         fold_steps(unwinder);
     const uint64_t weight = sample->weight;
     struct key key = {first_state(unwinder, window, sample), .next_from = NEWEST};
+    uint32_t last = 0;
     for (const struct pgo_branch *branch = sample->branches, *end = branch + sample->branch_count;
          branch < end; branch++) {
         __builtin_prefetch((const void *)((uintptr_t)branch + PGO_PREFETCH_BYTES));
@@ -238,7 +243,12 @@ bool pgo_unwinder_add(struct pgo_unwinder *unwinder, struct pgo_window window,
         key.to = pgo_offset_in_window(window, branch->to);
         if ((key.from & key.to) == PGO_OUTSIDE)
             continue;
-        struct step *step = step_at(unwinder, key, undo_branch);
+        uint32_t index = unwinder->steps.at[last].sequel;
+        if (!keys_are_equal(unwinder->steps.at[index].key, key)) {
+            index = index_of(unwinder, key, undo_branch);
+            unwinder->steps.at[last].sequel = index;
+        }
+        struct step *step = &unwinder->steps.at[last = index];
         step->count += weight;
         key.state = step->next;
         key.next_from = key.from;
@@ -310,7 +320,7 @@ static void fold_steps(struct pgo_unwinder *unwinder) {
     PGO_GUARD(folder_deinit) struct folder folder;
     folder_init(&folder, unwinder->stacks.list);
     struct pgo_counts term = {.contexts = {.unwound = unwinder->unwound, .frameless = unwinder->frameless}};
-    for (const struct step *step = unwinder->steps; step < unwinder->steps + slot_count(unwinder); step++)
+    PGO_FOREACH (step, unwinder->steps)
         if (step->count)
             add_step(&folder, step, &term);
     term.contexts.stacks = folder.contexts.list;
@@ -318,9 +328,9 @@ static void fold_steps(struct pgo_unwinder *unwinder) {
     pgo_counts_normalize(&term);
     pgo_counts_absorb(&unwinder->counts, &term);
 
-    g_aligned_free(replace_table(unwinder, 64 - FIRST_SLOT_BITS));
+    forget_steps(unwinder);
     pgo_paths_deinit(&unwinder->stacks);
-    unwinder->used = unwinder->unwound = unwinder->frameless = unwinder->chain.len = 0;
+    unwinder->unwound = unwinder->frameless = unwinder->chain.len = 0;
 }
 
 void pgo_unwinder_drain(struct pgo_unwinder *unwinder, struct pgo_counts *counts) {
@@ -331,14 +341,15 @@ void pgo_unwinder_drain(struct pgo_unwinder *unwinder, struct pgo_counts *counts
 struct pgo_unwinder *pgo_unwinder_create(const struct pgo_elf *elf) {
     struct pgo_unwinder *unwinder = g_new0(struct pgo_unwinder, 1);
     unwinder->elf = elf;
-    replace_table(unwinder, 64 - FIRST_SLOT_BITS);
+    forget_steps(unwinder);
     return unwinder;
 }
 
 void pgo_unwinder_destroy(struct pgo_unwinder *unwinder) {
     if (!unwinder)
         return;
-    g_aligned_free(unwinder->steps);
+    PGO_FREE(unwinder->steps);
+    g_free(unwinder->slots);
     pgo_paths_deinit(&unwinder->stacks);
     PGO_FREE(unwinder->chain);
     pgo_counts_deinit(&unwinder->counts);
