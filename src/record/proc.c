@@ -15,17 +15,41 @@ static int open_of_thread(pid_t tid, const char *name) {
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-char *pgo_proc_read(pid_t tid, const char *name) {
+static void close_file(int *fd) {
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+/* Opens `*fd` if it is not open. A file of one line comes whole in one read; a list may come in any pieces.
+ */
+static char *read_anew(pid_t tid, const char *name, int *fd, bool is_list) {
     enum { STEP = 4096 };
-    int fd = open_of_thread(tid, name);
-    if (fd < 0)
+    if (*fd < 0 && (*fd = open_of_thread(tid, name)) < 0)
         return NULL;
     struct pgo_buffer text = {0};
-    for (ssize_t size; (size = read(fd, pgo_buffer_room(&text, STEP), STEP)) > 0;)
-        text.len += size;
-    close(fd);
+    ssize_t size;
+    do {
+        size = pread(*fd, pgo_buffer_room(&text, STEP), STEP, (off_t)text.len);
+        text.len += MAX(size, 0);
+    } while (size > 0 && is_list);
     *pgo_buffer_room(&text, 1) = '\0';
     return text.at;
+}
+
+char *pgo_proc_read(pid_t tid, const char *name) {
+    PGO_GUARD(close_file) int fd = -1;
+    return read_anew(tid, name, &fd, true);
+}
+
+void pgo_proc_files_rest(struct pgo_proc_files *files) {
+    close_file(&files->state);
+    close_file(&files->children);
+}
+
+void pgo_proc_files_deinit(struct pgo_proc_files *files) {
+    pgo_proc_files_rest(files);
+    close_file(&files->clock);
 }
 
 uint64_t pgo_proc_status(pid_t tid, const char *field, unsigned base) {
@@ -45,9 +69,9 @@ static long stat_field(const char *state, int number) {
     return state ? strtol(state, NULL, 10) : 0;
 }
 
-bool pgo_proc_state(pid_t tid, struct pgo_thread_state *ret) {
+bool pgo_proc_read_state(struct pgo_proc_files *files, struct pgo_thread_state *ret) {
     enum { FLAGS = 9, THREAD_COUNT = 20, START_TIME = 22, PROCESSOR = 39, PF_EXITING = 4 };
-    g_autofree char *stat = pgo_proc_read(tid, "stat");
+    g_autofree char *stat = read_anew(files->tid, "stat", &files->state, false);
     /* The name may itself hold parentheses. */
     char *name = stat ? strchr(stat, '(') : NULL, *name_end = name ? strrchr(name, ')') : NULL;
     if (!name_end)
@@ -65,6 +89,11 @@ bool pgo_proc_state(pid_t tid, struct pgo_thread_state *ret) {
     return true;
 }
 
+bool pgo_proc_state(pid_t tid, struct pgo_thread_state *ret) {
+    PGO_GUARD(pgo_proc_files_deinit) struct pgo_proc_files files = pgo_proc_files_of(tid);
+    return pgo_proc_read_state(&files, ret);
+}
+
 void pgo_proc_threads(pid_t pid, pgo_pids *ret) {
     g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
@@ -72,24 +101,19 @@ void pgo_proc_threads(pid_t pid, pgo_pids *ret) {
         PGO_PUSH(*ret, (pid_t)strtol(name, NULL, 10));
 }
 
-void pgo_proc_children(pid_t tid, pgo_pids *ret) {
-    g_autofree char *list = pgo_proc_read(tid, "children");
+void pgo_proc_read_children(struct pgo_proc_files *files, pgo_pids *ret) {
+    g_autofree char *list = read_anew(files->tid, "children", &files->children, true);
     char *at = list;
     for (pid_t child; at && (child = (pid_t)strtol(at, &at, 10));)
         PGO_PUSH(*ret, child);
 }
 
-int pgo_proc_open_clock(pid_t tid) {
-    return open_of_thread(tid, "schedstat");
-}
-
 /* Documentation/scheduler/sched-stats.rst: the time run, the time waited, and the turns. */
-bool pgo_proc_read_clock(int clock, struct pgo_thread_clock *ret) {
-    char text[80], *at = text;
-    ssize_t size = pread(clock, text, sizeof text - 1, 0);
-    if (size <= 0)
+bool pgo_proc_read_clock(struct pgo_proc_files *files, struct pgo_thread_clock *ret) {
+    g_autofree char *text = read_anew(files->tid, "schedstat", &files->clock, false);
+    char *at = text;
+    if (!at || !*at)
         return false;
-    text[size] = '\0';
     ret->nanoseconds = strtoll(at, &at, 10);
     ret->turns = strtoull(strrchr(at, ' ') ?: at, NULL, 10);
     return true;

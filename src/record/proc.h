@@ -26,21 +26,36 @@ uint64_t pgo_proc_status(pid_t tid, const char *field, unsigned base);
 
 bool pgo_proc_has_handler(pid_t tid, int signal);
 
-bool pgo_proc_state(pid_t tid, struct pgo_thread_state *ret);
-
-/* Each appends to `ret`. */
+/* Appends to `ret`. */
 void pgo_proc_threads(pid_t pid, pgo_pids *ret);
-void pgo_proc_children(pid_t tid, pgo_pids *ret);
 
-/* A descriptor for the thread's CPU clock, or -1. It stays with this thread even if its id is reused. */
-int pgo_proc_open_clock(pid_t tid);
+/* The files of a thread that are read again and again, since opening one costs more than reading it. Each is
+ * opened on first use, and then stays with this thread even if its id is reused. */
+struct pgo_proc_files {
+    pid_t tid;
+    int clock, state, children;
+};
+
+static inline struct pgo_proc_files pgo_proc_files_of(pid_t tid) {
+    return (struct pgo_proc_files){tid, -1, -1, -1};
+}
+
+void pgo_proc_files_deinit(struct pgo_proc_files *files);
+
+/* Closes all but the clock. */
+void pgo_proc_files_rest(struct pgo_proc_files *files);
 
 struct pgo_thread_clock {
     int64_t nanoseconds; /* advances at the kernel's ticks, and when the thread leaves its processor */
     uint64_t turns;      /* how often it has been given a processor */
 };
 
-bool pgo_proc_read_clock(int clock, struct pgo_thread_clock *ret);
+bool pgo_proc_read_clock(struct pgo_proc_files *files, struct pgo_thread_clock *ret);
+bool pgo_proc_read_state(struct pgo_proc_files *files, struct pgo_thread_state *ret);
+void pgo_proc_read_children(struct pgo_proc_files *files, pgo_pids *ret);
+
+/* For a single look. */
+bool pgo_proc_state(pid_t tid, struct pgo_thread_state *ret);
 
 /* All `size` bytes, or false with errno set. */
 bool pgo_proc_peek(pid_t tid, uint64_t address, void *bytes, size_t size);

@@ -143,7 +143,7 @@ static struct pgo_error *find_process(pid_t id, pid_t *ret) {
     return pgo_access_check(*ret);
 }
 
-/* Each thread takes a descriptor; and on a crowded machine a held thread waits as long as the tracer does.
+/* Each thread takes descriptors; and on a crowded machine a held thread waits as long as the tracer does.
  * Only a privileged user gets the priority. */
 static void claim_resources(void) {
     setpriority(PRIO_PROCESS, 0, PRIO_MIN);

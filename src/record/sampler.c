@@ -15,8 +15,8 @@ enum {
     /* Most code takes a branch every 6 to 15 instructions. */
     MIN_INSTRUCTIONS_PER_BRANCH = 4,
     MAX_INSTRUCTIONS_PER_BRANCH = 20,
-    /* At the default rate, a thread is then held for 3.5% of its time. */
-    FAIR_NANOSECONDS_PER_BRANCH = 260,
+    /* At the default rate, a thread is then held for 2.7% of its time. */
+    FAIR_NANOSECONDS_PER_BRANCH = 200,
 };
 
 /* A timer starts bursts in proportion to time, where an LBR samples in proportion to branches. Were all
@@ -72,7 +72,7 @@ bool pgo_sampler_request(struct pgo_sampler *sampler, struct pgo_thread *thread)
     if (pgo_is_held(&sampler->holds, thread->tid))
         return false;
     /* It may have gone to sleep since the poll. */
-    if (!pgo_proc_state(thread->tid, &thread->state) || !thread->state.is_runnable)
+    if (!pgo_proc_read_state(&thread->files, &thread->state) || !thread->state.is_runnable)
         return false;
     /* While a thread is held its SIGCHLD goes to a sibling, and wakes that one even if the signal is ignored.
      */

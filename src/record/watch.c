@@ -22,7 +22,7 @@ static const int64_t short_life = 100 * PGO_MILLISECOND;
 
 static void destroy_thread(void *data) {
     struct pgo_thread *thread = data;
-    close(thread->clock_fd);
+    pgo_proc_files_deinit(&thread->files);
     thread->process->thread_count--;
     g_free(thread);
 }
@@ -40,14 +40,12 @@ struct pgo_thread *pgo_watch_find(const struct pgo_watch *watch, pid_t tid) {
 /* Discovery */
 
 static void add_thread(struct pgo_watch *watch, struct pgo_process *process, pid_t tid) {
-    int clock_fd = pgo_proc_open_clock(tid);
-    if (clock_fd < 0)
-        return;
     struct pgo_thread *thread = g_new(struct pgo_thread, 1);
     /* At random, so that threads which live for less than a period get their share. The half period more
      * makes up for the credit that a thread will not live to spend. */
     int64_t credit = (int64_t)(g_random_double_range(0.5, 1.5) * (double)watch->period);
-    *thread = (struct pgo_thread){.tid = tid, .process = process, .credit = credit, .clock_fd = clock_fd};
+    *thread = (struct pgo_thread){
+        .tid = tid, .process = process, .credit = credit, .files = pgo_proc_files_of(tid)};
     process->thread_count++;
     g_hash_table_insert(watch->threads, GINT_TO_POINTER(tid), thread);
 }
@@ -70,11 +68,11 @@ static void list_process(struct pgo_watch *watch, pid_t pid, pgo_pids *found) {
     }
 }
 
-static void list_children(struct pgo_watch *watch, pid_t tid, pgo_pids *found) {
+static void list_children(struct pgo_watch *watch, struct pgo_proc_files *parent, pgo_pids *found) {
     PGO_LOCAL(pgo_pids, children);
-    pgo_proc_children(tid, &children);
+    pgo_proc_read_children(parent, &children);
     PGO_FOREACH (child, children)
-        if (!pgo_watch_find(watch, *child) && *child != getpid())
+        if (!pgo_watch_find(watch, *child) && *child != watch->self.tid)
             list_process(watch, *child, found);
 }
 
@@ -98,12 +96,12 @@ static bool is_due(const struct pgo_watch *watch, const struct pgo_thread *threa
 }
 
 static void look_closer(struct pgo_watch *watch, struct pgo_thread *thread, int64_t now, pgo_pids *found) {
-    if (!pgo_proc_state(thread->tid, &thread->state))
+    if (!pgo_proc_read_state(&thread->files, &thread->state))
         return;
     if (thread->state.thread_count != thread->process->thread_count)
         list_process(watch, thread->process->pid, found);
     uint32_t known = found->len;
-    list_children(watch, thread->tid, found);
+    list_children(watch, &thread->files, found);
     if (found->len > known) {
         thread->births[1] = thread->births[0];
         thread->births[0] = now;
@@ -113,10 +111,12 @@ static void look_closer(struct pgo_watch *watch, struct pgo_thread *thread, int6
 /* For a thread that has not run, this costs one read at most. */
 static void poll_thread(struct pgo_watch *watch, struct pgo_thread *thread, int64_t now, pgo_pids *found) {
     unsigned turn = watch->polls + thread->tid;
-    if (thread->active_at && now - thread->active_at > idle_after && turn % POLLS_PER_IDLE_POLL)
+    if (thread->active_at && now - thread->active_at > idle_after && turn % POLLS_PER_IDLE_POLL) {
+        pgo_proc_files_rest(&thread->files);
         return;
+    }
     struct pgo_thread_clock clock;
-    if (!pgo_proc_read_clock(thread->clock_fd, &clock)) {
+    if (!pgo_proc_read_clock(&thread->files, &clock)) {
         g_hash_table_remove(watch->threads, GINT_TO_POINTER(thread->tid));
         return;
     }
@@ -143,7 +143,7 @@ void pgo_watch_poll(struct pgo_watch *watch, int64_t now) {
     for (void *tid; g_hash_table_iter_next(&threads, &tid, NULL);)
         PGO_PUSH(queue, GPOINTER_TO_INT(tid));
     if (watch->root_is_child)
-        list_children(watch, getpid(), &queue);
+        list_children(watch, &watch->self, &queue);
     for (uint32_t i = 0; i < queue.len; i++) {
         struct pgo_thread *thread = pgo_watch_find(watch, queue.at[i]);
         if (thread)
@@ -152,13 +152,13 @@ void pgo_watch_poll(struct pgo_watch *watch, int64_t now) {
     g_hash_table_foreach_remove(watch->processes, has_no_threads, NULL);
 }
 
-bool pgo_thread_is_busy_with_children(const struct pgo_thread *thread, int64_t now) {
+bool pgo_thread_is_busy_with_children(struct pgo_thread *thread, int64_t now) {
     /* A fork that is under way cannot be seen, only expected. A program with a handler is ready for the
      * signal in any thread, so it need not lose all the work of one that forks often. */
     if (now - thread->births[1] < PGO_SECOND && !pgo_proc_has_handler(thread->tid, SIGCHLD))
         return true;
     PGO_LOCAL(pgo_pids, children);
-    pgo_proc_children(thread->tid, &children);
+    pgo_proc_read_children(&thread->files, &children);
     struct pgo_thread_state child;
     PGO_FOREACH (pid, children)
         if (pgo_proc_state(*pid, &child) && (child.age < short_life || child.is_ending))
@@ -171,8 +171,8 @@ void pgo_watch_init(struct pgo_watch *watch, pid_t root, bool root_is_child, int
         .period = period,
         .threads = g_hash_table_new_full(NULL, NULL, NULL, destroy_thread),
         .processes = g_hash_table_new_full(NULL, NULL, NULL, destroy_process),
-        .root = root,
-        .root_clock_fd = pgo_proc_open_clock(root),
+        .root = pgo_proc_files_of(root),
+        .self = pgo_proc_files_of(getpid()),
         .root_is_child = root_is_child,
     };
     PGO_LOCAL(pgo_pids, found);
@@ -185,13 +185,12 @@ void pgo_watch_deinit(struct pgo_watch *watch) {
     g_hash_table_unref(watch->threads);
     g_hash_table_unref(watch->processes);
     PGO_FREE(watch->due);
-    close(watch->root_clock_fd);
+    pgo_proc_files_deinit(&watch->root);
+    pgo_proc_files_deinit(&watch->self);
 }
 
 /* A leader that has ended stays until its last thread has, and then until its parent waits for it. */
-bool pgo_watch_root_has_ended(const struct pgo_watch *watch) {
-    struct pgo_thread_clock clock;
+bool pgo_watch_root_has_ended(struct pgo_watch *watch) {
     struct pgo_thread_state state;
-    return !pgo_proc_read_clock(watch->root_clock_fd, &clock) ||
-           (pgo_proc_state(watch->root, &state) && state.has_ended && state.thread_count <= 1);
+    return !pgo_proc_read_state(&watch->root, &state) || (state.has_ended && state.thread_count <= 1);
 }

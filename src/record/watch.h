@@ -16,6 +16,7 @@ struct pgo_process {
 
 struct pgo_thread {
     pid_t tid;
+    struct pgo_proc_files files;
     struct pgo_process *process;
     struct pgo_thread_state state; /* as last seen */
     int64_t credit;                /* CPU nanoseconds that no burst stands for yet; a burst takes its share */
@@ -23,7 +24,6 @@ struct pgo_thread {
     bool is_written;
 
     /* The watch's own. */
-    int clock_fd;
     struct pgo_thread_clock clock;
     int64_t active_at;
     int64_t births[2]; /* when it was last seen with a new child, and when before that */
@@ -35,8 +35,7 @@ struct pgo_watch {
     GHashTable *threads; /* by id */
     GHashTable *processes;
     pgo_pids due; /* after a poll */
-    pid_t root;
-    int root_clock_fd;
+    struct pgo_proc_files root, self;
     bool root_is_child;
     unsigned polls;
 };
@@ -52,6 +51,6 @@ void pgo_watch_poll(struct pgo_watch *watch, int64_t now);
 struct pgo_thread *pgo_watch_find(const struct pgo_watch *watch, pid_t tid);
 
 /* Whether a child of the thread may start or end at any moment. */
-bool pgo_thread_is_busy_with_children(const struct pgo_thread *thread, int64_t now);
+bool pgo_thread_is_busy_with_children(struct pgo_thread *thread, int64_t now);
 
-bool pgo_watch_root_has_ended(const struct pgo_watch *watch);
+bool pgo_watch_root_has_ended(struct pgo_watch *watch);
