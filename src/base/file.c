@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define ROOM_REMEDY "set TMPDIR to a folder with room for it, or save the input to a file and name that"
+
 static struct pgo_error *map_descriptor(struct pgo_file *file, int fd) {
     g_autoptr(GError) failure = NULL;
     file->mapping = g_mapped_file_new_from_fd(fd, FALSE, &failure);
@@ -17,10 +19,20 @@ static struct pgo_error *map_descriptor(struct pgo_file *file, int fd) {
     return NULL;
 }
 
+/* Not tmpfile(), which ignores TMPDIR: a recording may be too large for /tmp. */
+static FILE *create_nameless_file(void) {
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "pgokit-XXXXXX", NULL);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    unlink(path);
+    return fdopen(fd, "w+b");
+}
+
 static struct pgo_error *map_copy_of_stream(struct pgo_file *file, FILE *stream) {
-    FILE *copy = tmpfile();
+    FILE *copy = create_nameless_file();
     if (!copy)
-        return pgo_error_from_errno(file->path, "create a temporary copy");
+        return pgo_error_advise(pgo_error_from_errno(file->path, "create a temporary copy"), ROOM_REMEDY);
     char block[1 << 16];
     size_t size;
     do
@@ -30,8 +42,7 @@ static struct pgo_error *map_copy_of_stream(struct pgo_file *file, FILE *stream)
     if (ferror(stream))
         error = pgo_error_from_errno(file->path, "read");
     else if (ferror(copy) || fflush(copy) != 0)
-        error = pgo_error_advise(pgo_error_from_errno(file->path, "write a temporary copy"),
-                                 "save the input to a file, and name that");
+        error = pgo_error_advise(pgo_error_from_errno(file->path, "write a temporary copy"), ROOM_REMEDY);
     else
         error = map_descriptor(file, fileno(copy));
     fclose(copy);

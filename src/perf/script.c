@@ -142,11 +142,12 @@ static const char *find_chunk_end(struct pgo_text rest) {
     return rest.at;
 }
 
-/* Takes a last line that lacks its end off `text`. One that lacks only its newline stays. */
+/* Takes a last line without a newline off `text`, if what it says may be incomplete and so mislead. */
 static void drop_torn_line(struct pgo_recording *recording, struct pgo_text *text) {
     const char *newline = memrchr(text->at, '\n', pgo_text_len(*text));
     struct pgo_text line = {newline ? newline + 1 : text->at, text->end}, record = line;
-    if (!pgo_script_ends_in_branch(line) && !pgo_text_skip_past(&record, PGO_RECORD_MARK))
+    bool is_record = pgo_text_skip_past(&record, PGO_RECORD_MARK) && !pgo_text_skip(&record, "EXIT");
+    if (!is_record && !pgo_script_ends_in_branch(line))
         return;
     text->end = line.at;
     recording->gaps.whole_bytes = pgo_script_position(recording, line.at);
