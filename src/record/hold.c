@@ -43,6 +43,14 @@ bool pgo_is_held(const struct pgo_holds *holds, pid_t tid) {
     return g_hash_table_contains(holds->by_thread, GINT_TO_POINTER(tid));
 }
 
+static bool is_traced_by_us(pid_t tid) {
+    return (pid_t)pgo_proc_status(tid, "TracerPid", 10) == getpid();
+}
+
+bool pgo_is_held_unawares(const struct pgo_holds *holds, pid_t tid) {
+    return g_hash_table_size(holds->by_thread) && is_traced_by_us(tid);
+}
+
 bool pgo_hold_request(struct pgo_holds *holds, pid_t tid) {
     if (ptrace(PTRACE_SEIZE, tid, NULL, (void *)PTRACE_O_TRACESYSGOOD) != 0)
         return false;
@@ -162,8 +170,7 @@ enum pgo_hold_event pgo_hold_update(struct pgo_holds *holds, pid_t tid, int stat
 static gboolean is_lost(void *key, G_GNUC_UNUSED void *hold, G_GNUC_UNUSED void *context) {
     pid_t tid = GPOINTER_TO_INT(key);
     struct pgo_thread_state state;
-    return !pgo_proc_state(tid, &state) || state.has_ended ||
-           (pid_t)pgo_proc_status(tid, "TracerPid", 10) != getpid();
+    return !pgo_proc_state(tid, &state) || state.has_ended || !is_traced_by_us(tid);
 }
 
 bool pgo_holds_sweep(struct pgo_holds *holds) {

@@ -22,6 +22,9 @@ bool pgo_hold_request(struct pgo_holds *holds, pid_t tid);
 
 bool pgo_is_held(const struct pgo_holds *holds, pid_t tid);
 
+/* Whether the thread is held under the id that it had before an exec, and has yet to report. */
+bool pgo_is_held_unawares(const struct pgo_holds *holds, pid_t tid);
+
 enum pgo_hold_event {
     PGO_HOLD_READY,       /* it is about to run 64-bit code; the caller must call pgo_hold_release() */
     PGO_HOLD_MISSED,      /* it was in a system call, or had a signal to take, and has been seen to */

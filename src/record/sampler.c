@@ -82,7 +82,7 @@ bool pgo_sampler_request(struct pgo_sampler *sampler, struct pgo_thread *thread)
     }
     if (pgo_hold_request(&sampler->holds, thread->tid))
         return true;
-    if (errno != ESRCH)
+    if (errno != ESRCH && !pgo_is_held_unawares(&sampler->holds, thread->tid))
         refuse(sampler, thread, pgo_access_explain(thread->tid));
     return false;
 }
