@@ -52,8 +52,8 @@ struct body {
 
 struct copy {
     struct pgo_samples *samples;
-    uint64_t entries;
-    bool has_entries;
+    uint64_t entries; /* the count of the first place that ran */
+    struct pgo_location first_place;
     /* It is only the head of a function that was split. The counts of the rest are in the function's own
      * profile, so these belong there too. */
     bool is_only_head;
@@ -85,6 +85,13 @@ static struct pgo_samples *samples_of(struct body *body, const struct pgo_scope 
     return copy->samples;
 }
 
+static void note_place(struct copy *copy, struct pgo_location location, uint64_t count) {
+    if (count && (!copy->entries || pgo_location_compare(location, copy->first_place) < 0)) {
+        copy->entries = count;
+        copy->first_place = location;
+    }
+}
+
 /* Two calls of one function may share a location. GCC then gives each the same counts, so they are no sum. */
 static void add_lines(struct body *body) {
     PGO_LOCAL(pgo_gcc_lines, lines);
@@ -96,9 +103,7 @@ static void add_lines(struct body *body) {
         struct pgo_samples *samples = samples_of(body, body->listing->scopes.at[counted->scope]);
         struct pgo_line *line = pgo_samples_line(&body->scratch, samples, counted->location);
         line->count = MAX(line->count, counted->count);
-        struct copy *copy = &body->copies[counted->scope];
-        copy->entries = copy->has_entries ? copy->entries : counted->count;
-        copy->has_entries = true;
+        note_place(&body->copies[counted->scope], counted->location, counted->count);
     }
 }
 
@@ -110,9 +115,7 @@ static void add_inlined_calls(struct body *body) {
         if (!copy->samples)
             continue;
         copy->samples->head = MAX(copy->samples->head, copy->entries);
-        struct copy *caller = &body->copies[scope->caller->id];
-        if (!caller->has_entries)
-            caller->entries = MAX(caller->entries, copy->entries);
+        note_place(&body->copies[scope->caller->id], call_site_of(body, scope), copy->entries);
         struct pgo_samples *samples = samples_of(body, scope->caller);
         uint32_t line_count = samples->lines.len;
         struct pgo_line *line = pgo_samples_line(&body->scratch, samples, call_site_of(body, scope));
@@ -246,14 +249,18 @@ static uint64_t add_up(struct pgo_samples *samples) {
     return samples->total;
 }
 
-static bool has_run(struct pgo_function *function, G_GNUC_UNUSED void *context) {
+/* GCC scales a function's counts by its entries, of which no sample may have caught one. */
+static bool finish_function(struct pgo_function *function, G_GNUC_UNUSED void *context) {
+    function->samples.head = MAX(function->samples.head, 1U);
     return add_up(&function->samples) > 0;
 }
 
 void pgo_gcc_finish(struct pgo_profile *profile, unsigned release) {
-    pgo_profile_filter(profile, has_run, NULL);
-    if (release < PGO_GCC_REWRITE)
+    if (release < PGO_GCC_REWRITE) {
+        PGO_FOREACH (function, profile->functions)
+            add_up(&(*function)->samples);
         pgo_gcc_allow_for_inlining(profile);
-    pgo_profile_filter(profile, has_run, NULL);
+    }
+    pgo_profile_filter(profile, finish_function, NULL);
     pgo_profile_shorten_names(profile);
 }
