@@ -12,7 +12,7 @@
 #define PGO_AFDO_NO_FILE UINT32_MAX
 
 /* GCC 16 keys its table of files on a symbol's text, so functions of one name must differ in a suffix. This
- * is one that it drops afterwards. A number follows it. */
+ * is one that it drops afterwards. A number follows it. Inlinees must go without, so their symbols repeat. */
 #define PGO_AFDO_NAMESAKE_SUFFIX ".lto_priv."
 
 /* Before version 3, GCC finds an inlined constructor or destructor only as C4 or D4. Profiles in memory call

@@ -58,7 +58,7 @@ static void put_section(struct pgo_buffer *out, uint32_t tag, const struct pgo_b
 
 /* Names */
 
-/* Strings, each once, in the order in which they first come. */
+/* Strings, one for each key, in the order in which they first come. */
 struct table {
     GHashTable *numbers;
     struct pgo_buffer bytes;
@@ -69,32 +69,50 @@ static void table_deinit(struct table *table) {
     pgo_buffer_deinit(&table->bytes);
 }
 
-static uint32_t add_string(const struct encoder *encoder, struct table *table,
-                           const struct pgo_name *string) {
-    if (!g_hash_table_contains(table->numbers, string)) {
-        g_hash_table_insert(table->numbers, (void *)string,
-                            GUINT_TO_POINTER(g_hash_table_size(table->numbers)));
-        put_string(encoder, &table->bytes, string->text);
+static uint32_t add_string(const struct encoder *encoder, struct table *table, const struct pgo_name *key,
+                           const char *text) {
+    if (!g_hash_table_contains(table->numbers, key)) {
+        g_hash_table_insert(table->numbers, (void *)key, GUINT_TO_POINTER(g_hash_table_size(table->numbers)));
+        put_string(encoder, &table->bytes, text);
     }
-    return GPOINTER_TO_UINT(g_hash_table_lookup(table->numbers, string));
-}
-
-static const struct pgo_name *spell(const struct encoder *encoder, const struct pgo_tag *tag,
-                                    uint32_t serial) {
-    struct pgo_names *names = encoder->writer->profile->names;
-    const struct pgo_name *symbol = pgo_tag_symbol(names, tag);
-    if (symbol == tag->function || encoder->version < PGO_AFDO_FILES)
-        return symbol;
-    g_autofree char *text = g_strdup_printf("%s" PGO_AFDO_NAMESAKE_SUFFIX "%" PRIu32, symbol->text, serial);
-    return pgo_names_intern_string(names, text);
+    return GPOINTER_TO_UINT(g_hash_table_lookup(table->numbers, key));
 }
 
 static uint32_t add_symbol(const struct encoder *encoder, struct table *symbols, struct table *files,
-                           const struct pgo_name *symbol, const struct pgo_name *file) {
-    uint32_t count = g_hash_table_size(symbols->numbers), number = add_string(encoder, symbols, symbol);
+                           const struct pgo_name *key, const char *text, const struct pgo_name *file) {
+    uint32_t count = g_hash_table_size(symbols->numbers), number = add_string(encoder, symbols, key, text);
     if (number == count && encoder->version >= PGO_AFDO_FILES)
-        put_u32(&symbols->bytes, file ? add_string(encoder, files, file) : PGO_AFDO_NO_FILE);
+        put_u32(&symbols->bytes, file ? add_string(encoder, files, file, file->text) : PGO_AFDO_NO_FILE);
     return number;
+}
+
+static struct numbers add_name(const struct encoder *encoder, struct table *symbols, struct table *files,
+                               const struct pgo_name *name) {
+    struct pgo_names *names = encoder->writer->profile->names;
+    struct pgo_tag tag = pgo_tags_find(encoder->tags, name);
+    const struct pgo_name *symbol = pgo_tag_symbol(names, &tag), *own = symbol, *inlined = name;
+    if (encoder->version < PGO_AFDO_FILES) {
+        inlined = symbol = pgo_structor_respell(names, symbol, PGO_BASE_STRUCTOR, PGO_UNIFIED_STRUCTOR);
+    } else if (symbol != name) {
+        g_autofree char *text = g_strdup_printf("%s" PGO_AFDO_NAMESAKE_SUFFIX "%u", symbol->text,
+                                                g_hash_table_size(symbols->numbers));
+        own = pgo_names_intern_string(names, text);
+    }
+    uint32_t number = add_symbol(encoder, symbols, files, own, own->text, tag.file);
+    return (struct numbers){number, add_symbol(encoder, symbols, files, inlined, symbol->text, tag.file)};
+}
+
+/* Of symbols that repeat, GCC takes the file of the last. With none, it does not add one file's inlinees to
+ * the function of another. */
+static void end_repeats(const struct encoder *encoder, struct table *symbols) {
+    struct pgo_names *names = encoder->writer->profile->names;
+    const struct pgo_name *no_file = pgo_names_intern_string(names, "");
+    PGO_FOREACH (name, encoder->writer->inventory.names) {
+        struct pgo_tag tag = pgo_tags_find(encoder->tags, *name);
+        const struct pgo_name *symbol = pgo_tag_symbol(names, &tag);
+        if (symbol != *name)
+            add_symbol(encoder, symbols, NULL, pgo_name_qualify(names, symbol, no_file), symbol->text, NULL);
+    }
 }
 
 static void put_table(struct pgo_buffer *out, const struct table *table) {
@@ -103,21 +121,16 @@ static void put_table(struct pgo_buffer *out, const struct table *table) {
 }
 
 static void put_names(struct encoder *encoder, struct pgo_buffer *out) {
-    struct pgo_names *names = encoder->writer->profile->names;
     PGO_GUARD(table_deinit) struct table files = {.numbers = g_hash_table_new(NULL, NULL)};
     PGO_GUARD(table_deinit) struct table symbols = {.numbers = g_hash_table_new(NULL, NULL)};
     /* GCC refuses any use of name 0. */
-    add_symbol(encoder, &symbols, &files, pgo_names_intern_string(names, ""), NULL);
+    add_symbol(encoder, &symbols, &files, NULL, "", NULL);
     pgo_name_list *used = &encoder->writer->inventory.names;
     pgo_name_list_sort(used);
-    PGO_FOREACH (name, *used) {
-        struct pgo_tag tag = pgo_tags_find(encoder->tags, *name);
-        const struct pgo_name *symbol = spell(encoder, &tag, name - used->at), *inlined = symbol;
-        if (encoder->version < PGO_AFDO_FILES)
-            inlined = pgo_structor_respell(names, symbol, PGO_BASE_STRUCTOR, PGO_UNIFIED_STRUCTOR);
-        encoder->numbers[(*name)->id].own = add_symbol(encoder, &symbols, &files, symbol, tag.file);
-        encoder->numbers[(*name)->id].inlined = add_symbol(encoder, &symbols, &files, inlined, tag.file);
-    }
+    PGO_FOREACH (name, *used)
+        encoder->numbers[(*name)->id] = add_name(encoder, &symbols, &files, *name);
+    if (encoder->version >= PGO_AFDO_FILES)
+        end_repeats(encoder, &symbols);
 
     PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer body = {0};
     if (encoder->version >= PGO_AFDO_FILES)

@@ -17,9 +17,9 @@ struct step {
     uint64_t count;
     const struct step *predecessor; /* the hottest, or NULL */
     const struct step *last_mark;   /* of its own scope, on the way to it; or NULL */
+    const struct step *same_pass;   /* an earlier mark of the same pass through its statement, or NULL */
     /* Of a mark that starts a pass through its statement: the count of the coldest code in that pass. */
     uint64_t least;
-    bool starts_pass;
     bool is_shunned; /* it never ran, though the branch that leads to it often did */
 };
 
@@ -29,8 +29,16 @@ static bool is_straight(const struct step *step) {
     return step->flow == PGO_FLOW_NONE || step->flow == PGO_FLOW_CALL;
 }
 
+static bool starts_pass(const struct step *step) {
+    return step->is_mark && !step->same_pass;
+}
+
 static bool same_scope(const struct pgo_scope *a, const struct pgo_scope *b) {
     return a && b && a->id == b->id;
+}
+
+static struct pgo_location location_of(const struct step *step, unsigned release) {
+    return pgo_gcc_location(release, step->scope, step->line, step->discriminator);
 }
 
 /* Laying the code out */
@@ -145,24 +153,32 @@ static const struct step *mark_before(const struct step *step) {
     return NULL;
 }
 
-/* All statements of a macro have one line and column. Only the first starts a pass through that place. */
-static bool continues_pass(const struct step *step) {
+/* All statements of a macro have one line and column. Only the first with each discriminator starts a pass.
+ * Returns an earlier mark of the same pass, or NULL. */
+static const struct step *mark_of_same_pass(const struct step *step, unsigned release) {
     const struct step *mark = step->last_mark;
-    return mark && mark->line == step->line && (!step->is_mark || mark->column == step->column);
+    for (unsigned i = 0; mark && mark->line == step->line && i < HORIZON; i++, mark = mark->last_mark) {
+        if (step->is_mark && mark->column != step->column)
+            break;
+        if (!pgo_location_compare(location_of(mark, release), location_of(step, release)))
+            return mark;
+    }
+    return NULL;
 }
 
-static void find_passes(steps all) {
-    PGO_FOREACH (step, all) {
+static void find_passes(steps all, unsigned release) {
+    PGO_FOREACH (step, all)
         step->last_mark = mark_before(step);
-        step->starts_pass = step->is_mark && !continues_pass(step);
+    PGO_FOREACH (step, all) {
+        step->same_pass = mark_of_same_pass(step, release);
         step->least = step->count;
     }
     PGO_FOREACH (step, all) {
         const struct step *first = step;
-        for (unsigned i = 0; continues_pass(first) && i < HORIZON; i++)
-            first = first->last_mark;
+        for (unsigned i = 0; first->same_pass && i < HORIZON; i++)
+            first = first->same_pass;
         /* A jump only joins blocks that were laid out apart. */
-        if (first->starts_pass && step->flow != PGO_FLOW_JUMP)
+        if (starts_pass(first) && step->flow != PGO_FLOW_JUMP)
             all.at[first - all.at].least = MIN(first->least, step->count);
     }
 }
@@ -211,9 +227,9 @@ static struct spread weigh_statement(witnesses *rest, unsigned release) {
         uint32_t multiplicity = pgo_gcc_multiplicity(release, step->discriminator);
         hottest = MAX(hottest, pgo_saturating_multiply(step->count, multiplicity));
         sum.is_shunned |= step->is_shunned;
-        has_pass |= step->starts_pass;
+        has_pass |= starts_pass(step);
         sum.has_loop |= step->is_mark && loops_within_line(step);
-        if (step->starts_pass) {
+        if (starts_pass(step)) {
             pgo_accumulate(&sum.most, pgo_saturating_multiply(step->count, multiplicity));
             pgo_accumulate(&sum.least, step->least);
         }
@@ -235,9 +251,8 @@ static struct spread weigh_place(witnesses *rest, unsigned release) {
     return place;
 }
 
-/* Without discriminators, every block of a line gets the line's count, which would make the error path of
- * `if (failed) abort();` hot. From the count of the coldest block GCC works out the others, unless they are a
- * loop. */
+/* Blocks that no discriminator tells apart all get one count, which would make the error path of a checking
+ * macro hot. From the count of the coldest block GCC works out the others, unless they are a loop. */
 static uint64_t count_for_all_blocks(struct spread line) {
     enum { NOISE_DIVISOR = 4 };
     return line.has_loop || line.most - line.least <= line.most / NOISE_DIVISOR ? line.most : line.least;
@@ -247,23 +262,20 @@ pgo_gcc_lines pgo_gcc_count_lines(pgo_gcc_pieces pieces, unsigned release) {
     PGO_LOCAL(steps, all);
     all = lay_out(pieces);
     recount_trailing_marks(all);
-    find_passes(all);
+    find_passes(all, release);
     PGO_LOCAL(witnesses, heard);
     /* Padding, and code that GCC made up, has the line of whatever came before it, even in another function.
      */
     PGO_FOREACH (step, all)
         if (step->scope && step->line >= step->scope->first_line)
-            PGO_PUSH(heard, (struct witness){
-                                {step->scope->id,
-                                 pgo_gcc_location(release, step->scope, step->line, step->discriminator), 0},
-                                step});
+            PGO_PUSH(heard, (struct witness){{step->scope->id, location_of(step, release), 0}, step});
     PGO_SORT(heard, compare_statements);
 
     pgo_gcc_lines lines = {0};
     for (witnesses rest = heard; rest.len;) {
         struct pgo_gcc_line line = rest.at->line;
         struct spread spread = weigh_place(&rest, release);
-        line.count = release < PGO_GCC_DISCRIMINATORS ? count_for_all_blocks(spread) : spread.most;
+        line.count = release < PGO_GCC_REWRITE ? count_for_all_blocks(spread) : spread.most;
         /* Since its rewrite, the pass takes 0 for unknown, and keeps its guess. */
         if (release >= PGO_GCC_REWRITE && spread.is_shunned)
             line.count = MAX(line.count, 1U);
