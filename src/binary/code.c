@@ -103,11 +103,10 @@ static void write_span(void *context, const struct pgo_line_span *span) {
     }
 }
 
-static struct pgo_error *read_lines(void *context, size_t index, unsigned worker) {
+static struct pgo_error *read_lines(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
     struct job *job = context;
     struct line_writer writer = {.code = job->code, .unit = job->units.at[index]};
-    struct pgo_cursor table;
-    PGO_TRY(pgo_dwarf_line_table(job->code->binary->dwarf, worker, writer.unit, &table));
+    struct pgo_cursor table = pgo_dwarf_line_table(job->code->binary->dwarf, writer.unit);
     if (pgo_cursor_remaining(&table) == 0)
         return pgo_error_advise(
             pgo_error_create("%s: the sampled code has no line table", job->code->binary->elf.file.path),

@@ -271,10 +271,8 @@ static struct pgo_cursor line_table_at(const struct pgo_debug_sections *sections
     return table;
 }
 
-struct pgo_error *pgo_dwarf_line_table(struct pgo_dwarf *dwarf, G_GNUC_UNUSED unsigned worker, uint32_t unit,
-                                       struct pgo_cursor *ret) {
-    *ret = line_table_at(&dwarf->sections, dwarf->units.at[unit].line_table);
-    return NULL;
+struct pgo_cursor pgo_dwarf_line_table(const struct pgo_dwarf *dwarf, uint32_t unit) {
+    return line_table_at(&dwarf->sections, dwarf->units.at[unit].line_table);
 }
 
 static pgo_paths *list_files(const struct pgo_debug_sections *sections, struct pgo_cursor table,

@@ -42,8 +42,7 @@ struct pgo_error *pgo_dwarf_producer(struct pgo_dwarf *dwarf, unsigned worker, u
                                      const char **ret);
 
 /* A cursor at the unit's line table; empty if it has none. */
-struct pgo_error *pgo_dwarf_line_table(struct pgo_dwarf *dwarf, unsigned worker, uint32_t unit,
-                                       struct pgo_cursor *ret);
+struct pgo_cursor pgo_dwarf_line_table(const struct pgo_dwarf *dwarf, uint32_t unit);
 
 /* The path of a file of the unit's line table, or NULL. */
 const struct pgo_name *pgo_dwarf_source_file(struct pgo_dwarf *dwarf, struct pgo_names *names, Dwarf_CU *unit,

@@ -166,10 +166,8 @@ static struct pgo_error *read_unit(void *context, size_t index, unsigned worker)
     g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
     struct unit unit = {job->code, &job->workers[worker], job->listings.at[first]->extent->die.unit,
                         .paths = paths};
-    struct pgo_cursor table;
     PGO_TRY(pgo_dwarf_unit(dwarf, worker, unit.number, &unit.root));
-    PGO_TRY(pgo_dwarf_line_table(dwarf, worker, unit.number, &table));
-    PGO_TRY(pgo_line_program_list_statements(table, collect, &unit));
+    PGO_TRY(pgo_line_program_list_statements(pgo_dwarf_line_table(dwarf, unit.number), collect, &unit));
     for (uint32_t i = first; i < end; i++) {
         if (has_marks(&unit))
             find_homes(&unit, job->listings.at[i]);
