@@ -117,41 +117,52 @@ void pgo_debug_sections_deinit(struct pgo_debug_sections *sections) {
     }
 }
 
-/* Returns the section's index. libelf copies no bytes. */
-static size_t add_section(Elf *file, Elf64_Shdr header, const void *bytes) {
-    Elf_Scn *section = elf_newscn(file);
-    Elf_Data *data = elf_newdata(section);
-    if (!data || !gelf_update_shdr(section, &header))
-        g_error("libelf: %s", elf_errmsg(-1));
-    data->d_buf = (void *)bytes;
-    data->d_size = header.sh_size;
-    return elf_ndxscn(section);
+/* All that a handle's ELF file has in memory of its own. */
+struct headers {
+    Elf64_Ehdr file;
+    Elf64_Shdr sections[2 + PGO_DEBUG_KINDS];
+};
+
+/* libdw takes sections only from an ELF file, and a package's strings are too large to copy for each unit. So
+ * the file is said to span the address space, and an offset is the distance to the bytes, modulo its size. */
+static void add_section(struct headers *headers, Elf64_Shdr section, const void *bytes) {
+    section.sh_offset = (uintptr_t)bytes - (uintptr_t)headers;
+    headers->sections[headers->file.e_shnum++] = section;
 }
 
-Dwarf *pgo_debug_handle_open(const struct pgo_elf *elf, const struct pgo_cursor *sections) {
-    Elf *file = elf_clone(elf->handle, ELF_C_EMPTY);
-    Elf64_Ehdr *header = elf64_newehdr(file);
-    if (!header)
-        g_error("libelf: %s", elf_errmsg(-1));
-    memcpy(header->e_ident, elf->file.bytes, EI_NIDENT);
-    header->e_machine = elf->machine;
-    header->e_shstrndx =
-        add_section(file, (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_size = sizeof names}, names);
+Dwarf *pgo_debug_handle_open(const struct pgo_cursor *sections) {
+    struct headers *headers = g_new0(struct headers, 1);
+    headers->file = (Elf64_Ehdr){
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .e_version = EV_CURRENT,
+        .e_shoff = offsetof(struct headers, sections),
+        .e_shentsize = sizeof(Elf64_Shdr),
+        .e_shnum = 1,
+        .e_shstrndx = 1,
+    };
+    add_section(headers, (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_size = sizeof names}, names);
     for (int kind = 0; kind < PGO_DEBUG_CU_INDEX; kind++)
         if (pgo_cursor_remaining(&sections[kind]))
-            add_section(file,
+            add_section(headers,
                         (Elf64_Shdr){.sh_name = (1 + kind) * NAME_SIZE,
                                      .sh_type = SHT_PROGBITS,
                                      .sh_size = pgo_cursor_remaining(&sections[kind])},
                         sections[kind].at);
-    Dwarf *handle = dwarf_begin_elf(file, DWARF_C_READ, NULL);
-    if (!handle)
+    Elf *file = elf_memory((char *)headers, SIZE_MAX);
+    Dwarf *handle = file ? dwarf_begin_elf(file, DWARF_C_READ, NULL) : NULL;
+    if (!handle) {
         elf_end(file);
+        g_free(headers);
+    }
     return handle;
 }
 
 void pgo_debug_handle_close(Dwarf *handle) {
+    if (!handle)
+        return;
     Elf *file = dwarf_getelf(handle);
+    void *headers = elf_rawfile(file, NULL);
     dwarf_end(handle);
     elf_end(file);
+    g_free(headers);
 }

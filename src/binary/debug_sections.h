@@ -40,7 +40,7 @@ struct pgo_error *pgo_debug_sections_init(struct pgo_debug_sections *sections, c
                                           bool is_split, const struct pgo_parallel *parallel);
 void pgo_debug_sections_deinit(struct pgo_debug_sections *sections);
 
-/* A handle, for one thread, on a cursor of each kind. `elf` and the bytes outlive it. NULL on failure, which
+/* A handle, for one thread, on a cursor of each kind. The bytes outlive it. NULL on failure, which
  * libdw's functions pass on. */
-Dwarf *pgo_debug_handle_open(const struct pgo_elf *elf, const struct pgo_cursor *sections);
+Dwarf *pgo_debug_handle_open(const struct pgo_cursor *sections);
 void pgo_debug_handle_close(Dwarf *handle);

@@ -67,9 +67,9 @@ static Dwarf *handle_of(struct pgo_dwarf *dwarf, unsigned worker_number) {
     struct worker *worker = &dwarf->workers[worker_number];
     if (worker->main)
         return worker->main;
-    worker->main = pgo_debug_handle_open(dwarf->elf, dwarf->sections.at);
+    worker->main = pgo_debug_handle_open(dwarf->sections.at);
     if (worker->main && dwarf->supplement.elf.handle) {
-        worker->supplement = pgo_debug_handle_open(&dwarf->supplement.elf, dwarf->supplement_sections.at);
+        worker->supplement = pgo_debug_handle_open(dwarf->supplement_sections.at);
         dwarf_setalt(worker->main, worker->supplement);
         note_use(dwarf, worker->supplement, NULL);
     }
@@ -213,7 +213,7 @@ static struct pgo_error *open_split_unit(struct pgo_dwarf *dwarf, struct worker 
         return NULL;
     }
     PGO_TRY(load_once(dwarf, unit));
-    Dwarf *handle = pgo_debug_handle_open(dwarf->elf, unit->split.sections);
+    Dwarf *handle = pgo_debug_handle_open(unit->split.sections);
     if (!handle || !pgo_split_find_root(handle, unit->split.skeleton.id, ret)) {
         pgo_debug_handle_close(handle);
         return pgo_error_advise(pgo_error_create("%s: the entries of %s are damaged in its .dwp package",

@@ -184,7 +184,7 @@ struct pgo_error *pgo_split_find_package(struct pgo_split_owner *owner, const ui
 static enum pgo_verdict judge_dwo(const struct pgo_elf *file, const void *id) {
     PGO_GUARD(pgo_debug_sections_deinit) struct pgo_debug_sections sections = {0};
     struct pgo_error *error = pgo_debug_sections_init(&sections, file, true, &one_thread);
-    Dwarf *handle = error ? NULL : pgo_debug_handle_open(file, sections.at);
+    Dwarf *handle = error ? NULL : pgo_debug_handle_open(sections.at);
     pgo_error_destroy(error);
     if (!handle)
         return PGO_FILE_LACKS;

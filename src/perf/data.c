@@ -211,11 +211,10 @@ static void note_ending(struct pgo_recording *recording, enum pgo_perf_ending en
     if (ending == PGO_PERF_KILLED) {
         gaps->is_cut_short = true;
         g_autofree char *used = g_format_size(gaps->whole_bytes);
-        pgo_recording_note(
-            recording,
-            "its recorder was killed, or is still running: used the %s of whole records, and not "
-            "the %" PRIu64 " bytes after them",
-            used, gaps->expected_bytes - gaps->whole_bytes);
+        pgo_recording_note(recording,
+                           "its recorder was killed, or is still running: used the %s of whole records "
+                           "(%" PRIu64 " of %" PRIu64 " bytes)",
+                           used, gaps->whole_bytes, gaps->expected_bytes);
     } else if (gaps->whole_bytes < gaps->expected_bytes) {
         pgo_recording_note_cut(recording);
     } else if (ending == PGO_PERF_CUT_AFTER_RECORDS) {

@@ -180,11 +180,16 @@ struct pgo_error *pgo_perf_script_skim(struct pgo_recording *recording) {
     recording->read_chunk = read_chunk;
     struct pgo_text rest;
     PGO_TRY(pgo_text_of_file(&recording->file, &rest));
-    if (memchr(rest.at, '\0', MIN(pgo_text_len(rest), (size_t)BINARY_PROBE_SIZE)))
+    size_t probed = MIN(pgo_text_len(rest), (size_t)BINARY_PROBE_SIZE);
+    if (memchr(rest.at, '\0', probed))
         return pgo_error_advise(
             pgo_error_create("%s: not a recording: it is neither perf.data nor text", recording->file.path),
             PGO_SCRIPT_REMEDY);
 
+    if (memchr(rest.at, '\r', probed) && !memchr(rest.at, '\n', pgo_text_len(rest)))
+        return pgo_error_advise(
+            pgo_error_create("%s: its lines end with carriage returns alone", recording->file.path),
+            "convert it with `tr '\\r' '\\n'`");
     recording->gaps.whole_bytes = recording->gaps.expected_bytes = recording->file.size;
     drop_torn_line(recording, &rest);
 
