@@ -82,7 +82,8 @@ static void sample(struct pgo_recorder *recorder, pid_t tid) {
 
 /* At random, so as not to fall in step with the program. */
 static int64_t poll_interval(const struct pgo_recorder *recorder) {
-    int64_t mean = MIN(recorder->sampler.period / PGO_POLLS_PER_PERIOD, max_poll_interval);
+    int polls = recorder->sampler.watch.wants_haste ? PGO_POLLS_PER_PERIOD : PGO_POLLS_PER_PERIOD / 2;
+    int64_t mean = MIN(recorder->sampler.period / polls, max_poll_interval);
     return (int64_t)(g_random_double_range(0.5, 1.5) * (double)mean);
 }
 
@@ -93,8 +94,8 @@ static struct pgo_error *sample_until(struct pgo_recorder *recorder, int64_t dea
             serve_once(recorder, MIN(next_poll, deadline) - now);
             continue;
         }
-        next_poll = now + poll_interval(recorder);
         pgo_watch_poll(watch, now);
+        next_poll = now + poll_interval(recorder);
         if (watch->polls % POLLS_PER_SWEEP == 0)
             pgo_holds_sweep(&recorder->sampler.holds);
         PGO_FOREACH (tid, watch->due)

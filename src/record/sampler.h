@@ -5,7 +5,7 @@
 #include "record/record.h"
 #include "record/watch.h"
 
-/* So a thread that is often asleep, or whose bursts end early, has some chances to catch up. */
+/* At most. So a thread that is often asleep, or whose bursts end early, has some chances to catch up. */
 enum { PGO_POLLS_PER_PERIOD = 4 };
 
 struct pgo_sampler {

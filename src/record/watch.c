@@ -126,6 +126,8 @@ static void poll_thread(struct pgo_watch *watch, struct pgo_thread *thread, int6
         advance_clock(watch, thread, clock, now);
     if (has_run || turn % POLLS_PER_SEARCH == 0)
         look_closer(watch, thread, now, found);
+    watch->wants_haste |= (thread->credit >= 2 * watch->period && now - thread->active_at < max_arrears) ||
+                          now - thread->births[0] < PGO_SECOND;
     if (is_due(watch, thread))
         PGO_PUSH(watch->due, thread->tid);
 }
@@ -137,6 +139,7 @@ static gboolean has_no_threads(G_GNUC_UNUSED void *pid, void *process, G_GNUC_UN
 void pgo_watch_poll(struct pgo_watch *watch, int64_t now) {
     watch->polls++;
     watch->due.len = 0;
+    watch->wants_haste = false;
     PGO_LOCAL(pgo_pids, queue);
     GHashTableIter threads;
     g_hash_table_iter_init(&threads, watch->threads);

@@ -34,7 +34,8 @@ struct pgo_watch {
     int64_t cpu_time;    /* that the threads have been seen to use */
     GHashTable *threads; /* by id */
     GHashTable *processes;
-    pgo_pids due; /* after a poll */
+    pgo_pids due;     /* after a poll */
+    bool wants_haste; /* after a poll: a thread has fallen behind, or is starting children */
     struct pgo_proc_files root, self;
     bool root_is_child;
     unsigned polls;
