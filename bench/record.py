@@ -82,6 +82,7 @@ def cost_and_agreement(program: str) -> str:
             program,
             slowdown(binary, folder),
             f"{summary['seconds']['held'] / summary['seconds']['program_cpu']:.1%}",
+            f"{summary['seconds']['recorder_cpu'] / summary['seconds']['program_cpu']:.1%}",
             f"{summary['rate']:,}",
             f"{summary['full_bursts'] / summary['bursts']:.1%}",
             edges,
@@ -179,7 +180,15 @@ def table_head(*columns: str) -> str:
 
 
 def appendix() -> Iterator[str]:
-    yield table_head("Slowdown", "Held", "Branches a second", "Full bursts", "Agreement: edges", "branches")
+    yield table_head(
+        "Slowdown",
+        "Held",
+        "Recorder's CPU",
+        "Branches a second",
+        "Full bursts",
+        "Agreement: edges",
+        "branches",
+    )
     yield from map(cost_and_agreement, PROGRAMS)
     against_ideal = ["pgokit record", "Share kept of the cut in taken branches"]
     yield table_head(
