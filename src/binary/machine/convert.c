@@ -208,7 +208,8 @@ static bool count_old_jump(struct job *job, struct subject *subject, const struc
     if (from == PGO_NO_BLOCK || to == PGO_NO_BLOCK)
         return false;
     struct pgo_bolt_block *block = &subject->record->blocks.at[from];
-    /* BOLT makes jumps between the halves of a block, and reuses that of a tail call when it inverts a condition. */
+    /* BOLT makes jumps between the halves of a block, and reuses that of a tail call when it inverts a
+     * condition. */
     if (branch->from == branch->to.offset || pgo_machine_hash_is_tail_call(block->hash))
         return true;
     const uint32_t index = subject->record->blocks.at[to].index;

@@ -79,5 +79,6 @@ uint64_t *pgo_machine_block_hashes(const struct pgo_machine_body *body) {
 
 bool pgo_machine_hash_is_tail_call(uint64_t block_hash) {
     const char *mnemonic = pgo_x86_mnemonic(PGO_X86_JMP_4);
-    return block_hash >> 56 == 0 && (uint16_t)(block_hash >> 16) == (uint16_t)XXH3_64bits(mnemonic, strlen(mnemonic));
+    return block_hash >> 56 == 0 &&
+           (uint16_t)(block_hash >> 16) == (uint16_t)XXH3_64bits(mnemonic, strlen(mnemonic));
 }

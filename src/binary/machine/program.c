@@ -255,7 +255,8 @@ struct pgo_error *pgo_machine_program_create(const struct pgo_elf *elf, struct p
     PGO_OWNED(pgo_machine_program) *program = g_new(struct pgo_machine_program, 1);
     *program = (struct pgo_machine_program){.elf = elf,
                                             .names = names,
-                                            .has_relocations = pgo_elf_section(elf, ".rela.text") || pgo_elf_section(elf, ".bolt.org.text"),
+                                            .has_relocations = pgo_elf_section(elf, ".rela.text") ||
+                                                               pgo_elf_section(elf, ".bolt.org.text"),
                                             .is_bolted = pgo_elf_section(elf, ".note.bolt_info"),
                                             .by_name = g_hash_table_new(NULL, NULL)};
     PGO_GUARD(survey_deinit) struct survey survey = {.program = program};

@@ -32,8 +32,8 @@ struct pgo_machine_program {
     const struct pgo_elf *elf;                         /* borrowed */
     struct pgo_names *names;                           /* borrowed */
     PGO_VECTOR(struct pgo_machine_function) functions; /* by address */
-    bool has_relocations;                              /* it, or what BOLT made it from, was linked with --emit-relocs */
-    bool is_bolted;                                    /* BOLT has rewritten it */
+    bool has_relocations; /* it, or what BOLT made it from, was linked with --emit-relocs */
+    bool is_bolted;       /* BOLT has rewritten it */
     /* Whether bodies are to be those of llvm-bolt's default mode, --lite, which disassembles only the
      * functions with a profile. It then reads past the end of a jump table into the tables of others, and may
      * find more blocks. */

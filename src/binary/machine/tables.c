@@ -31,7 +31,7 @@ static bool next_entry(struct entries *entries, uint64_t *ret) {
     const struct pgo_pointers *pointers = &entries->drafts->pointers;
     const bool is_relative = entries->table.is_relative;
     /* BOLT drops the relocations from its output. */
-if (program->has_relocations && !program->is_bolted &&
+    if (program->has_relocations && !program->is_bolted &&
         !pgo_addresses_has(is_relative ? &pointers->relative : &pointers->absolute, entries->place))
         return false;
     *ret = is_relative ? entries->table.vaddr + (int32_t)pgo_cursor_u32(&entries->in)
