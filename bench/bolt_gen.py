@@ -2,21 +2,25 @@
 
 import json
 import re
-import subprocess
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from bench.harness import LLVM, PGOKIT, Command, Row, corpus_file, measure, run, scratch_folder
 
-PROGRAMS = [f"{program}.{flavour}" for flavour in ("line", "gcc") for program in ("sqlite-3.49", "duktape", "json")]
+PROGRAMS = [
+    f"{program}.{flavour}" for flavour in ("line", "gcc") for program in ("sqlite-3.49", "duktape", "json")
+]
 FORMATS = {"bolt": "fdata", "bolt-yaml": "yaml"}
 
 Record = tuple[str, ...]  # an fdata line up to its counts
 
 
 def files_of(program: str) -> tuple[Path, Path]:
-    return corpus_file(f"{program}.data"), corpus_file("ceph/libceph-common.so.2" if program == "ceph" else program)
+    return corpus_file(f"{program}.data"), corpus_file(
+        "ceph/libceph-common.so.2" if program == "ceph" else program
+    )
 
 
 def gen(program: str, form: str, out: Path) -> Command:
@@ -40,7 +44,9 @@ def peer_profile(program: str, form: str) -> Path:
 def stale_to_bolt(profile: Path, binary: Path) -> tuple[set[str], int]:
     """The functions that llvm-bolt reports as stale, and how many are valid or stale."""
     log = run([LLVM / "llvm-bolt", binary, "-o", "/dev/null", "--data", profile, "--report-stale"]).decode()
-    return set(re.findall(r"(?m)^  (\S+?)(?:\(\*\d+\))?$", log)), int(re.findall(r"(\d+) out of \d+ functions", log)[0])
+    return set(re.findall(r"(?m)^  (\S+?)(?:\(\*\d+\))?$", log)), int(
+        re.findall(r"(\d+) out of \d+ functions", log)[0]
+    )
 
 
 def counts_of(fdata: Path) -> dict[Record, tuple[int, int]]:
@@ -49,13 +55,22 @@ def counts_of(fdata: Path) -> dict[Record, tuple[int, int]]:
 
 
 def is_edge_after_call(binary: Path, record: Record) -> bool:
-    """Whether the record leads from a call to the next instruction. perf2bolt loses that edge's count whenever the
-    return comes from within the same function, as it does in recursion."""
+    """Whether the record leads from a call to the next instruction. perf2bolt loses that edge's count when
+    the return comes from within the same function, as it does in recursion."""
     _, name, source, _, target_name, target = record
-    command: Command = [LLVM / "llvm-objdump", "--no-show-raw-insn", f"--disassemble-symbols={name.split('/')[0]}", binary]
-    code = re.findall(r"(?m)^ *([0-9a-f]+):\s+(\w+)", subprocess.check_output(command, text=True))
+    command: Command = [
+        LLVM / "llvm-objdump",
+        "--no-show-raw-insn",
+        f"--disassemble-symbols={name.split('/')[0]}",
+        binary,
+    ]
+    code = re.findall(r"(?m)^ *([0-9a-f]+):\s+(\w+)", run(command).decode())
     start = int(code[0][0], 16)
-    edges = {(int(call, 16) - start, int(after, 16) - start) for (call, mnemonic), (after, _) in zip(code, code[1:], strict=False) if mnemonic == "callq"}
+    edges = {
+        (int(call, 16) - start, int(after, 16) - start)
+        for (call, mnemonic), (after, _) in pairwise(code)
+        if mnemonic == "callq"
+    }
     return name == target_name and (int(source, 16), int(target, 16)) in edges
 
 
@@ -66,6 +81,9 @@ def differences(program: str, ours: Path) -> Counter[str]:
         our_count, peer_count = our_counts.get(record, (0, 0)), peer_counts.get(record, (0, 0))
         if our_count == peer_count:
             kinds["equal"] += 1
+        elif our_count > peer_count and program == "ceph" and record[0] == "0":
+            # perf2bolt drops what enters a library from an address below its size, where osdmaptool lies.
+            kinds["low caller"] += 1
         elif our_count > peer_count and is_edge_after_call(files_of(program)[1], record):
             kinds["recursion"] += 1
         else:
@@ -77,7 +95,9 @@ def beside_perf2bolt(runs: int, program: str, form: str) -> Row:
     with scratch_folder() as folder:
         ours = folder / "ours"
         run(gen(program, form, ours))  # warms the page cache
-        our_cost, peer_cost = measure(runs, gen(program, form, ours), perf2bolt(program, form, folder / "peer"))
+        our_cost, peer_cost = measure(
+            runs, gen(program, form, ours), perf2bolt(program, form, folder / "peer")
+        )
         stale, attached = stale_to_bolt(ours, files_of(program)[1])
         correct = attached > 0 and not stale and (form != "bolt" or not differences(program, ours)["other"])
     return Row(f"{program}.data, {FORMATS[form]}", our_cost, peer_cost, correct)
@@ -90,20 +110,28 @@ def rows(runs: int) -> Iterator[Row]:
 
 
 def records_table() -> Iterator[str]:
-    yield "\n| Recording | Records equal to perf2bolt's | Higher, after a recursive call | Other | Stale in fdata | Stale in YAML |"
-    yield "|---|--:|--:|--:|--:|--:|"
+    yield "\nRecords of fdata beside perf2bolt's, and functions that llvm-bolt reports as stale:\n"
+    yield "| Recording | Equal | After recursion | From a low address | Other | Stale: fdata | Stale: YAML |"
+    yield "|---|--:|--:|--:|--:|--:|--:|"
     for program in [*PROGRAMS, "ceph"]:
         with scratch_folder() as folder:
             for form in FORMATS:
                 run(gen(program, form, folder / form))
             kinds = differences(program, folder / "bolt")
             stale = [stale_to_bolt(folder / form, files_of(program)[1]) for form in FORMATS]
-        cells = [kinds["equal"], kinds["recursion"], kinds["other"], *(f"{len(names)} of {count}" for names, count in stale)]
+        cells = [
+            kinds["equal"],
+            kinds["recursion"],
+            kinds["low caller"],
+            kinds["other"],
+            *(f"{len(names)} of {count}" for names, count in stale),
+        ]
         yield f"| {program} | {' | '.join(map(str, cells))} |"
 
 
 def agreement_table() -> Iterator[str]:
-    yield "\n| Profile, on sqlite-3.49 | Functions | Stale: pgokit | llvm-bolt | Valid: pgokit | llvm-bolt | Agreement | Unverified |"
+    yield "\nperf2bolt's profiles of old releases, checked against sqlite-3.49:\n"
+    yield "| Profile | Functions | Stale | to llvm-bolt | Valid | to llvm-bolt | Agreement | Unverified |"
     yield "|---|--:|--:|--:|--:|--:|--:|--:|"
     binary = corpus_file("sqlite-3.49.line")
     for old in ("sqlite-3.39", "sqlite-3.45"):
@@ -113,7 +141,15 @@ def agreement_table() -> Iterator[str]:
             ours = {each["name"] for each in report["functions"] if each["state"] == "stale"}
             theirs, attached = stale_to_bolt(profile, binary)
             total = len(report["functions"])
-            cells = [total, len(ours), len(theirs), report["valid"], attached - len(theirs), f"{1 - len(ours ^ theirs) / total:.1%}", report["unverified"]]
+            cells = [
+                total,
+                len(ours),
+                len(theirs),
+                report["valid"],
+                attached - len(theirs),
+                f"{1 - len(ours ^ theirs) / total:.1%}",
+                report["unverified"],
+            ]
             yield f"| {old}, {suffix} | {' | '.join(map(str, cells))} |"
 
 

@@ -23,7 +23,7 @@ struct pgo_bolt_verdict {
 
 struct pgo_bolt_attachment {
     PGO_VECTOR(struct pgo_bolt_verdict)
-        verdicts; /* one for each profiled function but the stubs of the PLT, by name */
+    verdicts; /* one for each profiled function but the stubs of the PLT, by name */
     uint64_t functions[PGO_BOLT_STATES], samples[PGO_BOLT_STATES];
     uint64_t binary_functions; /* all but the PLT's: the M of BOLT's "N out of M" */
     struct pgo_arena arena;

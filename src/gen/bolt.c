@@ -121,8 +121,7 @@ static enum pgo_range_fate run_through_blocks(struct account *account, const str
 static bool can_run_straight(struct place at, uint32_t end) {
     while (at.offset < end) {
         const struct pgo_decoded decoded = decode(at);
-        if ((decoded.flow == PGO_FLOW_JUMP && decoded.displacement) ||
-            decoded.flow == PGO_FLOW_RETURN)
+        if ((decoded.flow == PGO_FLOW_JUMP && decoded.displacement) || decoded.flow == PGO_FLOW_RETURN)
             return false;
         at.offset += decoded.size;
     }
@@ -239,12 +238,20 @@ static void count_traces(const struct job *job, const pgo_traces *traces) {
     }
 }
 
-static void count_hits(const struct job *job, const struct pgo_counts *counts) {
+/* fdata can hold a sample in any function, and YAML only one in a block. */
+static enum pgo_range_fate fate_of_hit(const struct job *job, struct place place, enum pgo_bolt_form form) {
+    if (!place.function)
+        return PGO_RANGE_NO_DEBUG_INFO;
+    const bool has_blocks = graph_of(place.function) || account_of(job, place.function)->rewritten;
+    return has_blocks || form == PGO_BOLT_FDATA ? PGO_RANGE_USED : PGO_RANGE_NO_CFG;
+}
+
+static void count_hits(const struct job *job, const struct pgo_counts *counts, enum pgo_bolt_form form) {
     PGO_FOREACH (hit, counts->hits) {
         const struct place place = translate(job, locate(job, hit->offset), false);
-        pgo_accumulate(&job->tally->ranges[place.function ? PGO_RANGE_USED : PGO_RANGE_NO_DEBUG_INFO],
-                       hit->count);
-        if (!place.function)
+        const enum pgo_range_fate fate = fate_of_hit(job, place, form);
+        pgo_accumulate(&job->tally->ranges[fate], hit->count);
+        if (fate != PGO_RANGE_USED)
             continue;
         struct pgo_bolt_function *record = record_of(job, place);
         PGO_PUSH_IN(&job->profile->arena, record->samples,
@@ -274,13 +281,16 @@ static void choose(const struct job *job, uint32_t file_offset, bool *is_chosen)
         is_chosen[pgo_machine_index(job->program, function)] = true;
 }
 
-static struct pgo_error *read_bodies(const struct job *job, const pgo_traces *traces,
+static struct pgo_error *read_bodies(const struct job *job, const struct pgo_counts *counts,
                                      const struct pgo_parallel *parallel) {
     g_autofree bool *is_chosen = g_new0(bool, job->program->functions.len + 1);
-    PGO_FOREACH (trace, *traces) {
+    PGO_FOREACH (trace, counts->traces) {
         choose(job, trace->from, is_chosen);
         choose(job, trace->to, is_chosen);
     }
+    if (counts->traces.len == 0)
+        PGO_FOREACH (hit, counts->hits)
+            choose(job, hit->offset, is_chosen);
     return pgo_machine_read_bodies(job->program, is_chosen, parallel);
 }
 
@@ -300,12 +310,13 @@ struct pgo_error *pgo_gen_bolt(const struct pgo_elf *elf, const struct pgo_count
     struct pgo_bolt_header *header = &job.profile->header;
     header->is_translated = job.program->is_bolted;
     header->has_branches = counts->traces.len;
+    if (header->has_branches || options->form == PGO_BOLT_YAML)
+        PGO_TRY(read_bodies(&job, counts, &options->parallel));
     if (header->has_branches) {
-        PGO_TRY(read_bodies(&job, &counts->traces, &options->parallel));
         count_traces(&job, &counts->traces);
     } else {
         header->events = pgo_bolt_string(&job.profile->arena, options->event);
-        count_hits(&job, counts);
+        count_hits(&job, counts, options->form);
     }
     pgo_bolt_profile_normalize(job.profile);
     if (options->form == PGO_BOLT_YAML)

@@ -1,4 +1,5 @@
-/* A small interpreter: a switch, a computed goto, recursion, calls through pointers, tail calls and a cold path. */
+/* A small interpreter: a switch, a computed goto, recursion, calls through pointers, tail calls and a cold
+ * path. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
