@@ -8,10 +8,15 @@
 
 static void report(const struct pgo_merge *merge, const struct pgo_bolt_sum *sum, const char *not_in_format) {
     struct pgo_merged merged = {.skipped = sum->skipped, .not_in_format = not_in_format};
+    uint64_t max_count = 0;
     PGO_FOREACH (function, sum->profile->functions) {
+        uint64_t count = pgo_bolt_function_max_count(*function);
+        max_count = MAX(max_count, count);
         merged.functions += (*function)->is_symbol;
-        merged.saturated += pgo_bolt_function_max_count(*function) == UINT64_MAX;
+        merged.saturated += count == UINT64_MAX;
     }
+    if (max_count > INT64_MAX && sum->profile->header.form == PGO_BOLT_FDATA)
+        g_ptr_array_add(sum->warnings, g_strdup("llvm-bolt reads no fdata with a count above 2^63 - 1"));
     if (merge->cli->json) {
         json_t *warnings = json_array();
         for (unsigned i = 0; i < sum->warnings->len; i++)

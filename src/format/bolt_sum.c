@@ -34,6 +34,14 @@ static bool differ(const char *a, const char *b) {
     return a && b && strcmp(a, b) != 0;
 }
 
+/* perf2bolt puts a colon after each event. */
+static bool events_differ(const char *a, const char *b) {
+    if (!differ(a, b))
+        return false;
+    size_t len = strlen(a) - g_str_has_suffix(a, ":");
+    return len != strlen(b) - g_str_has_suffix(b, ":") || memcmp(a, b, len) != 0;
+}
+
 static void warn(struct job *job, enum difference difference, const char *path) {
     static const char *const words[DIFFERENCES][2] = {
         [OTHER_BUILD] = {"is of another build than",
@@ -67,7 +75,7 @@ static void add_header(struct job *job, const struct pgo_bolt_header *term, cons
     struct pgo_bolt_header *sum = &job->sum->profile->header;
     if (differ(sum->build_id, term->build_id))
         warn(job, OTHER_BUILD, path);
-    if (differ(sum->events, term->events))
+    if (events_differ(sum->events, term->events))
         warn(job, OTHER_EVENT, path);
     sum->has_memory_events |= term->has_memory_events;
     sum->binary_name = sum->binary_name ?: pgo_bolt_string(arena, term->binary_name);

@@ -38,6 +38,11 @@ struct matcher {
     struct pgo_arena arena;
 };
 
+void pgo_graph_deinit(struct pgo_graph *graph) {
+    pgo_cfg_deinit(&graph->cfg);
+    PGO_FREE(graph->traits);
+}
+
 /* Contents */
 
 static int by_hash(const void *left, const void *right) {

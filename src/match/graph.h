@@ -17,6 +17,8 @@ struct pgo_graph {
     pgo_traits traits; /* in any order, repeats allowed */
 };
 
+void pgo_graph_deinit(struct pgo_graph *graph);
+
 /* For each new block, the old one that it continues, or PGO_NO_BLOCK; no old block twice. `aligned`, unless
  * NULL, has a guess for each old block, or PGO_NO_BLOCK. It reorders the traits, and takes near-linear time.
  * The caller frees the result. */

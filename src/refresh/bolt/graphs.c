@@ -130,8 +130,3 @@ void pgo_graph_init(struct pgo_graph *graph, const struct pgo_build *build, cons
     }
     pgo_cfg_init(&graph->cfg, body->blocks.len, edges);
 }
-
-void pgo_graph_deinit(struct pgo_graph *graph) {
-    pgo_cfg_deinit(&graph->cfg);
-    PGO_FREE(graph->traits);
-}

@@ -8,7 +8,6 @@
  * and go with the layout. `lines` may be NULL. */
 void pgo_graph_init(struct pgo_graph *graph, const struct pgo_build *build, const struct pgo_routine *routine,
                     const struct pgo_lines *lines);
-void pgo_graph_deinit(struct pgo_graph *graph);
 
 bool pgo_block_only_passes_on(const struct pgo_machine_body *body, uint32_t block);
 

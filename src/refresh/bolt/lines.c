@@ -197,6 +197,12 @@ struct pgo_routine *pgo_lines_successor(const struct pgo_lines *lines, const str
                                            : NULL;
 }
 
+bool pgo_lines_tell_apart(const struct pgo_lines *lines, const struct pgo_routine *old, const struct pgo_routine *new) {
+    const struct pgo_counterpart *counterpart = counterpart_of(lines, source_name(&lines->old, old));
+    const struct pgo_name *name = source_name(&lines->new, new);
+    return name && counterpart && counterpart->standing == PGO_FUNCTION_FOUND && counterpart->new->name != name;
+}
+
 struct pgo_error *pgo_lines_read_new(struct pgo_lines *lines, bool *is_chosen) {
     g_autoptr(GHashTable) ran = g_hash_table_new(NULL, NULL);
     PGO_FOREACH (outline, lines->comparison.old->all)

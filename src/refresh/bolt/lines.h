@@ -16,6 +16,9 @@ void pgo_lines_destroy(struct pgo_lines *lines);
 /* The new routine that has the source of an old one; or NULL. */
 struct pgo_routine *pgo_lines_successor(const struct pgo_lines *lines, const struct pgo_routine *old);
 
+/* Whether the source of the old routine is still there, and is not that of the new one. */
+bool pgo_lines_tell_apart(const struct pgo_lines *lines, const struct pgo_routine *old, const struct pgo_routine *new);
+
 /* Adds to `is_chosen` the new routines whose source ran, if only where it was inlined. Then reads the lines
  * of all that are chosen. Threads may share `lines` from then on. */
 struct pgo_error *pgo_lines_read_new(struct pgo_lines *lines, bool *is_chosen);

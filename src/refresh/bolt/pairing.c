@@ -149,7 +149,8 @@ static void pair_by_code(const struct pgo_build *old, const struct pgo_build *ne
     for (uint32_t i = 0; i < old->routines.len; i++) {
         struct pgo_routine *routine = &old->routines.at[i];
         const struct pgo_counterpart *counterpart = pgo_counterpart_of(&correspondence, old_side.labels[i]);
-        if (counterpart->new && pair(routine, g_hash_table_lookup(by_label, counterpart->new->name)))
+        struct pgo_routine *like = counterpart->new ? g_hash_table_lookup(by_label, counterpart->new->name) : NULL;
+        if (!routine->partner && !(lines && pgo_lines_tell_apart(lines, routine, like)) && pair(routine, like))
             routine->is_renamed = true;
         if (routine->traffic && routine->partner && pgo_routine_body(routine->partner))
             note_alignment(routine, counterpart);

@@ -30,10 +30,11 @@ struct pgo_routine *pgo_routine_named(const struct pgo_build *build, const struc
     return pgo_routine_of(build, pgo_machine_function_named(build->program, name));
 }
 
+/* Where the hash cannot be known, the edges will tell. */
 static bool is_same_code(const struct pgo_bolt_header *header, const struct pgo_bolt_function *record,
                          const struct pgo_machine_body *body) {
     return record->block_count == body->blocks.len &&
-           (header->uses_std_hash || body->doubt ||
+           (header->uses_std_hash || body->doubt || body->obstacle ||
             record->hash == pgo_machine_function_hash(body, header->is_dfs_order));
 }
 
