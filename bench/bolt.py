@@ -29,7 +29,9 @@ def enlarged(yaml: Path, times: int, out: Path) -> Path:
 def edges_of(profile: Path) -> list[str]:
     """In YAML only the successors: merge-fdata loses targets of indirect calls."""
     text = profile.read_text()
-    return sorted(re.findall(r"\{ bid: [^}]*", " ".join(text.split())) if text[0] == "-" else text.splitlines())
+    return sorted(
+        re.findall(r"\{ bid: [^}]*", " ".join(text.split())) if text[0] == "-" else text.splitlines()
+    )
 
 
 def merged(runs: int, profile: Path, copies: int) -> Row:
@@ -49,9 +51,17 @@ def refresh(old: str, out: Path) -> Command:
 
 def refreshed(runs: int, old: str) -> Row:
     with scratch_folder() as folder:
-        stale: Command = ["--data", peer_profile(old, "bolt-yaml"), "-infer-stale-profile", "-w", folder / "theirs"]
+        stale: Command = [
+            "--data",
+            peer_profile(old, "bolt-yaml"),
+            "-infer-stale-profile",
+            "-w",
+            folder / "theirs",
+        ]
         our_cost, peer_cost = measure(
-            runs, refresh(old, folder / "ours"), [LLVM / "llvm-bolt", corpus_file(NEW), *stale, "-o", "/dev/null"]
+            runs,
+            refresh(old, folder / "ours"),
+            [LLVM / "llvm-bolt", corpus_file(NEW), *stale, "-o", "/dev/null"],
         )
         stale_functions, attached = stale_to_bolt(folder / "ours", corpus_file(NEW))
     return Row(f"refresh {old}", our_cost, peer_cost, attached > 0 and not stale_functions)
@@ -70,7 +80,11 @@ def taken_branches(binary: Path) -> int:
     """In units of 10,007, for another workload than the profiles'."""
     with scratch_folder() as folder:
         run([ROOT / "tools/lbrsim", "-o", folder / "data", "-c", "10007", "--", binary, "2", "1"])
-        return len(re.findall(rb"(?m)^ *[0-9a-f]+ .*/", run(["perf", "script", "-F", "ip,brstack", "-i", folder / "data"])))
+        return len(
+            re.findall(
+                rb"(?m)^ *[0-9a-f]+ .*/", run(["perf", "script", "-F", "ip,brstack", "-i", folder / "data"])
+            )
+        )
 
 
 def taken_after_bolt(profile: Path, *flags: str) -> int:
@@ -88,7 +102,15 @@ def taken_after_refresh(old: str, *options: str | Path) -> int:
 def taken_without_lines(old: str) -> int:
     with scratch_folder() as folder:
         for name in (old, NEW):
-            run([LLVM / "llvm-objcopy", "--strip-debug", "--keep-file-symbols", corpus_file(name), folder / name])
+            run(
+                [
+                    LLVM / "llvm-objcopy",
+                    "--strip-debug",
+                    "--keep-file-symbols",
+                    corpus_file(name),
+                    folder / name,
+                ]
+            )
         binaries: Command = ["--old", folder / old, "--new", folder / NEW]
         run([PGOKIT, "refresh", peer_profile(old, "bolt"), *binaries, "-o", folder / "refreshed"])
         return taken_after_bolt(folder / "refreshed")
@@ -96,8 +118,10 @@ def taken_without_lines(old: str) -> int:
 
 def appendix() -> Iterator[str]:
     before, fresh = taken_branches(corpus_file(NEW)), taken_after_bolt(peer_profile(NEW, "bolt"))
-    yield f"\n| Share kept of a fresh profile's cut in taken branches ({before} to {fresh}) | Stale |"\
+    yield (
+        f"\n| Share kept of a fresh profile's cut in taken branches ({before} to {fresh}) | Stale |"
         " -infer-stale-profile | refresh, no line tables | refresh | refresh, sources |"
+    )
     yield "|---|--:|--:|--:|--:|--:|"
     for old in OLD:
         yaml = peer_profile(old, "bolt-yaml")

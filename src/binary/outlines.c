@@ -263,6 +263,15 @@ static struct pgo_error *add_in_gcc_terms(struct pgo_outlines *outlines, struct 
     return add_code(outlines, code, terms->release, parallel);
 }
 
+struct pgo_error *pgo_code_add_outlines(struct pgo_outlines *outlines, const struct pgo_code *code,
+                                        const struct pgo_parallel *parallel) {
+    PGO_FOREACH (extent, code->binary->extents)
+        refer(outlines, code->binary, extent);
+    PGO_FOREACH (alias, code->binary->aliases)
+        refer(outlines, code->binary, alias);
+    return add_code(outlines, code, 0, parallel);
+}
+
 struct pgo_error *pgo_binary_add_outlines(struct pgo_outlines *outlines, const char *path,
                                           const struct pgo_binary_outline_options *options) {
     PGO_OWNED(pgo_finder) *finder = NULL;
@@ -285,10 +294,8 @@ struct pgo_error *pgo_binary_add_outlines(struct pgo_outlines *outlines, const c
         const struct pgo_outline *wanted = options->wanted ? pgo_outlines_find(options->wanted, name) : NULL;
         is_chosen[i] = !options->wanted || (wanted && wanted->is_defined);
     }
-    PGO_FOREACH (alias, binary->aliases)
-        refer(outlines, binary, alias);
     PGO_OWNED(pgo_code) *code = NULL;
     PGO_TRY(pgo_code_read(binary, is_chosen, options->with_files ? PGO_DETAIL_FILES : PGO_DETAIL_LINES,
                           &options->parallel, &code));
-    return add_code(outlines, code, 0, &options->parallel);
+    return pgo_code_add_outlines(outlines, code, &options->parallel);
 }

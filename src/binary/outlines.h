@@ -21,6 +21,12 @@ struct pgo_binary_outline_options {
     struct pgo_gcc_terms *gcc;        /* NULL for those of LLVM */
 };
 
+struct pgo_code;
+
+/* Of code that has been read with its lines. The binary's other functions are just referred to. */
+struct pgo_error *pgo_code_add_outlines(struct pgo_outlines *outlines, const struct pgo_code *code,
+                                        const struct pgo_parallel *parallel);
+
 /* Fails if the binary lacks what the outlines are keyed on: probes, or else debug information. */
 struct pgo_error *pgo_binary_add_outlines(struct pgo_outlines *outlines, const char *path,
                                           const struct pgo_binary_outline_options *options);

@@ -4,6 +4,7 @@
 #include "cli/operand.h"
 #include "format/bolt.h"
 #include "format/reader.h"
+#include "profile/overlap.h"
 
 struct request {
     struct pgo_matching matching;
@@ -40,12 +41,25 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
     return pgo_ranking_check(&request->ranking, cli, cli->json);
 }
 
+#define OTHER_PROGRAM_REMEDY "name a later build of the program that was profiled, or record a new profile"
+
 static struct pgo_error *check_any_kept(const char *path, const struct pgo_account *account) {
     if (account->samples[PGO_FATE_UNCHANGED] || account->samples[PGO_FATE_MOVED] ||
         account->samples[PGO_FATE_RENAMED])
         return NULL;
     return pgo_error_advise(pgo_error_create("%s: none of its samples has a place in the new code", path),
-                            "name a later build of the program that was profiled, or record a new profile");
+                            OTHER_PROGRAM_REMEDY);
+}
+
+/* Any two binaries share their start-up code, and some blocks by chance. */
+static struct pgo_error *check_enough_kept(const char *path, const struct pgo_account *account) {
+    static const double max_share_lost = 0.95;
+    uint64_t total = pgo_account_total(account), lost = account->samples[PGO_FATE_LOST];
+    if (pgo_share(lost, total) <= max_share_lost)
+        return NULL;
+    return pgo_error_advise(pgo_error_create("%s: only %s of its samples have a place in the new binary",
+                                             path, pgo_percent(total - lost, total).text),
+                            OTHER_PROGRAM_REMEDY);
 }
 
 static FILE *report_stream(const struct request *request) {
@@ -119,8 +133,7 @@ static struct pgo_error *refresh_bolt(struct pgo_cli *cli, const struct request 
     PGO_TRY(pgo_bolt_read(input->names, &input->file, &profile));
     PGO_GUARD(pgo_bolt_refreshed_deinit) struct pgo_bolt_refreshed refreshed = {0};
     PGO_TRY(pgo_bolt_refresh(profile, pgo_bolt_form_of(format), &options, &refreshed));
-    if (pgo_account_total(&refreshed.fates.account))
-        PGO_TRY(check_any_kept(cli->operands[0], &refreshed.fates.account));
+    PGO_TRY(check_enough_kept(cli->operands[0], &refreshed.fates.account));
     PGO_TRY(pgo_bolt_write(refreshed.profile, request->output));
     pgo_cli_end_progress(cli);
     report_bolt(cli, request, &refreshed);

@@ -92,7 +92,7 @@ static void forget_probes(struct pgo_bolt_profile *term) {
         PGO_FOREACH (block, (*function)->blocks) {
             block->probes = NULL;
             PGO_FOREACH (call, block->calls)
-                call->probe = call->probe_node = 0;
+                call->probe = (struct pgo_bolt_call_probe){0};
         }
     }
 }

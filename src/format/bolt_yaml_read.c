@@ -59,6 +59,10 @@ static unsigned one_of(struct reader *reader, const char *const *words) {
     return index;
 }
 
+static bool flag(struct reader *reader) {
+    return one_of(reader, (const char *const[]){"false", "true", NULL});
+}
+
 /* A mapping that is being read. */
 struct record {
     const char *noun;
@@ -99,19 +103,35 @@ static bool next_key(struct reader *reader, struct record *record) {
 }
 
 static void read_call(struct reader *reader) {
-    enum { OFF, FID, CNT, DISC, MIS, PP, PPN };
-    static const char *const keys[] = {"off", "fid", "cnt", "disc", "mis", "pp", "ppn", NULL};
+    enum { OFF, FID, CNT, DISC, MIS, PP, PPN, IND };
+    static const char *const keys[] = {"off", "fid", "cnt", "disc", "mis", "pp", "ppn", "ind", NULL};
     struct pgo_bolt_call call = {0};
-    uint32_t *const small[] = {[OFF] = &call.offset,
-                               [FID] = &call.callee_id,
-                               [DISC] = &call.entry,
-                               [PP] = &call.probe,
-                               [PPN] = &call.probe_node};
     for (struct record record = begin(reader, "call", keys, DISC); next_key(reader, &record);) {
-        if (record.key == CNT || record.key == MIS)
-            *(record.key == CNT ? &call.count : &call.mispredicts) = u64(reader);
-        else
-            *small[record.key] = u32(reader);
+        switch (record.key) {
+        case OFF:
+            call.offset = u32(reader);
+            break;
+        case FID:
+            call.callee_id = u32(reader);
+            break;
+        case CNT:
+            call.count = u64(reader);
+            break;
+        case DISC:
+            call.entry = u32(reader);
+            break;
+        case MIS:
+            call.mispredicts = u64(reader);
+            break;
+        case PP:
+            call.probe.index = u32(reader);
+            break;
+        case PPN:
+            call.probe.node = u32(reader);
+            break;
+        default:
+            call.probe.is_indirect = flag(reader);
+        }
     }
     PGO_PUSH(reader->calls, call);
 }
@@ -224,9 +244,9 @@ static void read_function(struct reader *reader) {
 static void read_flags(struct reader *reader, struct pgo_bolt_header *header) {
     enum { LBR, SAMPLE, MEMEVENT };
     FOR_EACH_ITEM(reader) {
-        unsigned flag = one_of(reader, (const char *const[]){"lbr", "sample", "memevent", NULL});
-        header->has_branches &= flag != SAMPLE;
-        header->has_memory_events |= flag == MEMEVENT;
+        unsigned kind = one_of(reader, (const char *const[]){"lbr", "sample", "memevent", NULL});
+        header->has_branches &= kind != SAMPLE;
+        header->has_memory_events |= kind == MEMEVENT;
     }
 }
 
@@ -259,7 +279,7 @@ static void read_header(struct reader *reader) {
             header->events = string(reader);
             break;
         case DFS_ORDER:
-            header->is_dfs_order = one_of(reader, (const char *const[]){"false", "true", NULL});
+            header->is_dfs_order = flag(reader);
             break;
         default:
             header->uses_std_hash = one_of(reader, (const char *const[]){"xxh3", "std-hash", NULL});

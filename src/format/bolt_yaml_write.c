@@ -62,8 +62,9 @@ static void put_block(struct pgo_buffer *out, const struct pgo_bolt_block *block
         put_decimal(out, ", fid: ", call->callee_id);
         put_unless_zero(out, ", disc: ", call->entry);
         put_counts(out, call->count, call->mispredicts);
-        put_unless_zero(out, ", pp: ", call->probe);
-        put_unless_zero(out, ", ppn: ", call->probe_node);
+        put_unless_zero(out, ", pp: ", call->probe.index);
+        put_unless_zero(out, ", ppn: ", call->probe.node);
+        put_verbatim(out, ", ind: ", call->probe.is_indirect ? "true" : NULL);
         pgo_buffer_string(out, i + 1 < block->calls.len ? " }" : " } ]");
     }
     for (uint32_t i = 0; i < block->successors.len; i++) {

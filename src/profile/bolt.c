@@ -109,9 +109,9 @@ static void add_sample(struct addition how, struct pgo_bolt_sample *sum, const s
 }
 
 static void add_call(struct addition how, struct pgo_bolt_call *sum, const struct pgo_bolt_call *term) {
-    const struct pgo_bolt_call *described = sum->probe ? sum : term;
-    *sum = (struct pgo_bolt_call){term->offset,     term->callee_id,  term->entry,          sum->count,
-                                  sum->mispredicts, described->probe, described->probe_node};
+    *sum =
+        (struct pgo_bolt_call){term->offset, term->callee_id,  term->entry,
+                               sum->count,   sum->mispredicts, sum->probe.index ? sum->probe : term->probe};
     add_count(how, &sum->count, term->count);
     add_count(how, &sum->mispredicts, term->mispredicts);
 }

@@ -42,7 +42,10 @@ struct pgo_bolt_call {
     uint32_t callee_id; /* 0 if it is unknown; the profile need not list that function */
     uint32_t entry;     /* `disc`: which of the callee's entry points */
     uint64_t count, mispredicts;
-    uint32_t probe, probe_node; /* `pp` and `ppn`; see `probe_table` */
+    struct pgo_bolt_call_probe {
+        uint32_t index, node;
+        bool is_indirect;
+    } probe; /* see `probe_table` */
 };
 
 struct pgo_bolt_edge {

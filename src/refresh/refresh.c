@@ -18,8 +18,15 @@ struct job {
     const struct pgo_evidence *evidence;
     const struct pgo_parallel *parallel;
     struct pgo_outlines *old, *new;
+    struct pgo_correspondence correspondence;
     struct pgo_gcc_terms old_terms, new_terms;
 };
+
+static void job_deinit(struct job *job) {
+    pgo_correspondence_deinit(&job->correspondence);
+    pgo_outlines_destroy(job->old);
+    pgo_outlines_destroy(job->new);
+}
 
 static struct pgo_outlines *create_outlines(const struct pgo_profile *profile) {
     return pgo_outlines_create(profile->names, profile->traits.probes, profile->traits.flow_sensitive);
@@ -150,35 +157,12 @@ static struct pgo_error *read_side(void *context, size_t side, G_GNUC_UNUSED uns
     return side == 0 ? read_targets(context) : read_old_code(context);
 }
 
-struct pgo_error *pgo_comparison_init(struct pgo_comparison *comparison, struct pgo_profile *profile,
-                                      const struct pgo_refresh_options *options) {
-    *comparison = (struct pgo_comparison){.old = create_outlines(profile), .new = create_outlines(profile)};
-    struct job job = {profile, &options->evidence, &options->match.parallel, .old = comparison->old,
-                      .new = comparison->new};
-    if (profile->traits.afdo_version)
-        pgo_gcc_rejoin_clones(profile);
-    /* Hashed names can only be spelt out once the new code has been read. */
-    const struct pgo_parallel in_turn = {.threads = 1};
-    PGO_TRY(pgo_parallel_for(has_hashed_names(profile) ? &in_turn : job.parallel, NULL, 2, read_side, &job));
-    comparison->gcc_release = job.new_terms.release;
-    if (!job.evidence->targets)
-        pgo_predict_outlines(job.old, job.new, job.parallel);
-    pgo_correspondence_init(&comparison->correspondence, job.old, job.new, &options->match);
-    return NULL;
-}
-
-void pgo_comparison_deinit(struct pgo_comparison *comparison) {
-    pgo_correspondence_deinit(&comparison->correspondence);
-    pgo_outlines_destroy(comparison->old);
-    pgo_outlines_destroy(comparison->new);
-}
-
 /* The outcome */
 
-static void gather(const struct pgo_comparison *comparison, const struct pgo_account *accounts,
+static void gather(const struct job *job, const struct pgo_account *accounts,
                    struct pgo_refreshed *refreshed) {
-    for (uint32_t i = 0; i < comparison->old->all.len; i++) {
-        const struct pgo_counterpart *counterpart = &comparison->correspondence.counterparts[i];
+    for (uint32_t i = 0; i < job->old->all.len; i++) {
+        const struct pgo_counterpart *counterpart = &job->correspondence.counterparts[i];
         if (!counterpart->old->is_profiled)
             continue;
         PGO_PUSH(refreshed->functions,
@@ -192,13 +176,23 @@ static void gather(const struct pgo_comparison *comparison, const struct pgo_acc
 struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refresh_options *options,
                               struct pgo_refreshed *ret) {
     *ret = (struct pgo_refreshed){.had_hashed_names = has_hashed_names(profile)};
-    PGO_GUARD(pgo_comparison_deinit) struct pgo_comparison comparison;
-    PGO_TRY(pgo_comparison_init(&comparison, profile, options));
-    g_autofree struct pgo_account *accounts = g_new0(struct pgo_account, comparison.old->all.len);
-    ret->profile = pgo_profile_remap(profile, &comparison.correspondence, accounts);
-    pgo_gcc_carry_tags(profile, &comparison.correspondence, comparison.gcc_release, ret->profile);
-    gather(&comparison, accounts, ret);
-    ret->staleness = pgo_measure_staleness(profile, &comparison.correspondence);
+    PGO_GUARD(job_deinit)
+    struct job job = {profile, &options->evidence, &options->match.parallel, .old = create_outlines(profile),
+                      .new = create_outlines(profile)};
+    if (profile->traits.afdo_version)
+        pgo_gcc_rejoin_clones(profile);
+    /* Hashed names can only be spelt out once the new code has been read. */
+    const struct pgo_parallel in_turn = {.threads = 1};
+    PGO_TRY(pgo_parallel_for(ret->had_hashed_names ? &in_turn : job.parallel, NULL, 2, read_side, &job));
+    if (!job.evidence->targets)
+        pgo_predict_outlines(job.old, job.new, job.parallel);
+
+    pgo_correspondence_init(&job.correspondence, job.old, job.new, &options->match);
+    g_autofree struct pgo_account *accounts = g_new0(struct pgo_account, job.old->all.len);
+    ret->profile = pgo_profile_remap(profile, &job.correspondence, accounts);
+    pgo_gcc_carry_tags(profile, &job.correspondence, job.new_terms.release, ret->profile);
+    gather(&job, accounts, ret);
+    ret->staleness = pgo_measure_staleness(profile, &job.correspondence);
     return NULL;
 }
 

@@ -20,19 +20,6 @@ struct pgo_refresh_options {
     struct pgo_match_options match;
 };
 
-/* The outlines of the old and the new code, and what has become of each part of the old. */
-struct pgo_comparison {
-    struct pgo_outlines *old, *new;
-    struct pgo_correspondence correspondence;
-    unsigned gcc_release; /* that built the new code of a profile for GCC; or 0 */
-};
-
-/* The first half of pgo_refresh(). pgo_comparison_deinit() must follow, even on failure, and accepts a zeroed
- * one. */
-struct pgo_error *pgo_comparison_init(struct pgo_comparison *comparison, struct pgo_profile *profile,
-                                      const struct pgo_refresh_options *options);
-void pgo_comparison_deinit(struct pgo_comparison *comparison);
-
 /* A function of the profile, over all its contexts. */
 struct pgo_function_outcome {
     const struct pgo_name *name;

@@ -8,8 +8,8 @@ struct twins {
     uint32_t *new_of;
 };
 
-/* Only every third block has a trait of its own. Each has a successor and a predecessor that it shares with no
- * block of the same contents, so the edges decide the rest. */
+/* Only every third block has a trait of its own. Each has a successor and a predecessor that it shares with
+ * no block of the same contents, so the edges decide the rest. */
 static void twins_init(struct twins *twins, GRand *random, uint32_t count) {
     *twins = (struct twins){.new_of = g_new0(uint32_t, count)};
     for (uint32_t block = 0; block < count; block++) {
@@ -31,7 +31,8 @@ static void twins_init(struct twins *twins, GRand *random, uint32_t count) {
     PGO_FOREACH (edge, old_edges)
         PGO_PUSH(new_edges, (struct pgo_edge){twins->new_of[edge->from], twins->new_of[edge->to]});
     PGO_FOREACH (trait, twins->old.traits)
-        PGO_PUSH(twins->new.traits, (struct pgo_trait){trait->hash, twins->new_of[trait->block], trait->weight});
+        PGO_PUSH(twins->new.traits,
+                 (struct pgo_trait){trait->hash, twins->new_of[trait->block], trait->weight});
     pgo_cfg_init(&twins->old.cfg, count, old_edges);
     pgo_cfg_init(&twins->new.cfg, count, new_edges);
 }

@@ -1,24 +1,28 @@
 #include "refresh/bolt/lines.h"
 
 #include "binary/code.h"
+#include "binary/outlines.h"
 #include "profile/discriminator.h"
 #include "refresh/bolt/numbers.h"
+#include "refresh/follow.h"
 
 struct view {
     const struct pgo_build *build;
     struct pgo_finder *finder;
     struct pgo_binary *binary;
     struct pgo_code *code;
+    struct pgo_outlines *outlines;
 };
 
 struct pgo_lines {
     struct view old, new;
-    const struct pgo_parallel *parallel;
-    struct pgo_comparison comparison;
+    const struct pgo_refresh_options *options;
+    struct pgo_correspondence correspondence;
     GHashTable *new_routines; /* by the name of their source function; NULL if it has several */
 };
 
 static void view_deinit(struct view *view) {
+    pgo_outlines_destroy(view->outlines);
     pgo_code_destroy(view->code);
     pgo_binary_destroy(view->binary);
     pgo_finder_destroy(view->finder);
@@ -27,7 +31,7 @@ static void view_deinit(struct view *view) {
 void pgo_lines_destroy(struct pgo_lines *lines) {
     if (!lines)
         return;
-    pgo_comparison_deinit(&lines->comparison);
+    pgo_correspondence_deinit(&lines->correspondence);
     g_hash_table_unref(lines->new_routines);
     view_deinit(&lines->old);
     view_deinit(&lines->new);
@@ -44,6 +48,7 @@ static struct pgo_error *open_view(struct view *view, const char *path,
     PGO_TRY(pgo_binary_open(path, view->build->program->names, &view->binary));
     PGO_TRY(pgo_binary_find_debug_file(view->binary, view->finder));
     view->binary->has_probes = false;
+    view->outlines = pgo_outlines_create(view->binary->names, false, false);
     return NULL;
 }
 
@@ -58,7 +63,7 @@ static const struct pgo_name *source_name(const struct view *view, const struct 
                   : NULL;
 }
 
-static struct pgo_error *read_code(struct view *view, const bool *is_chosen,
+static struct pgo_error *read_code(struct view *view, const bool *is_chosen, enum pgo_detail detail,
                                    const struct pgo_parallel *parallel) {
     g_autofree bool *extents = g_new0(bool, view->binary->extents.len + 1);
     for (uint32_t i = 0; i < view->build->routines.len; i++) {
@@ -66,7 +71,8 @@ static struct pgo_error *read_code(struct view *view, const bool *is_chosen,
         if (extent)
             extents[extent - view->binary->extents.at] = true;
     }
-    return pgo_code_read(view->binary, extents, PGO_DETAIL_LINES, parallel, &view->code);
+    PGO_TRY(pgo_code_read(view->binary, extents, detail, parallel, &view->code));
+    return pgo_code_add_outlines(view->outlines, view->code, parallel);
 }
 
 /* NULL unless the instruction does work, and has a line. */
@@ -143,6 +149,29 @@ static bool count_lines(const struct view *view, struct pgo_profile *profile) {
     return any;
 }
 
+/* The two sides */
+
+/* Leaves the outlines unfinished if no line has a count. */
+static struct pgo_error *read_old(struct pgo_lines *lines, bool *has_counts) {
+    const struct pgo_evidence *evidence = &lines->options->evidence;
+    const struct pgo_parallel *parallel = &lines->options->match.parallel;
+    struct view *old = &lines->old;
+    g_autofree bool *is_chosen = g_new(bool, old->build->routines.len + 1);
+    for (uint32_t i = 0; i < old->build->routines.len; i++)
+        is_chosen[i] = old->build->routines.at[i].traffic;
+    PGO_TRY(read_code(old, is_chosen, evidence->old_source ? PGO_DETAIL_FILES : PGO_DETAIL_LINES, parallel));
+    PGO_OWNED(pgo_profile) *profile = pgo_profile_create(old->binary->names);
+    *has_counts = count_lines(old, profile);
+    if (!*has_counts)
+        return NULL;
+    PGO_FOREACH (function, profile->functions)
+        pgo_outlines_add_profiled(old->outlines, *function);
+    pgo_outlines_finish(old->outlines, parallel);
+    return evidence->old_source
+               ? pgo_follow_sources(old->outlines, evidence->old_source, evidence->new_source, parallel)
+               : NULL;
+}
+
 static void list_new_routines(struct pgo_lines *lines) {
     PGO_FOREACH (routine, lines->new.build->routines) {
         const struct pgo_name *name = routine->function->parent ? NULL : source_name(&lines->new, routine);
@@ -155,10 +184,8 @@ static void list_new_routines(struct pgo_lines *lines) {
 struct pgo_error *pgo_lines_create(const struct pgo_build *old, const struct pgo_build *new,
                                    const struct pgo_refresh_options *options, struct pgo_lines **ret) {
     PGO_OWNED(pgo_lines) *lines = g_new(struct pgo_lines, 1);
-    *lines = (struct pgo_lines){{.build = old},
-                                {.build = new},
-                                &options->match.parallel,
-                                .new_routines = g_hash_table_new(NULL, NULL)};
+    *lines = (struct pgo_lines){
+        {.build = old}, {.build = new}, options, .new_routines = g_hash_table_new(NULL, NULL)};
     *ret = NULL;
     PGO_TRY(open_view(&lines->old, options->evidence.old_binary, options));
     PGO_TRY(open_view(&lines->new, options->evidence.targets[0], options));
@@ -166,27 +193,34 @@ struct pgo_error *pgo_lines_create(const struct pgo_build *old, const struct pgo
     if (!options->evidence.old_source &&
         !(pgo_binary_has_debug_info(lines->old.binary) && pgo_binary_has_debug_info(lines->new.binary)))
         return NULL;
-    PGO_TRY(pgo_binary_find_functions(lines->old.binary, lines->parallel));
-    PGO_TRY(pgo_binary_find_functions(lines->new.binary, lines->parallel));
-    g_autofree bool *is_chosen = g_new(bool, old->routines.len + 1);
-    for (uint32_t i = 0; i < old->routines.len; i++)
-        is_chosen[i] = old->routines.at[i].traffic;
-    PGO_TRY(read_code(&lines->old, is_chosen, lines->parallel));
+    PGO_TRY(pgo_binary_find_functions(lines->old.binary, &options->match.parallel));
+    PGO_TRY(pgo_binary_find_functions(lines->new.binary, &options->match.parallel));
+    bool has_counts = false;
+    PGO_TRY(read_old(lines, &has_counts));
+    if (has_counts)
+        *ret = g_steal_pointer(&lines);
+    return NULL;
+}
 
-    PGO_OWNED(pgo_profile) *profile = pgo_profile_create(old->program->names);
-    if (!count_lines(&lines->old, profile))
-        return NULL;
-    PGO_TRY(pgo_comparison_init(&lines->comparison, profile, options));
+struct pgo_error *pgo_lines_match(struct pgo_lines *lines, bool *is_chosen) {
+    const struct pgo_match_options *options = &lines->options->match;
+    for (uint32_t i = 0; i < lines->new.build->routines.len; i++) {
+        const struct pgo_name *name = source_name(&lines->new, &lines->new.build->routines.at[i]);
+        const struct pgo_outline *old = name ? pgo_outlines_find(lines->old.outlines, name) : NULL;
+        is_chosen[i] |= old && old->is_profiled;
+    }
+    PGO_TRY(read_code(&lines->new, is_chosen, PGO_DETAIL_LINES, &options->parallel));
+    pgo_outlines_finish(lines->new.outlines, &options->parallel);
+    pgo_correspondence_init(&lines->correspondence, lines->old.outlines, lines->new.outlines, options);
     list_new_routines(lines);
-    *ret = g_steal_pointer(&lines);
     return NULL;
 }
 
 /* NULL if the matcher has not met the old function. */
 static const struct pgo_counterpart *counterpart_of(const struct pgo_lines *lines,
                                                     const struct pgo_name *name) {
-    return name && pgo_outlines_find(lines->comparison.old, name)
-               ? pgo_counterpart_of(&lines->comparison.correspondence, name)
+    return name && pgo_outlines_find(lines->old.outlines, name)
+               ? pgo_counterpart_of(&lines->correspondence, name)
                : NULL;
 }
 
@@ -197,22 +231,12 @@ struct pgo_routine *pgo_lines_successor(const struct pgo_lines *lines, const str
                                            : NULL;
 }
 
-bool pgo_lines_tell_apart(const struct pgo_lines *lines, const struct pgo_routine *old, const struct pgo_routine *new) {
+bool pgo_lines_tell_apart(const struct pgo_lines *lines, const struct pgo_routine *old,
+                          const struct pgo_routine *new) {
     const struct pgo_counterpart *counterpart = counterpart_of(lines, source_name(&lines->old, old));
     const struct pgo_name *name = source_name(&lines->new, new);
-    return name && counterpart && counterpart->standing == PGO_FUNCTION_FOUND && counterpart->new->name != name;
-}
-
-struct pgo_error *pgo_lines_read_new(struct pgo_lines *lines, bool *is_chosen) {
-    g_autoptr(GHashTable) ran = g_hash_table_new(NULL, NULL);
-    PGO_FOREACH (outline, lines->comparison.old->all)
-        PGO_FOREACH (site, (*outline)->sites)
-            if (site->count)
-                g_hash_table_add(ran, (void *)pgo_counterpart_name(counterpart_of(lines, (*outline)->name)));
-    for (uint32_t i = 0; i < lines->new.build->routines.len; i++)
-        is_chosen[i] |=
-            g_hash_table_contains(ran, source_name(&lines->new, &lines->new.build->routines.at[i]));
-    return read_code(&lines->new, is_chosen, lines->parallel);
+    return name && counterpart && counterpart->standing == PGO_FUNCTION_FOUND &&
+           counterpart->new->name != name;
 }
 
 /* Tokens */

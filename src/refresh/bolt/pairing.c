@@ -137,8 +137,7 @@ static void note_alignment(struct pgo_routine *routine, const struct pgo_counter
 static void pair_by_code(const struct pgo_build *old, const struct pgo_build *new,
                          const struct pgo_lines *lines, const struct pgo_match_options *options) {
     PGO_GUARD(side_deinit)
-    struct side old_side = {old, lines, .is_old = true},
-                new_side = {new, lines, .is_old = false};
+    struct side old_side = {old, lines, .is_old = true}, new_side = {new, lines, .is_old = false};
     pgo_parallel_for(&options->parallel, NULL, 2, outline_side, (struct side *[]){&old_side, &new_side});
     PGO_GUARD(pgo_correspondence_deinit) struct pgo_correspondence correspondence;
     pgo_correspondence_init(&correspondence, old_side.outlines, new_side.outlines, options);
@@ -149,8 +148,10 @@ static void pair_by_code(const struct pgo_build *old, const struct pgo_build *ne
     for (uint32_t i = 0; i < old->routines.len; i++) {
         struct pgo_routine *routine = &old->routines.at[i];
         const struct pgo_counterpart *counterpart = pgo_counterpart_of(&correspondence, old_side.labels[i]);
-        struct pgo_routine *like = counterpart->new ? g_hash_table_lookup(by_label, counterpart->new->name) : NULL;
-        if (!routine->partner && !(lines && pgo_lines_tell_apart(lines, routine, like)) && pair(routine, like))
+        struct pgo_routine *like =
+            counterpart->new ? g_hash_table_lookup(by_label, counterpart->new->name) : NULL;
+        if (!routine->partner && !(lines && pgo_lines_tell_apart(lines, routine, like)) &&
+            pair(routine, like))
             routine->is_renamed = true;
         if (routine->traffic && routine->partner && pgo_routine_body(routine->partner))
             note_alignment(routine, counterpart);
@@ -161,13 +162,13 @@ struct pgo_error *pgo_pair_routines(const struct pgo_build *old, const struct pg
                                     struct pgo_lines *lines, const struct pgo_match_options *options) {
     pair_namesakes(old, new, false);
     pair_namesakes(old, new, true);
-    if (lines)
-        pair_by_source(old, lines);
     g_autofree bool *is_chosen = g_new(bool, new->routines.len + 1);
     for (uint32_t i = 0; i < new->routines.len; i++)
         is_chosen[i] = !new->routines.at[i].partner || new->routines.at[i].partner->traffic;
-    if (lines)
-        PGO_TRY(pgo_lines_read_new(lines, is_chosen));
+    if (lines) {
+        PGO_TRY(pgo_lines_match(lines, is_chosen));
+        pair_by_source(old, lines);
+    }
     PGO_TRY(pgo_machine_read_bodies(new->program, is_chosen, &options->parallel));
     pair_by_code(old, new, lines, options);
     return NULL;
