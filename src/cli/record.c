@@ -21,9 +21,9 @@ static void request_deinit(struct request *request) {
 /* Without `--`, the -o of `record cc -o app app.c` would be taken for ours. */
 static bool operands_follow_dashes(const struct pgo_cli *cli) {
     char **rest = cli->arguments;
-    while (*rest && strcmp(*rest++, "--") != 0)
-        continue;
-    return g_strv_length(rest) == cli->operand_count;
+    while (*rest && strcmp(*rest, "--") != 0)
+        rest++;
+    return (*rest ? g_strv_length(rest + 1) : 0) == cli->operand_count;
 }
 
 static struct pgo_error *parse(struct pgo_cli *cli, struct request *request, struct pgo_record_options *ret) {

@@ -22,6 +22,7 @@ static sigset_t awaited_signals(void) {
 static void become_tracer(void) {
     sigset_t all;
     sigfillset(&all);
+    sigdelset(&all, SIGSEGV); /* blocked, it would bypass a sanitizer's report */
     sigprocmask(SIG_BLOCK, &all, NULL);
     prctl(PR_SET_PDEATHSIG, FROM_FRONT);
     /* `killall pgokit` should find only the front. */
