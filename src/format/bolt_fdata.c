@@ -6,7 +6,7 @@
 #include "format/bolt_codec.h"
 
 /* A kind of 2 is a local symbol, which BOLT reads as any other. */
-enum { NO_SYMBOL, SYMBOL, ACCESS = 3, LAST_KIND = ACCESS + 2 };
+enum { NO_SYMBOL = 0, SYMBOL = 1, ACCESS = 3, LAST_KIND = ACCESS + 2 };
 
 /* Reading */
 
@@ -28,6 +28,9 @@ static struct pgo_error *cut_short(const struct reader *reader, const char *how)
 }
 
 static struct pgo_error *expected(const struct reader *reader, const char *field) {
+    if (memchr(reader->line.at, '\r', pgo_text_len(reader->line)))
+        return pgo_error_advise(pgo_text_error(reader->file, reader->line.at, "its lines end with CR alone"),
+                                "convert it with `tr '\\r' '\\n'`");
     bool has_ended = reader->line.at == reader->line.end;
     return pgo_error_advise(
         pgo_text_error(reader->file, reader->line.at,

@@ -51,7 +51,8 @@ static unsigned find_word(const char *const *words, const char *word) {
 
 static unsigned one_of(struct reader *reader, const char *const *words) {
     size_t line = pgo_yaml_line(&reader->yaml);
-    unsigned index = find_word(words, pgo_yaml_string(&reader->yaml));
+    g_autofree char *word = g_ascii_strdown(pgo_yaml_string(&reader->yaml), -1);
+    unsigned index = find_word(words, word);
     if (!words[index]) {
         g_autofree char *choices = g_strjoinv(", ", (char **)words);
         pgo_yaml_fail(&reader->yaml, line, "expected one of %s", choices);

@@ -53,7 +53,7 @@ bool pgo_bodies_are_alike(const struct pgo_machine_body *a, const struct pgo_mac
 
 static void add(struct pgo_graph *graph, uint32_t block, enum kind kind, uint32_t hash) {
     if (hash)
-        PGO_PUSH(graph->traits, (struct pgo_trait){pgo_mix(kind, hash), block, kind >= BRANCH ? 2 : 1});
+        PGO_PUSH(graph->traits, (struct pgo_trait){pgo_mix(hash, kind), block, kind >= BRANCH ? 2 : 1});
 }
 
 /* The same for two partners. */

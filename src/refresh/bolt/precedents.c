@@ -4,7 +4,8 @@
 #include "refresh/bolt/numbers.h"
 
 /* The ways to know a jump again, the surest first; and that to know a block. */
-enum key_kind { BY_INLINED_PLACE, BY_PLACE, JUMP_KEYS, OF_BLOCK = JUMP_KEYS };
+enum key_kind { BY_INLINED_PLACE, BY_PLACE, OF_BLOCK };
+enum { JUMP_KEYS = OF_BLOCK };
 
 struct precedent {
     uint64_t key;
@@ -37,7 +38,7 @@ static void list_keys(struct pgo_block_ref ref, const struct pgo_machine_instruc
     const struct pgo_machine_body *body = ref.routine->function->body;
     const struct pgo_token token = ref.tokens[jump - body->instructions.at];
     uint32_t hashes[JUMP_KEYS] = {token.place ? pgo_mix(token.place, token.inlined) : 0, token.place};
-    for (enum key_kind kind = 0; kind < JUMP_KEYS; kind++)
+    for (enum key_kind kind = 0; kind < OF_BLOCK; kind++)
         keys[kind] = key_of(kind, hashes[kind], jump->condition | 1);
 }
 
@@ -55,7 +56,7 @@ static void add_jump(struct pgo_precedents *precedents, struct pgo_block_ref ref
     precedent.counts[!(jump->condition & 1)] = edges[!leaves].count;
     uint64_t keys[JUMP_KEYS];
     list_keys(ref, jump, keys);
-    for (enum key_kind kind = 0; kind < JUMP_KEYS; kind++)
+    for (enum key_kind kind = 0; kind < OF_BLOCK; kind++)
         if ((precedent.key = keys[kind]) && (precedent.counts[0] || precedent.counts[1]))
             PGO_PUSH(precedents->all, precedent);
 }
@@ -123,7 +124,7 @@ bool pgo_precedents_of_jump(const struct pgo_precedents *precedents, struct pgo_
         return false;
     uint64_t keys[JUMP_KEYS];
     list_keys(block, jump, keys);
-    for (enum key_kind kind = 0; kind < JUMP_KEYS; kind++) {
+    for (enum key_kind kind = 0; kind < OF_BLOCK; kind++) {
         const struct precedent *precedent = find(precedents, keys[kind]);
         if (precedent) {
             ret[0] = precedent->counts[jump->condition & 1];
