@@ -1,4 +1,4 @@
-"""`pgokit gen` beside llvm-profgen."""
+"""`pgokit gen` beside llvm-profgen, without calling contexts."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from pathlib import Path
 from bench.harness import LLVM, PGOKIT, ROOT, Command, Row, corpus_file, measure, run, scratch_folder
 
 
-def gen(recording: Path, binary: Path, out: Path) -> Command:
-    return [PGOKIT, "gen", recording, "-b", binary, "-o", out]
+def gen(recording: Path, binary: Path, out: Path, format_name: str = "llvm") -> Command:
+    return [PGOKIT, "gen", recording, "-b", binary, "--no-context", "-f", format_name, "-o", out]
 
 
 def profgen(recording: Path, binary: Path, out: Path) -> Command:
@@ -43,7 +43,7 @@ def beside_profgen(runs: int, recording_name: str, binary_name: str) -> Row:
     with scratch_folder() as folder:
         # The untimed text runs come first, and so warm the page cache.
         our_text, peer_text = folder / "ours.txt", folder / "peer.txt"
-        run([*gen(recording, binary, our_text), "-f", "llvm-text"])
+        run(gen(recording, binary, our_text, "llvm-text"))
         run([*profgen(reference(recording, folder), binary, peer_text), "--format=text"])
 
         ours, peer = folder / "ours.prof", folder / "peer.prof"

@@ -2,13 +2,18 @@
 
 #include "base/saturate.h"
 
+void pgo_contexts_deinit(struct pgo_contexts *contexts) {
+    PGO_FREE(contexts->stacks);
+    PGO_FREE(contexts->ranges);
+    PGO_FREE(contexts->branches);
+    *contexts = (struct pgo_contexts){0};
+}
+
 void pgo_counts_deinit(struct pgo_counts *counts) {
     PGO_FREE(counts->traces);
     PGO_FREE(counts->hits);
     g_free(counts->event);
-    PGO_FREE(counts->contexts.stacks);
-    PGO_FREE(counts->contexts.ranges);
-    PGO_FREE(counts->contexts.branches);
+    pgo_contexts_deinit(&counts->contexts);
     *counts = (struct pgo_counts){0};
 }
 

@@ -63,6 +63,8 @@ struct pgo_counts {
     size_t normal_size; /* private: how many records there were when they were last normalized */
 };
 
+/* Each leaves its part empty. */
+void pgo_contexts_deinit(struct pgo_contexts *contexts);
 void pgo_counts_deinit(struct pgo_counts *counts);
 
 static inline bool pgo_counts_are_empty(const struct pgo_counts *counts) {

@@ -3,6 +3,8 @@
 #include "gen/attribute.h"
 #include "gen/placer.h"
 
+enum { FEW_SHARES = 1 << 19 };
+
 /* So many runs of an instruction belong to one node. */
 struct share {
     struct pgo_context_node *node;
@@ -18,6 +20,7 @@ struct job {
     struct pgo_context_node *root;
     struct pgo_placer *placer;
     PGO_VECTOR(struct share) shares;
+    uint32_t summed_shares; /* how many were left when they were last summed */
 };
 
 static void mark_passages(const struct pgo_binary *binary, pgo_passages passages, bool *marks) {
@@ -113,8 +116,23 @@ static int by_node_and_instruction(const void *left, const void *right) {
                ?: PGO_COMPARE((uintptr_t)a->instruction, (uintptr_t)b->instruction);
 }
 
+/* Several stacks may share a node, so an instruction's count is known only in the end. */
+static void sum_shares(struct job *job) {
+    PGO_SORT(job->shares, by_node_and_instruction);
+    uint32_t kept = 0;
+    PGO_FOREACH (share, job->shares) {
+        if (kept && by_node_and_instruction(&job->shares.at[kept - 1], share) == 0)
+            pgo_accumulate(&job->shares.at[kept - 1].count, share->count);
+        else
+            job->shares.at[kept++] = *share;
+    }
+    job->shares.len = job->summed_shares = kept;
+}
+
 static void add_line_range(struct job *job, const struct pgo_passage *range,
                            const struct pgo_listing *listing, uint32_t first, uint32_t last) {
+    if (job->shares.len / 2 > MAX(job->summed_shares, (uint32_t)FEW_SHARES))
+        sum_shares(job);
     for (const struct pgo_instruction *at = &listing->instructions.at[first];
          at <= &listing->instructions.at[last]; at++)
         if (at->scope)
@@ -145,17 +163,13 @@ static void add_line_branch(const struct job *job, const struct pgo_passage *bra
                    branch->count);
 }
 
-/* Several stacks may share a node, so an instruction's count is known only now. */
 static void finish_lines(struct job *job) {
-    PGO_SORT(job->shares, by_node_and_instruction);
-    for (uint32_t i = 0; i < job->shares.len;) {
-        struct share sum = job->shares.at[i];
-        while (++i < job->shares.len && by_node_and_instruction(&sum, &job->shares.at[i]) == 0)
-            pgo_accumulate(&sum.count, job->shares.at[i].count);
-        pgo_line_raise(&job->profile->traits,
-                       pgo_samples_line(job->arena, sum.node->samples, line_of(job, sum.instruction)),
-                       sum.instruction, sum.count);
-        pgo_accumulate(&sum.node->samples->total, sum.count);
+    sum_shares(job);
+    PGO_FOREACH (share, job->shares) {
+        struct pgo_samples *samples = share->node->samples;
+        pgo_line_raise(&job->profile->traits, pgo_samples_line(job->arena, samples, line_of(job, share->instruction)),
+                       share->instruction, share->count);
+        pgo_accumulate(&samples->total, share->count);
     }
     PGO_LOCAL(pgo_context_nodes, nodes);
     nodes = pgo_context_list(job->root);

@@ -108,6 +108,8 @@ static struct pgo_error *take_ledger(struct job *job, struct input *input) {
             pgo_tally_drop(&gen->tally, entry->samples, PGO_SAMPLE_ELSEWHERE);
             continue;
         }
+        if (gen->options->contexts.when == PGO_CONTEXTS_NEVER)
+            pgo_contexts_deinit(&entry->counts.contexts);
         pgo_accumulate(&gen->subjects.at[owners[i]].samples, entry->samples);
         pgo_counts_absorb(&gen->subjects.at[owners[i]].counts, &entry->counts);
     }
@@ -156,6 +158,15 @@ static struct pgo_error *plan_recording(struct job *job, struct input *input) {
     return NULL;
 }
 
+static struct pgo_error *take_input(struct job *job, struct input *input) {
+    if (input->recording)
+        return plan_recording(job, input);
+    if (job->gen->options->no_branches)
+        return pgo_error_advise(pgo_error_create("%s: --no-branches works only on recordings", input->path),
+                                "give it to the run that makes the counts");
+    return input->text.bytes ? take_preaggregated(job->gen, &input->text) : take_ledger(job, input);
+}
+
 static struct pgo_error *count_chunk(void *context, size_t index, unsigned worker) {
     const struct job *job = context;
     struct chunk chunk = job->chunks.at[index];
@@ -166,12 +177,8 @@ static struct pgo_error *count_chunk(void *context, size_t index, unsigned worke
 static struct pgo_error *count_open_inputs(struct job *job) {
     const struct pgo_gen_options *options = job->gen->options;
     PGO_TRY(pgo_parallel_for(&options->parallel, NULL, job->inputs.len, open_input, job));
-    PGO_FOREACH (input, job->inputs) {
-        if (input->recording)
-            PGO_TRY(plan_recording(job, input));
-        else
-            PGO_TRY(input->text.bytes ? take_preaggregated(job->gen, &input->text) : take_ledger(job, input));
-    }
+    PGO_FOREACH (input, job->inputs)
+        PGO_TRY(take_input(job, input));
     PGO_FOREACH (worker, job->workers)
         pgo_lanes_prepare(worker, job->gen->subjects, options);
     return pgo_parallel_for(&options->parallel, "counting branches", job->chunks.len, count_chunk, job);

@@ -61,10 +61,12 @@ static void drop_hits(struct pgo_gen *gen, struct pgo_subject *subject) {
 static struct pgo_error *verify(struct pgo_gen *gen, struct pgo_subject *subject) {
     if (!subject->binary)
         PGO_TRY(pgo_subject_open(subject, gen->options, gen->finder, gen->names));
-    if (subject->is_unverified)
-        PGO_TRY(pgo_identify_by_code(subject));
-    subject->build_id = subject->binary->elf.build_id;
-    return NULL;
+    struct pgo_error *error = subject->is_unverified ? pgo_identify_by_code(subject) : NULL;
+    if (error) /* They were unwound through the wrong code. */
+        pgo_contexts_deinit(&subject->counts.contexts);
+    else
+        subject->build_id = subject->binary->elf.build_id;
+    return error;
 }
 
 /* One binary may have been recorded under several paths, or with and without its build id. */

@@ -306,8 +306,18 @@ static struct pgo_error *write_product(struct pgo_gen *gen, struct pgo_subject *
     return NULL;
 }
 
+static struct pgo_error *check_output(const struct pgo_gen *gen) {
+    const char *output = gen->options->output;
+    PGO_FOREACH (subject, gen->subjects)
+        if (pgo_same_file(subject->binary ? subject->binary->elf.file.path : subject->path, output))
+            return pgo_error_advise(pgo_error_create("%s: the output would replace a recorded binary", output),
+                                    "choose another name with -o");
+    return NULL;
+}
+
 struct pgo_error *pgo_write_products(struct pgo_gen *gen) {
     const char *output = gen->options->output;
+    PGO_TRY(check_output(gen));
     /* The first to join a profile settles its kind, so the user's own code goes first. */
     PGO_LOCAL_VECTOR(struct pgo_subject *, queue);
     for (enum pgo_standing standing = 0; standing < PGO_STANDINGS; standing++)

@@ -1,0 +1,81 @@
+"""Context-sensitive `pgokit gen`, from perf.data, beside llvm-profgen from ready text."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.harness import LLVM, PGOKIT, Command, Row, corpus_file, measure, run, scratch_folder
+
+PROGRAMS = ("sqlite-3.49", "duktape", "json")
+# The hot contexts are the hottest that hold this share of a profile's samples.
+HOT_SHARE = 0.9
+# Of the corpus programs' work; each round takes some tens of milliseconds.
+RECORDED_ROUNDS = 100
+
+Shares = dict[str, float]
+
+
+def gen(recording: Path, program: str, out: Path, *options: str) -> Command:
+    return [PGOKIT, "gen", recording, "-b", corpus_file(f"{program}.probe"), "-o", out, *options]
+
+
+def beside_profgen(runs: int, program: str, preinliner: bool) -> Row:
+    recording, script = corpus_file(f"{program}.probe.data"), corpus_file(f"{program}.probe.script")
+    options = ["-f", "llvm-text", *([] if preinliner else ["--no-preinliner"])]
+    with scratch_folder() as folder:
+        ours, peer, counts, counted = (folder / name for name in ("ours", "peer", "counts", "counted"))
+        profgen: Command = [
+            *(LLVM / "llvm-profgen", "--perfscript", script, "--binary", corpus_file(f"{program}.probe")),
+            *(f"--csspgo-preinliner={int(preinliner)}", "--format=text", "-o", peer),
+        ]
+        # This also warms the page cache for us, as reading the text does for the peer.
+        run(gen(recording, program, counts, "-f", "counts"))
+        run(["cksum", script])
+        run(gen(counts, program, counted, *options))
+        our_cost, peer_cost = measure(runs, gen(recording, program, ours, *options), profgen)
+        same = ours.read_bytes() == peer.read_bytes() == counted.read_bytes()
+    return Row(f"{recording.name}{'' if preinliner else ', no pre-inliner'}", our_cost, peer_cost, same)
+
+
+def rows(runs: int) -> Iterator[Row]:
+    for preinliner in (True, False):
+        yield from (beside_profgen(runs, program, preinliner) for program in PROGRAMS)
+
+
+def context_shares(recording: Path, program: str) -> Shares:
+    text = run(gen(recording, program, Path("-"), "-f", "llvm-text", "--flat-contexts", "--keep-cold-contexts"))
+    totals = {name: int(total) for name, total in re.findall(r"(?m)^\[(.*)\]:(\d+):\d+$", text.decode())}
+    whole = sum(totals.values())
+    return {name: total / whole for name, total in totals.items()}
+
+
+def hot_contexts(shares: Shares) -> set[str]:
+    hot, held = set(), 0.0
+    for name in sorted(shares, key=shares.__getitem__, reverse=True):
+        if held >= HOT_SHARE:
+            break
+        hot.add(name)
+        held += shares[name]
+    return hot
+
+
+def agreement(program: str) -> str:
+    with scratch_folder() as folder:
+        recording = folder / "perf.data"
+        run([PGOKIT, "record", "-g", "-o", recording, "--", corpus_file(f"{program}.probe"), "1", str(RECORDED_ROUNDS)])
+        recorded = context_shares(recording, program)
+    simulated = context_shares(corpus_file(f"{program}.probe.data"), program)
+    hot, hot_as_recorded = hot_contexts(simulated), hot_contexts(recorded)
+    weight = sum(simulated[name] for name in hot)
+    figures = [
+        sum(simulated[name] for name in hot & recorded.keys()) / weight,
+        sum(simulated[name] for name in hot & hot_as_recorded) / weight,
+        sum(min(share, recorded.get(name, 0)) for name, share in simulated.items()),
+    ]
+    return f"| {program} | {len(hot)} | {' | '.join(f'{figure:.1%}' for figure in figures)} |"
+
+
+def appendix() -> Iterator[str]:
+    yield "\n| `record -g` beside lbrsim | Hot contexts | Found, by weight | Hot in both | Overlap of all |"
+    yield "|---|--:|--:|--:|--:|"
+    yield from map(agreement, PROGRAMS)
