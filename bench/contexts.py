@@ -43,7 +43,9 @@ def rows(runs: int) -> Iterator[Row]:
 
 
 def context_shares(recording: Path, program: str) -> Shares:
-    text = run(gen(recording, program, Path("-"), "-f", "llvm-text", "--flat-contexts", "--keep-cold-contexts"))
+    text = run(
+        gen(recording, program, Path("-"), "-f", "llvm-text", "--flat-contexts", "--keep-cold-contexts")
+    )
     totals = {name: int(total) for name, total in re.findall(r"(?m)^\[(.*)\]:(\d+):\d+$", text.decode())}
     whole = sum(totals.values())
     return {name: total / whole for name, total in totals.items()}
@@ -62,7 +64,19 @@ def hot_contexts(shares: Shares) -> set[str]:
 def agreement(program: str) -> str:
     with scratch_folder() as folder:
         recording = folder / "perf.data"
-        run([PGOKIT, "record", "-g", "-o", recording, "--", corpus_file(f"{program}.probe"), "1", str(RECORDED_ROUNDS)])
+        run(
+            [
+                PGOKIT,
+                "record",
+                "-g",
+                "-o",
+                recording,
+                "--",
+                corpus_file(f"{program}.probe"),
+                "1",
+                str(RECORDED_ROUNDS),
+            ]
+        )
         recorded = context_shares(recording, program)
     simulated = context_shares(corpus_file(f"{program}.probe.data"), program)
     hot, hot_as_recorded = hot_contexts(simulated), hot_contexts(recorded)

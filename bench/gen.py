@@ -71,3 +71,26 @@ def rows(runs: int) -> Iterator[Row]:
     yield beside_profgen(runs, "duktape.line.script", "duktape.line")
     yield repeated(runs, "duktape.line", times=10)
     yield beside_profgen(runs, "ceph.data", "ceph/libceph-common.so.2")
+
+
+def from_timer(program: str) -> str:
+    binary, module, reference = (corpus_file(f"{program}.line{ending}") for ending in ("", ".bc", ".prof"))
+    with scratch_folder() as folder:
+        recording, profile = folder / "perf.data", folder / "timer.prof"
+        run(["perf", "record", "-e", "cpu-clock:u", "-F", "10000", "-o", recording, "--", binary, "1", "30"])
+        run(gen(recording, binary, profile))
+        _, edges, _, branches = run([ROOT / "tools/agreement", module, reference, profile]).decode().split()
+    return f"| {program} | {edges} | {branches} |"
+
+
+def counts_size(recording_name: str) -> str:
+    recording = corpus_file(recording_name)
+    counts = run([PGOKIT, "gen", recording, "-f", "counts", "-o", "-"])
+    return f"| {recording_name} | {recording.stat().st_size / 1e6:.0f} MB | {len(counts) / 1e3:.0f} kB |"
+
+
+def appendix() -> Iterator[str]:
+    yield "\n| Agreement of plain timer samples | Edges | Branches |\n|---|--:|--:|"
+    yield from map(from_timer, ("sqlite-3.49", "duktape", "json"))
+    yield "\n| Recording | Size | As counts |\n|---|--:|--:|"
+    yield from map(counts_size, ("sqlite-3.49.line.data", "sqlite-3.49.probe.data", "ceph.data"))

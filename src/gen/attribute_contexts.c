@@ -167,7 +167,8 @@ static void finish_lines(struct job *job) {
     sum_shares(job);
     PGO_FOREACH (share, job->shares) {
         struct pgo_samples *samples = share->node->samples;
-        pgo_line_raise(&job->profile->traits, pgo_samples_line(job->arena, samples, line_of(job, share->instruction)),
+        pgo_line_raise(&job->profile->traits,
+                       pgo_samples_line(job->arena, samples, line_of(job, share->instruction)),
                        share->instruction, share->count);
         pgo_accumulate(&samples->total, share->count);
     }

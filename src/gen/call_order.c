@@ -56,7 +56,7 @@ static void list_calls(struct graph *graph, pgo_context_nodes nodes, uint64_t co
     uint32_t kept = 0;
     for (uint32_t i = 0; i < graph->calls.len;) {
         struct call sum = graph->calls.at[i];
-        while (++i < graph->calls.len && by_ends(&sum, &graph->calls.at[i]) == 0)
+        for (i++; i < graph->calls.len && by_ends(&sum, &graph->calls.at[i]) == 0; i++)
             pgo_accumulate(&sum.count, graph->calls.at[i].count);
         if (sum.count > cold_count || cold_count == 0) {
             graph->calls.at[kept++] = sum;

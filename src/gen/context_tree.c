@@ -14,8 +14,10 @@ static uint32_t seek(const struct pgo_context_node *parent, struct pgo_location 
 struct pgo_context_node *pgo_context_find(const struct pgo_context_node *parent, struct pgo_location site,
                                           const struct pgo_name *name) {
     uint32_t index = seek(parent, site, name);
-    struct pgo_context_node *child = index < parent->children.len ? parent->children.at[index] : NULL;
-    return child && child->name == name && pgo_location_compare(child->site, site) == 0 ? child : NULL;
+    if (index == parent->children.len)
+        return NULL;
+    struct pgo_context_node *child = parent->children.at[index];
+    return child->name == name && pgo_location_compare(child->site, site) == 0 ? child : NULL;
 }
 
 struct pgo_context_node *pgo_context_child(struct pgo_arena *arena, struct pgo_context_node *parent,

@@ -219,6 +219,7 @@ static struct pgo_error *gather_subject(const struct job *job, uint32_t index) {
 /* `subject` is NULL if no binary was named. */
 static struct pgo_error *explain_no_counts(const struct job *job, const struct pgo_subject *subject) {
     const char *const *paths = job->gen->options->recordings;
+    g_assert(*paths);
     const uint64_t *samples = job->gen->tally.samples;
     g_autofree char *source =
         g_strconcat(strcmp(*paths, "-") ? *paths : "standard input", paths[1] ? " and the others" : "", NULL);

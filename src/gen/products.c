@@ -310,8 +310,9 @@ static struct pgo_error *check_output(const struct pgo_gen *gen) {
     const char *output = gen->options->output;
     PGO_FOREACH (subject, gen->subjects)
         if (pgo_same_file(subject->binary ? subject->binary->elf.file.path : subject->path, output))
-            return pgo_error_advise(pgo_error_create("%s: the output would replace a recorded binary", output),
-                                    "choose another name with -o");
+            return pgo_error_advise(
+                pgo_error_create("%s: the output would replace a recorded binary", output),
+                "choose another name with -o");
     return NULL;
 }
 

@@ -5,12 +5,12 @@
 enum scope_kind { OF_PROBES, OF_DWARF };
 
 static struct pgo_location call_site_of(const struct pgo_binary *binary, const struct pgo_scope *scope,
-                                        enum scope_kind kind) {
+                                        const struct pgo_scope *caller, enum scope_kind kind) {
     if (kind == OF_PROBES)
         return (struct pgo_location){scope->call_line, 0};
     if (binary->has_probes)
         return (struct pgo_location){pgo_discriminator_probe_index(scope->call_discriminator), 0};
-    return pgo_line_location(scope->call_line, scope->caller->first_line, scope->call_discriminator,
+    return pgo_line_location(scope->call_line, caller->first_line, scope->call_discriminator,
                              binary->elf.is_flow_sensitive);
 }
 
@@ -24,7 +24,7 @@ static struct pgo_context_node *node_of(struct pgo_sizes *sizes, const struct pg
     struct pgo_context_node *node =
         pgo_context_child(&sizes->arena, &sizes->root, (struct pgo_location){0}, scope->name);
     for (const struct pgo_scope *outer; (outer = scope->caller ?: scope->host); scope = outer)
-        node = pgo_context_child(&sizes->arena, node, call_site_of(binary, scope, kind), outer->name);
+        node = pgo_context_child(&sizes->arena, node, call_site_of(binary, scope, outer, kind), outer->name);
     node->has_size = true;
     return *known = node;
 }

@@ -126,19 +126,21 @@ static struct pgo_error *grow_half(void *context, size_t half, G_GNUC_UNUSED uns
         pgo_sizes_init(&growth->sizes, growth->execution.code);
         return NULL;
     }
-    pgo_attribute_contexts(&growth->execution, growth->contexts, growth->max_depth, growth->profile, &growth->root,
-                           growth->tally);
+    pgo_attribute_contexts(&growth->execution, growth->contexts, growth->max_depth, growth->profile,
+                           &growth->root, growth->tally);
     growth->summary = summarize(growth->profile->names, &growth->root);
     return NULL;
 }
 
-static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject, const struct pgo_gen_options *options,
+static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject,
+                                            const struct pgo_gen_options *options,
                                             struct pgo_profile *profile, struct pgo_symbolized *ret) {
     const struct pgo_binary *binary = subject->binary;
     bool preinlines = !options->contexts.no_preinliner;
     PGO_GUARD(growth_deinit)
-    struct growth growth = {&subject->counts.contexts, MIN(options->contexts.max_depth ?: UINT32_MAX, MAX_CALLERS),
-                            profile, .tally = &ret->tally};
+    struct growth growth = {&subject->counts.contexts,
+                            MIN(options->contexts.max_depth ?: UINT32_MAX, MAX_CALLERS), profile,
+                            .tally = &ret->tally};
     PGO_TRY(pgo_contexts_read_code(&growth.execution, binary, growth.contexts,
                                    preinlines ? PGO_DETAIL_LINES : PGO_DETAIL_KEYS, &options->parallel));
     if (!binary->has_probes)

@@ -44,7 +44,8 @@ struct traits {
 struct step {
     struct key key;
     uint64_t count;
-    /* The state after it. ABOUT_TRACE: the label that it pushes or pops. ABOUT_LEAF: whether it is frameless. */
+    /* The state after it. ABOUT_TRACE: the label that it pushes or pops. ABOUT_LEAF: whether it is frameless.
+     */
     uint32_t next;
     struct traits traits;
     uint32_t sequel : 24; /* a guess at the next step: the one that came last time */
@@ -56,9 +57,10 @@ struct link {
 
 struct pgo_unwinder {
     const struct pgo_elf *elf;
-    PGO_VECTOR(struct step) steps; /* in the order of their making, so that a sample reads on through memory */
-    uint32_t *slots;               /* indices of steps; 0, that of a dummy, is free */
-    unsigned shift;                /* takes a hash to a slot */
+    PGO_VECTOR(struct step)
+        steps;       /* in the order of their making, so that a sample reads on through memory */
+    uint32_t *slots; /* indices of steps; 0, that of a dummy, is free */
+    unsigned shift;  /* takes a hash to a slot */
     struct pgo_paths stacks;
     PGO_VECTOR(struct link) chain; /* the last one, outermost first: the next mostly begins alike */
     uint64_t unwound, frameless;   /* the samples of the steps */

@@ -33,7 +33,8 @@ static void fill(GRand *random, struct pgo_ledger *ledger) {
     static char paths[][3] = {"/a", "/b", "/c"};
     ledger->samples[below(random, PGO_SAMPLE_FATES)] = random_count(random);
     for (int entries = 3; entries--;) {
-        struct pgo_ledger_entry entry = {paths[below(random, 3)], {{below(random, 3)}}, .samples = random_count(random)};
+        struct pgo_ledger_entry entry = {
+            paths[below(random, 3)], {{below(random, 3)}}, .samples = random_count(random)};
         for (int i = 0; i < RECORDS; i++) {
             PGO_PUSH(entry.counts.traces,
                      (struct pgo_trace){i % 9 ? random_offset(random) : PGO_NO_BRANCH, random_offset(random),
@@ -108,7 +109,8 @@ static void test_damaged_records(void) {
     g_autoptr(GBytes) bytes = bytes_of(&original);
     static uint8_t body[1 << 15], file[1 << 16];
     memcpy(file, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    size_t size = ZSTD_decompress(body, sizeof body, file + HEADER_SIZE, g_bytes_get_size(bytes) - HEADER_SIZE);
+    size_t size =
+        ZSTD_decompress(body, sizeof body, file + HEADER_SIZE, g_bytes_get_size(bytes) - HEADER_SIZE);
     g_assert_false(ZSTD_isError(size));
     int refusals = 0;
     for (int i = 0; i < MUTATIONS; i++) {
