@@ -3,7 +3,8 @@
  *
  * A value that cannot be computed is tracked as unknown, and a burst ends at the first branch that depends
  * on one. So every branch is one that the thread will take, unless another thread, another process or a
- * signal handler first changes what it reads. One thread uses an interpreter or a cache at a time. */
+ * signal handler first changes what it reads, or it faults on a page's protection or an operand's alignment.
+ * One thread uses an interpreter or a cache at a time. */
 #pragma once
 
 #include "base/guard.h"
@@ -36,7 +37,7 @@ struct pgo_stopped_thread {
                            size_t count);
 
     /* Fills `area` as PTRACE_GETREGSET does for NT_X86_XSTATE, and sets its length; or returns false, which
-     * ends the burst. Called at most once, when the burst first needs them. */
+     * ends the burst. Called at most once, when the burst first needs a vector or x87 register. */
     bool (*read_xsave)(void *context, struct iovec *area);
 
     /* Whether the code at `address` can only change with a call of pgo_code_cache_invalidate(). Other code,
@@ -47,8 +48,7 @@ struct pgo_stopped_thread {
 
 struct pgo_burst_limits {
     uint32_t branches; /* taken ones; at least 1 */
-    /* If `min_branches` is not 0, a burst is also complete once it has that many and has done this much work.
-     */
+    /* Unless `min_branches` is 0, a burst is also complete once it has reached both of these. */
     uint32_t min_branches, instructions;
     uint32_t frames; /* how far call chains reach above the burst's own calls; 0 for no chains */
 };
