@@ -153,7 +153,7 @@ static struct queued heap_pop(struct network *network) {
  * reach. */
 static void raise_prices(struct network *network, bool only_to_nearest) {
     struct node *nodes = network->nodes;
-    uint32_t shortages = only_to_nearest ? 1 : network->sinks.len;
+    int64_t shortages = only_to_nearest ? 1 : network->sinks.len;
     for (uint32_t node = 0; node < network->node_count; node++)
         nodes[node].distance = UNBOUNDED;
     network->heap.len = 0;
@@ -169,7 +169,8 @@ static void raise_prices(struct network *network, bool only_to_nearest) {
             continue;
         nodes[near.node].wave = network->wave;
         farthest = near.distance;
-        if (nodes[near.node].surplus < 0 && shortages && --shortages == 0)
+        shortages -= nodes[near.node].surplus < 0;
+        if (shortages == 0)
             reach = near.distance;
         for (uint32_t i = network->first_steps[near.node]; i < network->first_steps[near.node + 1]; i++) {
             struct step step = network->steps[i];

@@ -12,9 +12,10 @@
 
 /* pgokit-ir has this table; pgokit does not. */
 struct pgo_ir_jobs {
-    typeof(pgo_annotate) *annotate;
-    typeof(pgo_inject) *inject;
-    typeof(pgo_verify) *verify;
+    struct pgo_error *(*annotate)(const struct pgo_annotate_options *, struct pgo_names *,
+                                  struct pgo_annotated *);
+    struct pgo_error *(*inject)(const struct pgo_inject_options *, struct pgo_injected *);
+    struct pgo_error *(*verify)(const struct pgo_verify_options *, struct pgo_names *, struct pgo_verified *);
 };
 
 /* Runs the command in pgokit-ir. Its one operand is the module. */

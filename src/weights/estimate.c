@@ -79,12 +79,12 @@ static bool settle(struct estimate *estimate, uint32_t block, uint32_t level) {
 static void settle_upwards(struct estimate *estimate, uint32_t block, uint32_t level) {
     if (block != 0 && estimate->dominators[block] == PGO_NO_BLOCK)
         return;
-    for (uint32_t above = block;
-         above != PGO_NO_BLOCK && pgo_tree_contains(&estimate->post_dominators, block, above);
-         above = estimate->dominators[above]) {
-        if (is_deeper(estimate, above, block))
-            PGO_PUSH(estimate->pending_loops, loop_of(estimate, above));
-        else if (!is_deeper(estimate, block, above) && !settle(estimate, above, level))
+    for (uint32_t earlier = block;
+         earlier != PGO_NO_BLOCK && pgo_tree_contains(&estimate->post_dominators, block, earlier);
+         earlier = estimate->dominators[earlier]) {
+        if (is_deeper(estimate, earlier, block))
+            PGO_PUSH(estimate->pending_loops, loop_of(estimate, earlier));
+        else if (!is_deeper(estimate, block, earlier) && !settle(estimate, earlier, level))
             break;
     }
 }

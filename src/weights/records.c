@@ -10,7 +10,7 @@ void pgo_records_deinit(struct pgo_records *records) {
 /* The samples of the copy of a function that `location` lies in. */
 static const struct pgo_samples *find_copy(struct pgo_records *records,
                                            const struct pgo_ir_location *location) {
-    if (!location->inlined_at)
+    if (!location->inlined_at || !location->function)
         return records->samples;
     if (location->inlined_at == records->latest_call)
         return records->latest_copy;

@@ -47,24 +47,25 @@ static bool is_ordering(LLVMValueRef value) {
     return LLVMIsACallInst(value) && g_strv_contains(functions, pgo_ir_name_of(LLVMGetCalledValue(value)));
 }
 
+static bool tests_special_case(LLVMValueRef subject, LLVMIntPredicate predicate, LLVMValueRef limit) {
+    bool is_equality = predicate == LLVMIntEQ || predicate == LLVMIntNE;
+    if (LLVMGetTypeKind(LLVMTypeOf(subject)) == LLVMPointerTypeKind)
+        return is_equality;
+    if (!LLVMIsAConstantInt(limit) || is_single_bit(subject))
+        return false;
+    if (is_ordering(subject))
+        return is_equality;
+    if (LLVMIsNull(limit))
+        return is_equality || predicate == LLVMIntSLT || predicate == LLVMIntSGT;
+    if (limit == LLVMConstInt(LLVMTypeOf(limit), 1, false))
+        return predicate == LLVMIntSLT;
+    return limit == LLVMConstAllOnes(LLVMTypeOf(limit)) && (is_equality || predicate == LLVMIntSGT);
+}
+
 static void classify_integer_test(LLVMValueRef test, struct pgo_ir_hints *hints) {
-    LLVMValueRef subject = LLVMGetOperand(test, 0), limit = LLVMGetOperand(test, 1);
     LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
-    bool is_equality = predicate == LLVMIntEQ || predicate == LLVMIntNE, is_special;
-    if (LLVMGetTypeKind(LLVMTypeOf(subject)) == LLVMPointerTypeKind) {
-        is_special = is_equality;
-    } else if (!LLVMIsAConstantInt(limit) || is_single_bit(subject)) {
-        is_special = false;
-    } else if (is_ordering(subject)) {
-        is_special = is_equality;
-    } else if (LLVMIsNull(limit)) {
-        is_special = is_equality || predicate == LLVMIntSLT || predicate == LLVMIntSGT;
-    } else if (limit == LLVMConstInt(LLVMTypeOf(limit), 1, false)) {
-        is_special = predicate == LLVMIntSLT;
-    } else {
-        is_special = limit == LLVMConstAllOnes(LLVMTypeOf(limit)) && (is_equality || predicate == LLVMIntSGT);
-    }
-    hints->test = is_special ? PGO_IR_TESTS_SPECIAL_CASE : PGO_IR_OTHER_TEST;
+    if (tests_special_case(LLVMGetOperand(test, 0), predicate, LLVMGetOperand(test, 1)))
+        hints->test = PGO_IR_TESTS_SPECIAL_CASE;
     hints->is_negated = predicate == LLVMIntNE || predicate == LLVMIntSGT;
 }
 
