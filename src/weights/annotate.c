@@ -60,6 +60,9 @@ struct pgo_error *pgo_annotate(const struct pgo_annotate_options *options, struc
     /* People edit text, and a pass may crash on what is wrong. The output is verified in any case. */
     if (!job.unit.is_bitcode)
         PGO_TRY(pgo_ir_validate(&job.unit));
+    /* Lowered any later, __builtin_expect would win after all. */
+    if (options->overwrite)
+        PGO_TRY(pgo_ir_lower_expectations(&job.unit));
     PGO_TRY(gather_with_keys(&job));
     if (!options->no_repair)
         PGO_TRY(pgo_annotation_repair(&job));

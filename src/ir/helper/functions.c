@@ -60,8 +60,11 @@ bool pgo_ir_sheds_suffixes(pgo_ir_value function) {
 }
 
 struct pgo_ir_place pgo_ir_place_of(pgo_ir_value value, struct pgo_names *names) {
-    while (LLVMIsAInstruction(value) && !LLVMGetDebugLocLine(value))
-        value = LLVMGetPreviousInstruction(value) ?: LLVMGetBasicBlockParent(LLVMGetInstructionParent(value));
+    enum { MAX_STEPS = 16 };
+    for (int steps = 0; LLVMIsAInstruction(value) && !LLVMGetDebugLocLine(value); steps++) {
+        LLVMValueRef previous = steps < MAX_STEPS ? LLVMGetPreviousInstruction(value) : NULL;
+        value = previous ?: LLVMGetBasicBlockParent(LLVMGetInstructionParent(value));
+    }
     unsigned len = 0;
     const char *file = LLVMGetDebugLocFilename(value, &len);
     return (struct pgo_ir_place){len ? pgo_names_intern(names, file, len) : NULL, LLVMGetDebugLocLine(value),

@@ -34,6 +34,6 @@ struct pgo_ir_place {
     uint32_t line, column;
 };
 
-/* Of a function or an instruction. One without a line takes that of the nearest instruction before it in its
+/* Of a function or an instruction. One without a line takes that of an instruction shortly before it in its
  * block, or else that of its function. */
 struct pgo_ir_place pgo_ir_place_of(pgo_ir_value value, struct pgo_names *names);

@@ -30,7 +30,8 @@ static void measure_call(LLVMValueRef function, LLVMValueRef call, unsigned retu
         return;
     }
     const char *name = pgo_ir_name_of(callee) + strlen("llvm.");
-    bulk->is_inlinable &= !g_str_has_prefix(name, "va_start") && strcmp(name, "localescape") != 0;
+    bulk->is_inlinable &= !g_str_has_prefix(name, "va_start") && strcmp(name, "localescape") != 0 &&
+                          strcmp(name, "icall.branch.funnel") != 0;
     bool is_free = g_str_has_prefix(name, "lifetime.") || g_str_has_prefix(name, "expect") ||
                    strcmp(name, "pseudoprobe") == 0 || strcmp(name, "assume") == 0;
     bulk->cost += is_free ? 0 : INSTRUCTION_COST;
@@ -57,6 +58,13 @@ static int64_t plain_cost(LLVMValueRef instruction, LLVMOpcode opcode) {
     }
 }
 
+static bool has_address_taken(LLVMBasicBlockRef block) {
+    for (LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block)); use; use = LLVMGetNextUse(use))
+        if (!LLVMIsAInstruction(LLVMGetUser(use)))
+            return true;
+    return false;
+}
+
 struct pgo_ir_bulk pgo_ir_measure(pgo_ir_value function) {
     unsigned returns_twice = pgo_ir_attribute_kind("returns_twice");
     struct pgo_ir_bulk bulk = {
@@ -66,6 +74,7 @@ struct pgo_ir_bulk pgo_ir_measure(pgo_ir_value function) {
         .cost = -call_cost(LLVMCountParams(function)),
     };
     PGO_IR_FOREACH_BLOCK (block, function) {
+        bulk.is_inlinable &= !has_address_taken(block);
         PGO_IR_FOREACH_INSTRUCTION (at, block) {
             LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
             bulk.instructions++;

@@ -9,6 +9,7 @@
 #include "ir/helper/llvm.h"
 #include "ir/helper/pipeline.h"
 #include "ir/helper/read.h"
+#include "ir/helper/temporaries.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -41,10 +42,9 @@ struct inliner {
     GHashTable *known_shapes;
     PGO_VECTOR(struct shape *) shapes; /* each after those of its grafts */
     PGO_VECTOR(struct shape) roots;
-    GHashTable *changing; /* the functions that the runs will change */
+    GHashTable *changing; /* the functions of the roots */
     pgo_ir_values paused; /* the functions whose own always-inline is off for now */
     LLVMAttributeRef mark;
-    LLVMBuilderRef builder;
 };
 
 static void inliner_deinit(struct inliner *inliner) {
@@ -54,7 +54,6 @@ static void inliner_deinit(struct inliner *inliner) {
     PGO_FREE(inliner->shapes);
     PGO_FREE(inliner->roots);
     PGO_FREE(inliner->paused);
-    LLVMDisposeBuilder(inliner->builder);
 }
 
 /* Shapes */
@@ -105,123 +104,6 @@ static struct shape shape_of(struct inliner *inliner, const struct pgo_ir_expans
     return shape;
 }
 
-/* Temporary functions */
-
-static LLVMValueRef add_temporary(struct inliner *inliner, LLVMTypeRef type) {
-    LLVMValueRef function = LLVMAddFunction(inliner->unit->module, "", type);
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-    LLVMPositionBuilderAtEnd(inliner->builder,
-                             LLVMAppendBasicBlockInContext(inliner->unit->context, function, ""));
-    return function;
-}
-
-/* Inlining combines the attributes of caller and callee, so a temporary has those of the code that it holds.
- */
-static void inherit_attributes(LLVMValueRef temporary, LLVMValueRef function) {
-    unsigned count = LLVMGetAttributeCountAtIndex(function, PGO_IR_WHOLE_FUNCTION);
-    g_autofree LLVMAttributeRef *attributes = g_new(LLVMAttributeRef, count);
-    LLVMGetAttributesAtIndex(function, PGO_IR_WHOLE_FUNCTION, attributes);
-    for (unsigned i = 0; i < count; i++)
-        LLVMAddAttributeAtIndex(temporary, PGO_IR_WHOLE_FUNCTION, attributes[i]);
-}
-
-/* Ends the builder's block by calling `callee` with the first parameters of its function. The call has no
- * debug location, so what is inlined there keeps its own. */
-static LLVMValueRef build_forwarding(struct inliner *inliner, LLVMTypeRef type, LLVMValueRef callee,
-                                     unsigned convention) {
-    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(inliner->builder));
-    g_autofree LLVMValueRef *parameters = g_new(LLVMValueRef, LLVMCountParams(function));
-    LLVMGetParams(function, parameters);
-    LLVMValueRef call =
-        LLVMBuildCall2(inliner->builder, type, callee, parameters, LLVMCountParamTypes(type), "");
-    LLVMSetInstructionCallConv(call, convention);
-    if (LLVMGetTypeKind(LLVMGetReturnType(type)) == LLVMVoidTypeKind)
-        LLVMBuildRetVoid(inliner->builder);
-    else
-        LLVMBuildRet(inliner->builder, call);
-    return call;
-}
-
-static LLVMValueRef add_copy(struct inliner *inliner, LLVMValueRef function) {
-    LLVMTypeRef type = LLVMGlobalGetValueType(function);
-    LLVMValueRef copy = add_temporary(inliner, type);
-    LLVMSetFunctionCallConv(copy, LLVMGetFunctionCallConv(function));
-    inherit_attributes(copy, function);
-    LLVMAddCallSiteAttribute(build_forwarding(inliner, type, function, LLVMGetFunctionCallConv(function)),
-                             PGO_IR_WHOLE_FUNCTION, inliner->mark);
-    return copy;
-}
-
-/* Dispatchers */
-
-/* It takes the call's arguments, and then its pointer. */
-static LLVMValueRef add_dispatcher(struct inliner *inliner, LLVMValueRef call) {
-    LLVMTypeRef type = LLVMGetCalledFunctionType(call);
-    unsigned count = LLVMCountParamTypes(type);
-    g_autofree LLVMTypeRef *parameters = g_new(LLVMTypeRef, count + 1);
-    LLVMGetParamTypes(type, parameters);
-    parameters[count] = LLVMTypeOf(LLVMGetCalledValue(call));
-    LLVMValueRef dispatcher =
-        add_temporary(inliner, LLVMFunctionType(LLVMGetReturnType(type), parameters, count + 1, false));
-    inherit_attributes(dispatcher, LLVMGetBasicBlockParent(LLVMGetInstructionParent(call)));
-    LLVMBuildUnreachable(inliner->builder);
-    return dispatcher;
-}
-
-static LLVMValueRef build_like(struct inliner *inliner, LLVMValueRef model, LLVMValueRef callee) {
-    LLVMValueRef call = build_forwarding(inliner, LLVMGetCalledFunctionType(model), callee,
-                                         LLVMGetInstructionCallConv(model));
-    /* The index of the function's own attributes comes before those of its result and its arguments. */
-    for (unsigned index = PGO_IR_WHOLE_FUNCTION; index != LLVMGetNumArgOperands(model) + 1; index++) {
-        unsigned count = LLVMGetCallSiteAttributeCount(model, index);
-        g_autofree LLVMAttributeRef *attributes = g_new(LLVMAttributeRef, count);
-        LLVMGetCallSiteAttributes(model, index, attributes);
-        for (unsigned i = 0; i < count; i++)
-            LLVMAddCallSiteAttribute(call, index, attributes[i]);
-    }
-    return call;
-}
-
-static void fill_dispatcher(struct inliner *inliner, const struct shape *shape) {
-    LLVMBuilderRef builder = inliner->builder;
-    LLVMValueRef pointer = LLVMGetLastParam(shape->body);
-    LLVMBasicBlockRef block = LLVMGetEntryBasicBlock(shape->body);
-    LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(block));
-    PGO_FOREACH (graft, shape->grafts) {
-        LLVMBasicBlockRef hit = LLVMAppendBasicBlockInContext(inliner->unit->context, shape->body, "");
-        LLVMPositionBuilderAtEnd(builder, block);
-        block = LLVMAppendBasicBlockInContext(inliner->unit->context, shape->body, "");
-        LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntEQ, pointer, graft->shape->function, ""), hit,
-                        block);
-        LLVMPositionBuilderAtEnd(builder, hit);
-        LLVMAddCallSiteAttribute(build_like(inliner, shape->indirect_call, graft->shape->body),
-                                 PGO_IR_WHOLE_FUNCTION, inliner->mark);
-    }
-    LLVMPositionBuilderAtEnd(builder, block);
-    build_like(inliner, shape->indirect_call, pointer);
-}
-
-/* Returns the call that takes the place of `call`. */
-static LLVMValueRef call_dispatcher(struct inliner *inliner, LLVMValueRef call, LLVMValueRef dispatcher) {
-    unsigned count = LLVMGetNumArgOperands(call);
-    g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, count + 1);
-    for (unsigned i = 0; i < count; i++)
-        arguments[i] = LLVMGetOperand(call, i);
-    arguments[count] = LLVMGetCalledValue(call);
-    LLVMTypeRef type = LLVMGlobalGetValueType(dispatcher);
-    /* This also gives the builder the call's location. */
-    LLVMPositionBuilderBefore(inliner->builder, call);
-    LLVMValueRef replacement =
-        LLVMIsAInvokeInst(call)
-            ? LLVMBuildInvoke2(inliner->builder, type, dispatcher, arguments, count + 1,
-                               LLVMGetNormalDest(call), LLVMGetUnwindDest(call), "")
-            : LLVMBuildCall2(inliner->builder, type, dispatcher, arguments, count + 1, "");
-    LLVMInstructionSetDebugLoc(replacement, LLVMInstructionGetDebugLoc(call));
-    LLVMReplaceAllUsesWith(call, replacement);
-    LLVMInstructionEraseFromParent(call);
-    return replacement;
-}
-
 /* Marking */
 
 static int by_site(const void *left, const void *right) {
@@ -229,10 +111,18 @@ static int by_site(const void *left, const void *right) {
     return PGO_COMPARE(a->location, b->location) ?: PGO_COMPARE(a->callee, b->callee);
 }
 
-/* Several indirect calls can share a location. */
-static bool fits(LLVMValueRef call, const struct shape *shape) {
-    LLVMValueRef model = shape->function ?: shape->grafts.at[0].shape->function;
-    return pgo_ir_call_admits(call, model);
+/* Several indirect calls can share a location, so a site may have several grafts. NULL if none fits. */
+static const struct graft *find_graft(graft_list grafts, LLVMValueRef call) {
+    struct site site = site_of(call);
+    for (uint32_t i = PGO_PARTITION_POINT(graft, grafts, by_site(graft, &site) < 0);
+         i < grafts.len && by_site(&grafts.at[i], &site) == 0; i++) {
+        const struct shape *shape = grafts.at[i].shape;
+        if (shape->function ? pgo_ir_call_admits(call, shape->function)
+                            : pgo_ir_call_admits(call, shape->grafts.at[0].shape->function) &&
+                                  pgo_ir_dispatcher_fits(shape->body, call))
+            return &grafts.at[i];
+    }
+    return NULL;
 }
 
 static void mark_sites(struct inliner *inliner, const struct shape *shape) {
@@ -241,17 +131,13 @@ static void mark_sites(struct inliner *inliner, const struct shape *shape) {
     PGO_SORT(shape->grafts, by_site);
     PGO_IR_FOREACH_BLOCK (block, shape->body) {
         PGO_IR_FOREACH_INSTRUCTION (at, block) {
-            if (!pgo_ir_is_call_or_invoke(at))
+            const struct graft *graft = pgo_ir_is_call_or_invoke(at) ? find_graft(shape->grafts, at) : NULL;
+            if (!graft)
                 continue;
-            struct site site = site_of(at);
-            const struct graft *graft =
-                bsearch(&site, shape->grafts.at, shape->grafts.len, sizeof *graft, by_site);
-            if (!graft || !fits(at, graft->shape))
-                continue;
-            if (site.callee)
+            if (graft->site.callee)
                 LLVMSetOperand(at, LLVMGetNumOperands(at) - 1, graft->shape->body);
             else
-                at = call_dispatcher(inliner, at, graft->shape->body);
+                at = pgo_ir_call_dispatcher(at, graft->shape->body);
             LLVMAddCallSiteAttribute(at, PGO_IR_WHOLE_FUNCTION, inliner->mark);
         }
     }
@@ -259,23 +145,41 @@ static void mark_sites(struct inliner *inliner, const struct shape *shape) {
 
 /* The two runs */
 
-/* The pass would also inline, and then drop, the functions that the source wants inlined. */
-static void pause_forced_inlining(struct inliner *inliner, const struct pgo_ir_module *module) {
+/* The pass would also inline what the source has marked, and drop functions that are then unused. So those
+ * marks are off meanwhile. A call keeps a note of that, which its copies inherit. */
+static const char PAUSED[] = "pgokit-paused";
+
+static void switch_forced_call(const struct inliner *inliner, LLVMValueRef call, bool on) {
+    unsigned kind = LLVMGetEnumAttributeKind(inliner->mark);
+    if (on && LLVMGetCallSiteStringAttribute(call, PGO_IR_WHOLE_FUNCTION, PAUSED, strlen(PAUSED))) {
+        LLVMRemoveCallSiteStringAttribute(call, PGO_IR_WHOLE_FUNCTION, PAUSED, strlen(PAUSED));
+        LLVMAddCallSiteAttribute(call, PGO_IR_WHOLE_FUNCTION, inliner->mark);
+    } else if (!on && LLVMGetCallSiteEnumAttribute(call, PGO_IR_WHOLE_FUNCTION, kind)) {
+        LLVMRemoveCallSiteEnumAttribute(call, PGO_IR_WHOLE_FUNCTION, kind);
+        LLVMAddCallSiteAttribute(
+            call, PGO_IR_WHOLE_FUNCTION,
+            LLVMCreateStringAttribute(inliner->unit->context, PAUSED, strlen(PAUSED), "", 0));
+    }
+}
+
+/* In bodies that have not been read, such calls are simply inlined early. */
+static void switch_forced_calls(const struct inliner *inliner, const struct pgo_ir_module *module, bool on) {
+    PGO_FOREACH (function, module->functions) {
+        const struct pgo_ir_body *body = (*function)->body;
+        for (uint32_t block = 0; body && block < body->cfg.block_count; block++)
+            PGO_FOREACH (instruction, body->blocks[block].instructions)
+                if (instruction->kind == PGO_SITE_CALL)
+                    switch_forced_call(inliner, instruction->value, on);
+    }
+}
+
+static void pause_forced_functions(struct inliner *inliner) {
     unsigned kind = LLVMGetEnumAttributeKind(inliner->mark);
     PGO_IR_FOREACH_FUNCTION (function, inliner->unit) {
         if (pgo_ir_function_has(function, kind)) {
             LLVMRemoveEnumAttributeAtIndex(function, PGO_IR_WHOLE_FUNCTION, kind);
             PGO_PUSH(inliner->paused, function);
         }
-    }
-    /* Calls that the source has marked are simply inlined early. */
-    PGO_FOREACH (function, module->functions) {
-        const struct pgo_ir_body *body = (*function)->body;
-        for (uint32_t block = 0; body && block < body->cfg.block_count; block++)
-            PGO_FOREACH (instruction, body->blocks[block].instructions)
-                if (instruction->kind == PGO_SITE_CALL &&
-                    LLVMGetCallSiteEnumAttribute(instruction->value, PGO_IR_WHOLE_FUNCTION, kind))
-                    g_hash_table_add(inliner->changing, (*function)->value);
     }
 }
 
@@ -284,9 +188,9 @@ static struct pgo_error *make_bodies(struct inliner *inliner) {
     for (uint32_t i = inliner->shapes.len; i--;) {
         struct shape *shape = inliner->shapes.at[i];
         if (!shape->function) {
-            shape->body = add_dispatcher(inliner, shape->indirect_call);
+            shape->body = pgo_ir_add_dispatcher(shape->indirect_call);
         } else if (shape->grafts.len || g_hash_table_contains(inliner->changing, shape->function)) {
-            shape->body = add_copy(inliner, shape->function);
+            shape->body = pgo_ir_add_copy(shape->function, inliner->mark);
             has_copies = true;
         } else {
             shape->body = shape->function;
@@ -297,8 +201,10 @@ static struct pgo_error *make_bodies(struct inliner *inliner) {
 
 static struct pgo_error *inline_bodies(struct inliner *inliner) {
     PGO_FOREACH (each, inliner->shapes)
-        if (!(*each)->function)
-            fill_dispatcher(inliner, *each);
+        for (uint32_t i = (*each)->grafts.len; !(*each)->function && i--;) {
+            const struct shape *target = (*each)->grafts.at[i].shape;
+            pgo_ir_dispatch_first((*each)->body, target->function, target->body, inliner->mark);
+        }
     PGO_FOREACH (each, inliner->shapes) {
         const struct shape *shape = *each;
         if (shape->body == shape->function)
@@ -324,7 +230,6 @@ struct pgo_error *pgo_ir_inline(struct pgo_ir_module *module, pgo_ir_expansions 
         .known_shapes = g_hash_table_new(hash_shape, same_shape),
         .changing = g_hash_table_new(NULL, NULL),
         .mark = LLVMCreateEnumAttribute(unit->context, pgo_ir_attribute_kind("alwaysinline"), 0),
-        .builder = LLVMCreateBuilderInContext(unit->context),
     };
     PGO_FOREACH (root, roots) {
         struct shape shape = shape_of(&inliner, *root);
@@ -332,13 +237,14 @@ struct pgo_error *pgo_ir_inline(struct pgo_ir_module *module, pgo_ir_expansions 
         PGO_PUSH(inliner.roots, shape);
         g_hash_table_add(inliner.changing, shape.function);
     }
-    pause_forced_inlining(&inliner, module);
+    pause_forced_functions(&inliner);
+    switch_forced_calls(&inliner, module, false);
     PGO_TRY(make_bodies(&inliner));
     PGO_TRY(inline_bodies(&inliner));
     PGO_FOREACH (function, inliner.paused)
         LLVMAddAttributeAtIndex(*function, PGO_IR_WHOLE_FUNCTION, inliner.mark);
-    for (uint32_t i = 0; i < module->functions.len; i++)
-        if (g_hash_table_contains(inliner.changing, module->functions.at[i]->value))
-            PGO_TRY(pgo_ir_read_body(module, module->functions.at[i]));
+    PGO_FOREACH (root, roots)
+        PGO_TRY(pgo_ir_read_body(module, (*root)->function));
+    switch_forced_calls(&inliner, module, true);
     return NULL;
 }

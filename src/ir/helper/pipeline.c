@@ -41,6 +41,13 @@ struct pgo_error *pgo_ir_run_passes(const struct pgo_ir_unit *unit, const char *
     return run(unit, pipeline, NULL, false);
 }
 
+struct pgo_error *pgo_ir_lower_expectations(const struct pgo_ir_unit *unit) {
+    PGO_IR_FOREACH_FUNCTION (function, unit)
+        if (g_str_has_prefix(pgo_ir_name_of(function), "llvm.expect.") && LLVMGetFirstUse(function))
+            return pgo_ir_run_passes(unit, "lower-expect");
+    return NULL;
+}
+
 #define CLEAN_UP "function(lower-expect,simplifycfg,sroa,early-cse)"
 
 struct pgo_error *pgo_ir_prepare(const struct pgo_ir_unit *unit, enum pgo_ir_keys keys) {

@@ -10,6 +10,9 @@ struct pgo_error *pgo_ir_run_passes(const struct pgo_ir_unit *unit, const char *
 /* Runs what Clang does before it loads a profile: the pass that gives the code its keys, and a clean-up. */
 struct pgo_error *pgo_ir_prepare(const struct pgo_ir_unit *unit, enum pgo_ir_keys keys);
 
+/* Turns what is left of __builtin_expect into branch weights. */
+struct pgo_error *pgo_ir_lower_expectations(const struct pgo_ir_unit *unit);
+
 /* Told that `pass` has run, and which functions it may have changed. It may only read the module. */
 typedef void pgo_ir_pass_observer(void *context, const char *pass, pgo_ir_values functions);
 
