@@ -27,7 +27,7 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
         {"overwrite", 0, 0, G_OPTION_ARG_NONE, &request->overwrite,
          "Replace weights that are there; implies --block-accurate", NULL},
         {"no-inline", 0, 0, G_OPTION_ARG_NONE, &request->no_inlining,
-         "Inline nothing: add the samples of inlinees to their own functions", NULL},
+         "Inline nothing, and lose the inlinees that LLVM loses then", NULL},
         {"no-repair", 0, 0, G_OPTION_ARG_NONE, &request->no_repair, "Apply a stale profile as it is", NULL},
         {"no-prepare", 0, 0, G_OPTION_ARG_NONE, &request->no_preparation,
          "Do not run Clang's early passes on IR that lacks discriminators or probes", NULL},
@@ -96,6 +96,9 @@ static void print_report(FILE *stream, const struct pgo_annotated *report, struc
             steps[PGO_STEP_BRANCH] == 1 ? "" : "es", pgo_grouped(steps[PGO_STEP_CALL]).text,
             pgo_plural(steps[PGO_STEP_CALL]), pgo_grouped(steps[PGO_STEP_INLINED]).text,
             pgo_plural(steps[PGO_STEP_INLINED]));
+    if (report->lost_inlinees)
+        fprintf(stream, "Lost the samples of %s inlinee%s to --no-inline.\n",
+                pgo_grouped(report->lost_inlinees).text, pgo_plural(report->lost_inlinees));
     if (steps[PGO_STEP_REPAIRED] || steps[PGO_STEP_RENAMED] || report->lost_samples)
         fprintf(stream,
                 "The profile is stale: repaired %s function%s, found %s renamed, and lost %s sample%s.\n",
@@ -120,11 +123,11 @@ static json_t *report_json(const struct request *request, const struct pgo_annot
         json_object_set_new(steps, step_names[kind], pgo_json_count(report->steps[kind]));
     PGO_FOREACH (step, report->explanation)
         json_array_append_new(explanation, step_json(step));
-    return json_pack("{sosososbsososo*}", "output", pgo_json_text(request->output), "functions",
+    return json_pack("{sosososbsosososo*}", "output", pgo_json_text(request->output), "functions",
                      pgo_json_count(report->functions), "annotated_functions",
                      pgo_json_count(report->sampled_functions), "prepared", report->was_prepared,
-                     "lost_samples", pgo_json_count(report->lost_samples), "steps", steps, "explanation",
-                     explanation);
+                     "lost_samples", pgo_json_count(report->lost_samples), "lost_inlinees",
+                     pgo_json_count(report->lost_inlinees), "steps", steps, "explanation", explanation);
 }
 
 static struct pgo_error *run(struct pgo_cli *cli) {

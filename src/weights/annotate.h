@@ -39,6 +39,7 @@ struct pgo_annotated {
     uint64_t functions, sampled_functions; /* that the module defines */
     uint64_t steps[PGO_STEP_KINDS];        /* how many of each were taken */
     uint64_t lost_samples;                 /* of code that has changed */
+    uint64_t lost_inlinees;                /* only without inlining */
     bool was_prepared;
     PGO_VECTOR(struct pgo_step) explanation; /* if asked for: the steps, in their order */
     struct pgo_arena arena;

@@ -44,10 +44,14 @@ static void apply_to_branch(struct application *application, const struct subjec
     bool is_taken = false;
     for (uint32_t i = 0; i < ways; i++)
         is_taken |= counts[i] > 0;
-    set_weights(application, block->terminator, counts, is_taken ? ways : 0);
-    if (is_taken)
-        pgo_annotation_note(job, (struct pgo_step){PGO_STEP_BRANCH, .function = subject->function->name},
-                            block->terminator, counts, ways);
+    if (!is_taken) {
+        pgo_ir_drop_annotation(&job->unit, block->terminator);
+        return;
+    }
+    set_weights(application, block->terminator, counts, ways);
+
+    pgo_annotation_note(job, (struct pgo_step){PGO_STEP_BRANCH, .function = subject->function->name},
+                        block->terminator, counts, ways);
 }
 
 static void apply_to_indirect_call(struct pgo_annotation *job, const struct pgo_name *caller,
@@ -56,7 +60,7 @@ static void apply_to_indirect_call(struct pgo_annotation *job, const struct pgo_
     pgo_dispatch_init(&dispatch, job, call, key);
     if (!dispatch.others.len || !dispatch.total) {
         if (dispatch.others.len && job->options->overwrite)
-            pgo_ir_set_weights(&job->unit, call->value, NULL, 0);
+            pgo_ir_drop_annotation(&job->unit, call->value);
         return;
     }
     struct pgo_target targets[MAX_TARGETS];

@@ -7,7 +7,7 @@ struct pgo_blame {
     const struct pgo_ir_unit *unit;
     struct pgo_names *names;
     GHashTable *by_function; /* its flaws when it was last seen: tables of findings by instruction */
-    GHashTable *by_place;    /* the findings that have had a line */
+    GHashTable *by_place;    /* the findings so far that have a column, or are switches */
     struct pgo_arena arena;
     pgo_findings found;
 };
@@ -20,16 +20,23 @@ static guint hash_place(const void *key) {
 static gboolean same_place(const void *left, const void *right) {
     const struct pgo_finding *a = left, *b = right;
     return a->flaw == b->flaw && a->choice.kind == b->choice.kind && a->place.file == b->place.file &&
-           a->place.line == b->place.line && a->place.column == b->place.column;
+           a->place.line == b->place.line && a->place.column == b->place.column &&
+           (a->place.column || a->function == b->function);
 }
 
-/* A pass that copies or rebuilds a flawed instruction, as inlining does, has dropped nothing. */
+/* A pass that copies or rebuilds a flawed instruction, as inlining does, or turns a flawed switch into a
+ * branch, has dropped nothing. */
 static const struct pgo_finding *find_origin(const struct pgo_blame *blame, GHashTable *before,
                                              const struct pgo_finding *finding) {
     const struct pgo_finding *same = before ? g_hash_table_lookup(before, finding->choice.instruction) : NULL;
     if (same && same->flaw == finding->flaw && same->choice.kind == finding->choice.kind)
         return same;
-    return g_hash_table_lookup(blame->by_place, finding);
+    const struct pgo_finding *origin = g_hash_table_lookup(blame->by_place, finding);
+    if (origin || finding->choice.kind != PGO_IR_BRANCH)
+        return origin;
+    struct pgo_finding as_switch = *finding;
+    as_switch.choice.kind = PGO_IR_SWITCH;
+    return g_hash_table_lookup(blame->by_place, &as_switch);
 }
 
 static void look_at(struct pgo_blame *blame, pgo_ir_value function, const char *pass) {
@@ -46,7 +53,7 @@ static void look_at(struct pgo_blame *blame, pgo_ir_value function, const char *
         if (!origin) {
             finding->pass = pass ? pgo_names_intern_string(blame->names, pass) : NULL;
             origin = pgo_arena_copy(&blame->arena, finding, sizeof *finding);
-            if (finding->place.line && finding->place.column)
+            if (finding->place.column || finding->choice.kind == PGO_IR_SWITCH)
                 g_hash_table_add(blame->by_place, (void *)origin);
         }
         g_hash_table_insert(now, finding->choice.instruction, (void *)origin);

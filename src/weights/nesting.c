@@ -9,13 +9,12 @@ static void drop_stale_lines(struct pgo_annotation *job, struct pgo_samples *sam
     *samples = (struct pgo_samples){.name = samples->name, .call_site = samples->call_site};
 }
 
-/* Later passes add the higher bits of a flow-sensitive discriminator. */
 static void fold_discriminators(struct pgo_samples *samples) {
-    samples->call_site.discriminator &= UINT8_MAX;
+    samples->call_site.discriminator &= PGO_IR_DISCRIMINATOR_BITS;
     PGO_FOREACH (line, samples->lines)
-        line->location.discriminator &= UINT8_MAX;
+        line->location.discriminator &= PGO_IR_DISCRIMINATOR_BITS;
     PGO_FOREACH (target, samples->targets)
-        target->location.discriminator &= UINT8_MAX;
+        target->location.discriminator &= PGO_IR_DISCRIMINATOR_BITS;
 }
 
 /* What is left is all of one version, and needs no checksums to tell so. */
@@ -44,7 +43,7 @@ static void hang_context(struct pgo_annotation *job, struct pgo_function *functi
                                     ->samples;
     for (uint32_t i = first; i < context.len; i++) {
         struct pgo_location site = context.at[i].call_site;
-        site.discriminator &= job->traits.flow_sensitive ? UINT8_MAX : UINT32_MAX;
+        site.discriminator &= job->traits.flow_sensitive ? PGO_IR_DISCRIMINATOR_BITS : UINT32_MAX;
         node = pgo_samples_inlinee(&job->profile->arena, node, site,
                                    i + 1 < context.len ? context.at[i + 1].caller : leaf);
     }

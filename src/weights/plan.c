@@ -169,7 +169,8 @@ static int64_t room_to_grow(struct pgo_planner *planner, const struct pgo_ir_fun
 struct pgo_ir_expansion *pgo_plan_inlining(struct pgo_planner *planner, struct pgo_ir_function *function,
                                            const struct pgo_samples *samples) {
     struct pgo_annotation *job = planner->job;
-    if (!samples->inlinees.len)
+    /* A function without samples of its own only lies on the way of some contexts, and gets no weights. */
+    if (!samples->inlinees.len || !samples->total)
         return NULL;
     g_autoptr(GSequence) candidates = g_sequence_new(NULL);
     struct plan plan = {

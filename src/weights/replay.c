@@ -43,12 +43,9 @@ static void survey(struct replay *replay, const struct pgo_ir_body *body, const 
 }
 
 /* A copy that never ran would only make lines known as cold that are unknown. */
-static bool is_passed_on(const struct replay *replay, const struct pgo_samples *inlinee) {
-    const struct pgo_annotation *job = replay->job;
+static bool is_passed_on(const struct pgo_annotation *job, const struct pgo_samples *inlinee) {
     return (inlinee->total || (job->traits.contexts && inlinee->inlinees.len)) &&
-           !(inlinee->attributes & PGO_DUPLICATED_INTO_BASE) &&
-           pgo_annotation_definition(job, inlinee->name) &&
-           (!replay->loses_like_llvm || g_hash_table_contains(replay->called, inlinee));
+           !(inlinee->attributes & PGO_DUPLICATED_INTO_BASE) && pgo_annotation_definition(job, inlinee->name);
 }
 
 /* Collects the inlinees of `added`, which is a part of `planned`, that the plan leaves out. */
@@ -61,7 +58,9 @@ static void collect_leftovers(struct replay *replay, const struct pgo_samples *p
                                      pgo_samples_find_inlinee(planned, inlinee->call_site, inlinee->name);
         if (g_hash_table_contains(job->inlined, whole)) {
             collect_leftovers(replay, whole, inlinee);
-        } else if (is_passed_on(replay, inlinee)) {
+        } else if (replay->loses_like_llvm && !g_hash_table_contains(replay->called, inlinee)) {
+            job->report->lost_inlinees += is_passed_on(job, inlinee);
+        } else if (is_passed_on(job, inlinee)) {
             struct pgo_samples copy;
             pgo_samples_copy(&job->profile->arena, inlinee, 1, &copy);
             copy.head = pgo_inlinee_entries(job, inlinee);
@@ -80,8 +79,10 @@ static void hand_out_leftovers(struct replay *replay, const struct pgo_samples *
         struct pgo_samples leftover = replay->leftovers.at[--replay->leftovers.len];
         struct pgo_samples *own = own_samples(profile, leftover.name);
         bool is_late = g_hash_table_contains(replay->planned, own);
-        if (is_late && own != latest && replay->loses_like_llvm)
+        if (is_late && own != latest && replay->loses_like_llvm) {
+            replay->job->report->lost_inlinees++;
             continue;
+        }
         pgo_samples_add(&profile->arena, own, &leftover, 1);
         if (is_late)
             collect_leftovers(replay, own, &leftover);

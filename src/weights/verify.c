@@ -9,7 +9,7 @@
 static void take_off_wrong_numbers(const struct pgo_ir_unit *unit, pgo_findings findings) {
     PGO_FOREACH (finding, findings)
         if (finding->flaw == PGO_FLAW_WRONG_NUMBER)
-            pgo_ir_set_weights(unit, finding->choice.instruction, NULL, 0);
+            pgo_ir_drop_annotation(unit, finding->choice.instruction);
 }
 
 /* Adds to the findings, and replaces the other figures. `blame` may be NULL. */

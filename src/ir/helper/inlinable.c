@@ -17,6 +17,12 @@ static bool is_interposable(LLVMValueRef function) {
             LLVMGetModuleFlag(LLVMGetGlobalParent(function), flag, strlen(flag)));
 }
 
+/* -finstrument-functions has asked for calls that a later pass adds. */
+static bool awaits_hooks(LLVMValueRef function) {
+    return pgo_ir_function_setting(function, "instrument-function-entry") ||
+           pgo_ir_function_setting(function, "instrument-function-exit");
+}
+
 static int64_t call_cost(unsigned arguments) {
     return CALL_PENALTY + INSTRUCTION_COST * (1 + (int64_t)arguments);
 }
@@ -69,7 +75,8 @@ struct pgo_ir_bulk pgo_ir_measure(pgo_ir_value function) {
     unsigned returns_twice = pgo_ir_attribute_kind("returns_twice");
     struct pgo_ir_bulk bulk = {
         .is_inlinable = !has(function, "noinline") && !has(function, "presplitcoroutine") &&
-                        !is_interposable(function) && !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)),
+                        !is_interposable(function) && !awaits_hooks(function) &&
+                        !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)),
         .is_always_inlined = has(function, "alwaysinline"),
         .cost = -call_cost(LLVMCountParams(function)),
     };

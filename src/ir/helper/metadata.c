@@ -25,7 +25,7 @@ enum pgo_ir_annotation pgo_ir_get_weights(const struct pgo_ir_unit *unit, pgo_ir
     for (int i = 1, count = LLVMGetNumOperands(node); i < count; i++) {
         LLVMValueRef weight = LLVMIsAConstantInt(LLVMGetOperand(node, i));
         if (weight)
-            PGO_PUSH(*ret, (uint32_t)LLVMConstIntGetZExtValue(weight));
+            PGO_PUSH(*ret, MIN(LLVMConstIntGetZExtValue(weight), UINT32_MAX));
     }
     return PGO_IR_ANNOTATED;
 }
@@ -79,10 +79,7 @@ static void annotate(const struct pgo_ir_unit *unit, LLVMValueRef instruction, o
 
 void pgo_ir_set_weights(const struct pgo_ir_unit *unit, pgo_ir_value instruction, const uint32_t *weights,
                         uint32_t count) {
-    if (!count) {
-        LLVMSetMetadata(instruction, unit->prof_kind, NULL);
-        return;
-    }
+
     PGO_LOCAL(operand_list, operands);
     PGO_PUSH(operands, string(unit, "branch_weights"));
     for (uint32_t i = 0; i < count; i++)
@@ -90,13 +87,19 @@ void pgo_ir_set_weights(const struct pgo_ir_unit *unit, pgo_ir_value instruction
     annotate(unit, instruction, operands);
 }
 
+void pgo_ir_drop_annotation(const struct pgo_ir_unit *unit, pgo_ir_value instruction) {
+    LLVMSetMetadata(instruction, unit->prof_kind, NULL);
+}
+
 void pgo_ir_set_calls_cold(const struct pgo_ir_unit *unit, pgo_ir_value terminator) {
     PGO_IR_FOREACH_INSTRUCTION (at, LLVMGetInstructionParent(terminator)) {
         if (!pgo_ir_is_call_or_invoke(at))
             continue;
         LLVMValueRef callee = LLVMGetCalledValue(at);
-        bool is_direct = LLVMIsAConstant(callee) || LLVMIsAInlineAsm(callee);
-        pgo_ir_set_weights(unit, at, &(uint32_t){0}, is_direct);
+        if (LLVMIsAConstant(callee) || LLVMIsAInlineAsm(callee))
+            pgo_ir_set_weights(unit, at, &(uint32_t){0}, 1);
+        else
+            pgo_ir_drop_annotation(unit, at);
     }
 }
 

@@ -16,9 +16,10 @@ enum pgo_ir_annotation {
 enum pgo_ir_annotation pgo_ir_get_weights(const struct pgo_ir_unit *unit, pgo_ir_value instruction,
                                           pgo_ir_weights *ret);
 
-/* With no weights, it removes the annotation. */
 void pgo_ir_set_weights(const struct pgo_ir_unit *unit, pgo_ir_value instruction, const uint32_t *weights,
                         uint32_t count);
+
+void pgo_ir_drop_annotation(const struct pgo_ir_unit *unit, pgo_ir_value instruction);
 
 /* Gives each direct call in the block a weight of 0, and takes the targets from each indirect one. */
 void pgo_ir_set_calls_cold(const struct pgo_ir_unit *unit, pgo_ir_value terminator);

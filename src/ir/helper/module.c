@@ -25,7 +25,8 @@ struct pgo_location pgo_ir_line_key(const struct pgo_ir_location *location,
                                     const struct pgo_ir_function *function, enum pgo_ir_keys keys) {
     bool is_flow_sensitive = keys == PGO_IR_KEYS_FLOW_SENSITIVE_LINES;
     return pgo_line_location(location->line, function->line,
-                             location->discriminator & (is_flow_sensitive ? UINT8_MAX : UINT32_MAX),
+                             location->discriminator &
+                                 (is_flow_sensitive ? PGO_IR_DISCRIMINATOR_BITS : UINT32_MAX),
                              is_flow_sensitive);
 }
 

@@ -85,6 +85,9 @@ struct pgo_ir_body {
 
 typedef PGO_VECTOR(struct pgo_ir_function *) pgo_ir_functions;
 
+/* Those that IR has of a flow-sensitive discriminator. Passes on machine code add the others. */
+#define PGO_IR_DISCRIMINATOR_BITS 0xffU
+
 /* What a profile's locations are. */
 enum pgo_ir_keys { PGO_IR_KEYS_LINES, PGO_IR_KEYS_FLOW_SENSITIVE_LINES, PGO_IR_KEYS_PROBES };
 
