@@ -155,6 +155,13 @@ static void test_equal_work(struct fixture *f, const void *data) {
     EXPECT(has_enough_branches, COMPLETE, 10, "1: .fill 30, 1, 0x90; jmp 1b");
 }
 
+/* Without tail calls, as under the sanitizers, each handler that compiled code leaves for takes up stack. */
+static void test_long_burst(struct fixture *f, const void *data) {
+    (void)data;
+    f->limits.branches = 100000;
+    EXPECT(uses_stubs, COMPLETE, 100000, "1: .rept 8; addsd (%rdi), %xmm0; bswap %eax; .endr; jmp 1b");
+}
+
 static void test_changed_code(struct fixture *f, const void *data) {
     (void)data;
     uint8_t *code = mmap(NULL, 2 * PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -268,6 +275,7 @@ int main(int argc, char **argv) {
     g_test_add("/interpreter/compiled-" name, struct fixture, "yes", set_up, test, tear_down)
     ADD("ends", test_ends);
     ADD_COMPILED("ends", test_ends);
+    ADD_COMPILED("long-burst", test_long_burst);
     ADD_COMPILED("unknown-values", test_unknown_values);
     ADD_COMPILED("spin-waits", test_spin_waits);
     ADD_COMPILED("equal-work", test_equal_work);

@@ -2,6 +2,8 @@
 
 #include "record/interpreter/translate.h"
 
+enum { MAX_STACK_DEPTH = 16 << 10 };
+
 /* Handlers take their registers to be known. So while any is not, they run one at a time, under guard. */
 static struct pgo_halt run_one(struct pgo_machine *machine, const struct pgo_op *op) {
     struct pgo_run *run = machine->run;
@@ -32,7 +34,10 @@ PGO_INLINE struct pgo_resumption go_on_at(struct pgo_machine *machine, const str
     if (G_UNLIKELY(!op))
         return end_with(machine->run, machine->view.failure);
     machine->run->resumed_at = op;
-    return (struct pgo_resumption){G_UNLIKELY(machine->unknown) ? run_one : op->run, op};
+    /* Compiled code resumes without returning, so the frames of handlers whose last call the C compiler has
+     * not made a jump would pile up. run_one() returns through all of them. */
+    bool is_deep = (uintptr_t)__builtin_frame_address(0) < machine->run->stack_limit;
+    return (struct pgo_resumption){G_UNLIKELY(machine->unknown || is_deep) ? run_one : op->run, op};
 }
 
 PGO_INLINE struct pgo_resumption follow(struct pgo_machine *machine, const struct pgo_op *from,
@@ -95,6 +100,7 @@ struct pgo_resumption pgo_resume(struct pgo_machine *machine, struct pgo_halt ha
 enum pgo_burst_end pgo_run(struct pgo_machine *machine, struct pgo_op_store *store, struct pgo_run *run) {
     machine->run = run;
     run->store = store;
+    run->stack_limit = (uintptr_t)__builtin_frame_address(0) - MAX_STACK_DEPTH;
     struct pgo_resumption next = go_on_at(machine, pgo_op_store_find(store, machine, run->address));
     for (struct pgo_halt halt; (halt = next.run(machine, next.op)).op;)
         next = pgo_resume(machine, halt);

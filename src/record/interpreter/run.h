@@ -17,6 +17,7 @@ struct pgo_run {
     /* pgo_run()'s own. */
     struct pgo_op_store *store;
     const struct pgo_op *resumed_at;
+    uintptr_t stack_limit;
     enum pgo_burst_end end;
 };
 
