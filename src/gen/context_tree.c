@@ -11,33 +11,42 @@ static uint32_t seek(const struct pgo_context_node *parent, struct pgo_location 
                                     ?: pgo_call_compare((*child)->site, (*child)->name, site, name)) < 0);
 }
 
-struct pgo_context_node *pgo_context_find(const struct pgo_context_node *parent, struct pgo_location site,
-                                          const struct pgo_name *name) {
-    uint32_t index = seek(parent, site, name);
+static struct pgo_context_node *child_at(const struct pgo_context_node *parent, uint32_t index,
+                                         struct pgo_location site, const struct pgo_name *name) {
     if (index == parent->children.len)
         return NULL;
     struct pgo_context_node *child = parent->children.at[index];
     return child->name == name && pgo_location_compare(child->site, site) == 0 ? child : NULL;
 }
 
+static void attach_at(struct pgo_arena *arena, struct pgo_context_node *parent, uint32_t index,
+                      struct pgo_location site, struct pgo_context_node *node) {
+    node->parent = parent;
+    node->site = site;
+    node->rank = pgo_context_rank(site, node->name);
+    PGO_INSERT_IN(arena, parent->children, index, node);
+}
+
+struct pgo_context_node *pgo_context_find(const struct pgo_context_node *parent, struct pgo_location site,
+                                          const struct pgo_name *name) {
+    return child_at(parent, seek(parent, site, name), site, name);
+}
+
 struct pgo_context_node *pgo_context_child(struct pgo_arena *arena, struct pgo_context_node *parent,
                                            struct pgo_location site, const struct pgo_name *name) {
-    struct pgo_context_node *child = pgo_context_find(parent, site, name);
+    uint32_t index = seek(parent, site, name);
+    struct pgo_context_node *child = child_at(parent, index, site, name);
     if (!child) {
         child = PGO_ARENA_NEW(arena, struct pgo_context_node);
         child->name = name;
-        pgo_context_attach(arena, parent, site, child);
+        attach_at(arena, parent, index, site, child);
     }
     return child;
 }
 
 void pgo_context_attach(struct pgo_arena *arena, struct pgo_context_node *parent, struct pgo_location site,
                         struct pgo_context_node *node) {
-    node->parent = parent;
-    node->site = site;
-    node->rank = pgo_context_rank(site, node->name);
-    uint32_t index = seek(parent, site, node->name);
-    PGO_INSERT_IN(arena, parent->children, index, node);
+    attach_at(arena, parent, seek(parent, site, node->name), site, node);
 }
 
 void pgo_context_detach(struct pgo_context_node *node) {

@@ -58,7 +58,7 @@ struct link {
 struct pgo_unwinder {
     const struct pgo_elf *elf;
     PGO_VECTOR(struct step)
-        steps;       /* in the order of their making, so that a sample reads on through memory */
+    steps;           /* in the order of their making, so that a sample reads on through memory */
     uint32_t *slots; /* indices of steps; 0, that of a dummy, is free */
     unsigned shift;  /* takes a hash to a slot */
     struct pgo_paths stacks;
@@ -198,7 +198,9 @@ static uint32_t stack_of_callers(struct pgo_unwinder *unwinder, struct pgo_windo
                                  const struct pgo_frame_address *innermost, size_t count) {
     uint32_t stack = 0;
     for (uint32_t depth = 0; depth < count; depth++) {
-        uint32_t offset = pgo_offset_in_window(window, innermost[count - 1 - depth].address);
+        const struct pgo_frame_address *frame = &innermost[count - 1 - depth];
+        __builtin_prefetch((const void *)((uintptr_t)frame + PGO_PREFETCH_BYTES));
+        uint32_t offset = pgo_offset_in_window(window, frame->address);
         if (depth == unwinder->chain.len || unwinder->chain.at[depth].offset != offset) {
             unwinder->chain.len = depth;
             stack = step_at(unwinder, (struct key){stack, offset, 0, FRAME}, enter_frame)->next;
