@@ -1,8 +1,6 @@
 /* With right.c, two static functions of one name. */
 #include "marks.h"
 
-void right(unsigned i);
-
 static volatile unsigned sink;
 
 __attribute__((noipa)) static void step(unsigned i) {

@@ -11,3 +11,6 @@ MARK(mark_quarter)
 MARK(mark_half)
 MARK(mark_always)
 MARK(mark_loop)
+
+/* In right.c. */
+void right(unsigned i);

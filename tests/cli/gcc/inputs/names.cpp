@@ -1,4 +1,5 @@
 // Functions whose symbols are not the names in the debug information.
+// NOLINTBEGIN(misc-use-anonymous-namespace,misc-use-internal-linkage): the symbols depend on the linkage.
 #include "marks.h"
 
 #include <cstdio>
@@ -43,8 +44,8 @@ static void split(unsigned i) {
 }
 
 __attribute__((noipa)) static void construct(unsigned i) {
-    Widget widget(i);
-    Gadget gadget(i);
+    const Widget widget(i);
+    const Gadget gadget(i);
 }
 
 __attribute__((noipa)) static void call(unsigned i) {
@@ -61,3 +62,4 @@ int main() {
         call(i);
     }
 }
+// NOLINTEND(misc-use-anonymous-namespace,misc-use-internal-linkage)

@@ -1,7 +1,5 @@
 #include "marks.h"
 
-void right(unsigned i);
-
 static volatile unsigned sink;
 
 __attribute__((noipa)) static void step(unsigned i) {
