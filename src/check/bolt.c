@@ -68,11 +68,7 @@ static void join_family(struct job *job, struct entry *entry) {
 static void list_candidates(struct job *job, const struct pgo_bolt_profile *profile, bool *is_chosen) {
     struct pgo_machine_program *program = job->program;
     PGO_FOREACH (record, profile->functions) {
-        const struct pgo_name *name = (*record)->name;
-        const char *alias_count = strstr(name->text, "(*");
-        struct pgo_machine_function *namesake = pgo_machine_function_named(
-            program,
-            alias_count ? pgo_names_intern(program->names, name->text, alias_count - name->text) : name);
+        struct pgo_machine_function *namesake = pgo_machine_function_named(program, (*record)->name);
         if (!(*record)->is_symbol || (namesake && !is_counted(namesake)))
             continue;
         PGO_PUSH(job->entries, (struct entry){.record = *record, .namesake = namesake});

@@ -22,8 +22,8 @@ struct pgo_bolt_verdict {
 };
 
 struct pgo_bolt_attachment {
-    PGO_VECTOR(struct pgo_bolt_verdict)
-    verdicts; /* one for each profiled function but the stubs of the PLT, by name */
+    /* One for each profiled function but the stubs of the PLT, by name. */
+    PGO_VECTOR(struct pgo_bolt_verdict) verdicts;
     uint64_t functions[PGO_BOLT_STATES], samples[PGO_BOLT_STATES];
     uint64_t binary_functions; /* all but the PLT's: the M of BOLT's "N out of M" */
     struct pgo_arena arena;

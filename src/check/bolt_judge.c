@@ -22,14 +22,9 @@ static char *object_to_branches(const struct pgo_bolt_judge *judge, const struct
     return NULL;
 }
 
-/* The blocks of a body by their numbers in the profile. */
-struct numbering {
-    uint32_t *blocks, count;
-};
-
 static char *object_to_block(const struct pgo_bolt_block *block, const struct pgo_machine_body *body,
-                             struct numbering numbering) {
-    const uint32_t here = numbering.blocks[block->index];
+                             pgo_block_order order) {
+    const uint32_t here = order.at[block->index];
     PGO_FOREACH (call, block->calls) {
         const uint64_t offset = (uint64_t)body->blocks.at[here].offset + call->offset;
         const struct pgo_machine_instruction *instruction = pgo_machine_instruction_at(body, offset);
@@ -38,24 +33,19 @@ static char *object_to_block(const struct pgo_bolt_block *block, const struct pg
             return g_strdup_printf("it has no call at offset 0x%x of block %u", call->offset, block->index);
     }
     PGO_FOREACH (edge, block->successors)
-        if (edge->to >= numbering.count ||
-            !pgo_machine_fit_edge(body, here, numbering.blocks[edge->to]).is_valid)
+        if (edge->to >= order.len || !pgo_machine_fit_edge(body, here, order.at[edge->to]).is_valid)
             return g_strdup_printf("it has no edge from block %u to %u", block->index, edge->to);
     return NULL;
 }
 
 static char *object_to_blocks(const struct pgo_bolt_judge *judge, const struct pgo_bolt_function *record,
                               const struct pgo_machine_body *body) {
-    g_autofree uint32_t *blocks = g_new(uint32_t, body->blocks.len);
-    struct numbering numbering = {blocks, body->blocks.len};
-    for (uint32_t i = 0; i < numbering.count; i++)
-        blocks[i] = i;
-    if (judge->header->is_dfs_order)
-        numbering.count = pgo_machine_dfs_order(body, blocks);
+    PGO_LOCAL(pgo_block_order, order);
+    order = pgo_machine_block_order(body, judge->header->is_dfs_order);
     PGO_FOREACH (block, record->blocks) {
-        if (block->index >= numbering.count)
+        if (block->index >= order.len)
             return g_strdup_printf("it has no block %u", block->index);
-        char *objection = judge->header->has_branches ? object_to_block(block, body, numbering) : NULL;
+        char *objection = judge->header->has_branches ? object_to_block(block, body, order) : NULL;
         if (objection)
             return objection;
     }

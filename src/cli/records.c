@@ -92,8 +92,8 @@ static void list_function(const struct listing *listing, const struct pgo_bolt_f
 static void print_function(const struct listing *listing, const struct pgo_bolt_function *function,
                            uint64_t total, bool is_yaml) {
     g_autofree char *label = pgo_name_label(function->name, listing->style);
-    printf("%s: %s samples, %s entries", label, pgo_grouped(total).text,
-           pgo_grouped(function->executions).text);
+    printf("%s: %s sample%s, %s %s", label, pgo_grouped(total).text, pgo_plural(total),
+           pgo_grouped(function->executions).text, function->executions == 1 ? "entry" : "entries");
     if (is_yaml)
         printf("; %s block%s, hash 0x%" PRIX64, pgo_grouped(function->block_count).text,
                pgo_plural(function->block_count), function->hash);

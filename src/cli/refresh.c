@@ -51,11 +51,9 @@ static struct pgo_error *check_any_kept(const char *path, const struct pgo_accou
                             OTHER_PROGRAM_REMEDY);
 }
 
-/* Any two binaries share their start-up code, and some blocks by chance. */
 static struct pgo_error *check_enough_kept(const char *path, const struct pgo_account *account) {
-    static const double max_share_lost = 0.95;
     uint64_t total = pgo_account_total(account), lost = account->samples[PGO_FATE_LOST];
-    if (pgo_share(lost, total) <= max_share_lost)
+    if (pgo_share(lost, total) <= PGO_MAX_SHARE_LOST)
         return NULL;
     return pgo_error_advise(pgo_error_create("%s: only %s of its samples have a place in the new binary",
                                              path, pgo_percent(total - lost, total).text),

@@ -21,7 +21,7 @@ static bool starts_with_word(struct pgo_text line, const char *word) {
 static bool is_fdata(const struct pgo_file *file) {
     struct pgo_text line = first_line(file);
     return starts_with_word(line, "boltedcollection") || starts_with_word(line, "no_lbr") ||
-           (pgo_text_len(line) > 2 && g_ascii_isdigit(line.at[0]) && pgo_is_blank(line.at[1]));
+           (line.at < line.end && g_ascii_isdigit(*line.at++) && starts_with_word(line, ""));
 }
 
 static bool is_yaml(const struct pgo_file *file) {
@@ -78,4 +78,10 @@ struct pgo_error *pgo_bolt_write(const struct pgo_bolt_profile *profile, const c
         encoder->end(&buffer, &profile->header);
     PGO_TRY(flush(output, &buffer));
     return pgo_output_commit(output);
+}
+
+struct pgo_error *pgo_bolt_unfinished_line(const struct pgo_file *file) {
+    return pgo_error_advise(pgo_text_error(file, (const char *)file->bytes + file->size,
+                                           "the file is cut short: it ends without a newline"),
+                            "copy or make the file again; or, if it is whole, end it with a newline");
 }

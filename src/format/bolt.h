@@ -18,3 +18,6 @@ struct pgo_error *pgo_bolt_read(struct pgo_names *names, const struct pgo_file *
 /* Writes a normalised profile in its own form, and replaces `path` whole or not at all.
  * It is an error if the profile has no counts. */
 struct pgo_error *pgo_bolt_write(const struct pgo_bolt_profile *profile, const char *path);
+
+/* The error for a last line without a newline: nothing else shows that a count has lost its last digits. */
+struct pgo_error *pgo_bolt_unfinished_line(const struct pgo_file *file) __attribute__((returns_nonnull));

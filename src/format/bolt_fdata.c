@@ -15,16 +15,12 @@ struct reader {
     struct pgo_bolt_profile *profile;
     struct pgo_text line;               /* what is left of it */
     struct pgo_bolt_function *function; /* of the last record, which is mostly that of the next too */
+    struct pgo_text spelling;           /* of its name, and the space after it */
     struct pgo_buffer unescaped;
 };
 
 static void reader_deinit(struct reader *reader) {
     pgo_buffer_deinit(&reader->unescaped);
-}
-
-static struct pgo_error *cut_short(const struct reader *reader, const char *how) {
-    return pgo_error_advise(pgo_text_error(reader->file, reader->line.at, "the record is cut short: %s", how),
-                            "copy or make the file again; or, if the record is whole, end it with a newline");
 }
 
 static struct pgo_error *expected(const struct reader *reader, const char *field) {
@@ -64,13 +60,19 @@ static const struct pgo_name *take_name(struct reader *reader) {
     if (memchr(start, '\\', len))
         return take_escaped_name(reader);
     reader->line.at += len;
-    const struct pgo_name *last = reader->function ? reader->function->name : NULL;
-    return last && last->len == len && memcmp(last->text, start, len) == 0
-               ? last
-               : pgo_names_intern(reader->profile->names, start, len);
+    return pgo_names_intern(reader->profile->names, start, len);
 }
 
-static struct pgo_error *take_place(struct reader *reader, bool is_access, struct pgo_bolt_place *ret) {
+static bool skip_last_name(struct reader *reader) {
+    const size_t len = pgo_text_len(reader->spelling);
+    if (!len || len > pgo_text_len(reader->line) || memcmp(reader->line.at, reader->spelling.at, len) != 0)
+        return false;
+    reader->line.at += len - 1;
+    return true;
+}
+
+static struct pgo_error *take_place(struct reader *reader, bool is_access, struct pgo_text *spelling,
+                                    struct pgo_bolt_place *ret) {
     uint64_t kind;
     if (!take_number(&reader->line, pgo_text_decimal, &kind) || kind > LAST_KIND ||
         (kind >= ACCESS) != is_access)
@@ -78,7 +80,9 @@ static struct pgo_error *take_place(struct reader *reader, bool is_access, struc
     if (reader->line.at == reader->line.end)
         return expected(reader, "a name");
     ret->is_symbol = kind % ACCESS != NO_SYMBOL;
-    ret->name = take_name(reader);
+    const char *start = reader->line.at;
+    ret->name = skip_last_name(reader) ? reader->function->name : take_name(reader);
+    *spelling = (struct pgo_text){start, reader->line.at + 1};
     pgo_text_skip_blanks(&reader->line);
     return take_number(&reader->line, pgo_text_hex, &ret->offset) ? NULL
                                                                   : expected(reader, "a hexadecimal offset");
@@ -90,13 +94,13 @@ static struct pgo_error *read_record(struct reader *reader) {
     bool is_branch = !is_access && profile->header.has_branches;
     struct pgo_bolt_place from = {0};
     struct pgo_bolt_branch record = {0};
-    PGO_TRY(take_place(reader, is_access, &from));
+    PGO_TRY(take_place(reader, is_access, &reader->spelling, &from));
     record.from = from.offset;
     if (!reader->function || reader->function->name != from.name ||
         reader->function->is_symbol != from.is_symbol)
         reader->function = pgo_bolt_profile_function(profile, from.name, from.is_symbol);
     if (is_access || is_branch)
-        PGO_TRY(take_place(reader, is_access, &record.to));
+        PGO_TRY(take_place(reader, is_access, &(struct pgo_text){0}, &record.to));
     if (is_branch && !take_number(&reader->line, pgo_text_decimal, &record.mispredicts))
         return expected(reader, "the mispredictions, from 0 to 2^64 - 1");
     if (!take_number(&reader->line, pgo_text_decimal, &record.count))
@@ -136,9 +140,8 @@ struct pgo_error *pgo_fdata_read(const struct pgo_file *file, struct pgo_text te
         if (!reader.function && read_header(&reader))
             continue;
         PGO_TRY(read_record(&reader));
-        /* Nothing else shows that a count has lost its last digits. */
         if (reader.line.end == text.end)
-            return cut_short(&reader, "the file ends without a newline");
+            return pgo_bolt_unfinished_line(file);
         if (text.at - resident >= PGO_BOLT_STEP) {
             pgo_file_evict(file, resident - (const char *)file->bytes, text.at - resident);
             resident = text.at;

@@ -19,8 +19,11 @@ struct reader {
         (list).len = 0;                                                                                  \
     } while (0)
 
-#define FOR_EACH_ITEM(reader) \
-    for (bool is_list = pgo_yaml_sequence(&(reader)->yaml); is_list && pgo_yaml_has_item(&(reader)->yaml);)
+static void read_list(struct reader *reader, void read_item(struct reader *)) {
+    if (pgo_yaml_sequence(&reader->yaml))
+        while (pgo_yaml_has_item(&reader->yaml))
+            read_item(reader);
+}
 
 static uint32_t u32(struct reader *reader) {
     return pgo_yaml_number(&reader->yaml, UINT32_MAX);
@@ -167,13 +170,11 @@ static void read_block(struct reader *reader) {
             block.hash = u64(reader);
             break;
         case SUCC:
-            FOR_EACH_ITEM(reader)
-            read_edge(reader);
+            read_list(reader, read_edge);
             MOVE_LIST(reader, reader->edges, block.successors);
             break;
         case CALLS:
-            FOR_EACH_ITEM(reader)
-            read_call(reader);
+            read_list(reader, read_call);
             MOVE_LIST(reader, reader->calls, block.calls);
             break;
         case EXEC:
@@ -227,8 +228,7 @@ static void read_function(struct reader *reader) {
             function.block_count = u32(reader);
             break;
         case BLOCKS:
-            FOR_EACH_ITEM(reader)
-            read_block(reader);
+            read_list(reader, read_block);
             MOVE_LIST(reader, reader->blocks, function.blocks);
             break;
         case EXTERN:
@@ -242,13 +242,12 @@ static void read_function(struct reader *reader) {
         add_function(reader, &function, record.line);
 }
 
-static void read_flags(struct reader *reader, struct pgo_bolt_header *header) {
-    enum { LBR, SAMPLE, MEMEVENT };
-    FOR_EACH_ITEM(reader) {
-        unsigned kind = one_of(reader, (const char *const[]){"lbr", "sample", "memevent", NULL});
-        header->has_branches &= kind != SAMPLE;
-        header->has_memory_events |= kind == MEMEVENT;
-    }
+/* Releases after 22 write `brstack` for `lbr`, and read both. */
+static void read_kind(struct reader *reader) {
+    enum { LBR, BRSTACK, SAMPLE, MEMEVENT };
+    unsigned kind = one_of(reader, (const char *const[]){"lbr", "brstack", "sample", "memevent", NULL});
+    reader->profile->header.has_branches &= kind != SAMPLE;
+    reader->profile->header.has_memory_events |= kind == MEMEVENT;
 }
 
 static void read_header(struct reader *reader) {
@@ -268,7 +267,7 @@ static void read_header(struct reader *reader) {
             header->binary_name = string(reader);
             break;
         case FLAGS:
-            read_flags(reader, header);
+            read_list(reader, read_kind);
             break;
         case BUILD_ID:
             header->build_id = string(reader);
@@ -288,20 +287,24 @@ static void read_header(struct reader *reader) {
     }
 }
 
-/* A word at the very end of the file may have lost its last letters, or digits. */
-static bool ends_within_word(struct pgo_text text) {
-    return text.at < text.end && !strchr("\n\r ]}", text.end[-1]) &&
-           !(pgo_text_len(text) >= 4 && memcmp(text.end - 4, "\n...", 4) == 0);
+/* To YAML, a key without a value is whole, and so is a word that has lost its last letters or digits. */
+static struct pgo_error *check_end(const struct pgo_file *file, struct pgo_text text) {
+    const char *end = text.end;
+    while (end > text.at && g_ascii_isspace(end[-1]))
+        end--;
+    if (end == text.at || strchr("]}", end[-1]) || (end - text.at > 3 && memcmp(end - 3, "...", 3) == 0))
+        return NULL;
+    if (end[-1] == ':')
+        return pgo_error_advise(pgo_text_error(file, end, "the file is cut short: this key has no value"),
+                                "copy or make the file again; or, if it is whole, end it with a line `...`");
+    return strchr("\n\r", text.end[-1]) ? NULL : pgo_bolt_unfinished_line(file);
 }
 
 struct pgo_error *pgo_bolt_yaml_read(const struct pgo_file *file, struct pgo_text text,
                                      struct pgo_bolt_profile *profile) {
     enum { HEADER, FUNCTIONS, PROBE_TABLE };
     static const char *const keys[] = {"header", "functions", "pseudo_probe_desc", NULL};
-    if (ends_within_word(text))
-        return pgo_error_advise(
-            pgo_text_error(file, text.end - 1, "the file is cut short: it ends without a newline"),
-            "copy or make the file again; or, if it is whole, end it with a newline");
+    PGO_TRY(check_end(file, text));
     struct reader reader = {.profile = profile};
     pgo_yaml_init(&reader.yaml, file, text);
     for (struct record record = begin(&reader, "profile", keys, PROBE_TABLE); next_key(&reader, &record);) {
@@ -310,8 +313,7 @@ struct pgo_error *pgo_bolt_yaml_read(const struct pgo_file *file, struct pgo_tex
         else if (record.key == PROBE_TABLE)
             profile->header.probe_table = anything(&reader);
         else
-            FOR_EACH_ITEM(&reader)
-        read_function(&reader);
+            read_list(&reader, read_function);
     }
     pgo_buffer_deinit(&reader.copy);
     PGO_FREE(reader.blocks);

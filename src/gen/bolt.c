@@ -50,10 +50,6 @@ static struct account *account_of(const struct job *job, const struct pgo_machin
     return &job->accounts[pgo_machine_index(job->program, function)];
 }
 
-static const struct pgo_machine_body *graph_of(const struct pgo_machine_function *function) {
-    return function->body && function->body->blocks.len ? function->body : NULL;
-}
-
 static struct pgo_decoded decode(struct place place) {
     return pgo_x86_decode(place.function->bytes + place.offset, place.function->reach - place.offset);
 }
@@ -149,7 +145,7 @@ static enum pgo_range_fate count_range(const struct job *job, const struct pgo_t
     struct account *account = account_of(job, start.function);
     if (account->rewritten)
         return run_through_landmarks(account, start, end.offset, is_return, trace->count);
-    const struct pgo_machine_body *body = graph_of(start.function);
+    const struct pgo_machine_body *body = pgo_machine_graph(start.function);
     if (!body)
         return start.function->is_stub ? PGO_RANGE_USED : PGO_RANGE_NO_CFG;
     const uint32_t first = pgo_machine_block_at(body, start.offset),
@@ -195,7 +191,7 @@ static void record_landmark_fall_throughs(const struct job *job,
 static bool is_real_branch(struct place from, struct place to) {
     if (!from.function)
         return true;
-    const struct pgo_machine_body *body = graph_of(from.function);
+    const struct pgo_machine_body *body = pgo_machine_graph(from.function);
     if (body && from.function == to.function)
         return pgo_machine_fit_jump(body, from.offset, to.offset, false).is_valid;
     if (body)
@@ -242,7 +238,7 @@ static void count_traces(const struct job *job, const pgo_traces *traces) {
 static enum pgo_range_fate fate_of_hit(const struct job *job, struct place place, enum pgo_bolt_form form) {
     if (!place.function)
         return PGO_RANGE_NO_DEBUG_INFO;
-    const bool has_blocks = graph_of(place.function) || account_of(job, place.function)->rewritten;
+    const bool has_blocks = pgo_machine_graph(place.function) || account_of(job, place.function)->rewritten;
     return has_blocks || form == PGO_BOLT_FDATA ? PGO_RANGE_USED : PGO_RANGE_NO_CFG;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/saturate.h"
 #include "base/text.h"
+#include "format/bolt.h"
 
 static const struct kind {
     char letter;
@@ -74,13 +75,27 @@ static bool parse_record(struct pgo_text line, struct record *record) {
            line.at == line.end;
 }
 
+static bool has_only_numbers(struct pgo_text line) {
+    next_word(&line);
+    for (struct address number; line.at < line.end;)
+        if (!parse_address(next_word(&line), &number))
+            return false;
+    return true;
+}
+
 bool pgo_is_preaggregated(const struct pgo_file *file) {
     struct pgo_text text, line;
     struct pgo_error *error = pgo_text_of_file(file, &text);
-    struct record record;
     const bool is_text = !error;
     pgo_error_destroy(error);
-    return is_text && pgo_text_next_line(&text, &line) && parse_record(line, &record);
+    if (!is_text || !pgo_text_next_line(&text, &line))
+        return false;
+    struct record record;
+    if (parse_record(line, &record))
+        return true;
+    /* A record with a field too few or too many still is one, and the reader says what is wrong with it. In
+     * the text of `perf script` a program may be called B too, but more than numbers follow. */
+    return record.kind && has_only_numbers(line);
 }
 
 struct reader {
@@ -139,6 +154,8 @@ struct pgo_error *pgo_preaggregated_read(const struct pgo_file *file, const stru
                 pgo_text_error(file, line.at, "expected %s",
                                record.kind ? record.kind->usage : "one of B, T, R, F, f, r, S and E"),
                 "in pre-aggregated text an address is [BUILD_ID:]HEX, and a count is decimal");
+        if (line.end == text.end)
+            return pgo_bolt_unfinished_line(file);
         if (record.kind->letter == 'E')
             *event = *event ?: g_strndup(record.event.at, pgo_text_len(record.event));
         else if (record.count)

@@ -52,9 +52,7 @@ uint32_t pgo_machine_edge_source(const struct pgo_machine_body *body, uint32_t f
 
 /* The depth-first order */
 
-typedef PGO_VECTOR(uint32_t) block_stack;
-
-static void push_landing_pads(const struct pgo_machine_body *body, uint32_t block, block_stack *stack) {
+static void push_landing_pads(const struct pgo_machine_body *body, uint32_t block, pgo_block_order *stack) {
     const uint32_t floor = stack->len;
     for (uint32_t i = body->blocks.at[block].first; i < body->blocks.at[block].end; i++) {
         const struct pgo_machine_instruction *call = &body->instructions.at[i];
@@ -78,24 +76,33 @@ static bool visits_target_first(const struct pgo_machine_instruction *conditiona
     return conditional && !(0x9595 >> conditional->condition & 1);
 }
 
-uint32_t pgo_machine_dfs_order(const struct pgo_machine_body *body, uint32_t *order) {
+static void walk_depth_first(const struct pgo_machine_body *body, pgo_block_order *order) {
     g_autofree bool *is_visited = g_new0(bool, body->blocks.len);
-    PGO_LOCAL(block_stack, stack);
+    PGO_LOCAL(pgo_block_order, stack);
     for (uint32_t block = body->blocks.len; block--;)
         if (body->blocks.at[block].is_entry)
             PGO_PUSH(stack, block);
-    uint32_t count = 0;
     while (stack.len) {
         const uint32_t block = stack.at[--stack.len];
         if (is_visited[block])
             continue;
         is_visited[block] = true;
-        order[count++] = block;
+        PGO_PUSH(*order, block);
         push_landing_pads(body, block, &stack);
         const struct pgo_blocks successors = pgo_neighbours(body->cfg.successors, block);
         const bool is_reversed = visits_target_first(conditional_of(body, block));
         for (uint32_t i = 0; i < successors.len; i++)
             PGO_PUSH(stack, successors.at[is_reversed ? successors.len - 1 - i : i]);
     }
-    return count;
+}
+
+pgo_block_order pgo_machine_block_order(const struct pgo_machine_body *body, bool is_dfs_order) {
+    pgo_block_order order = {0};
+    PGO_RESERVE(order, body->blocks.len);
+    if (is_dfs_order)
+        walk_depth_first(body, &order);
+    else
+        for (uint32_t block = 0; block < body->blocks.len; block++)
+            PGO_PUSH(order, block);
+    return order;
 }

@@ -52,6 +52,8 @@ struct pgo_machine_body {
     pgo_call_sites call_sites; /* by offset; here `landing_pad` is an offset too, and starts a block */
 };
 
+typedef PGO_VECTOR(uint32_t) pgo_block_order;
+
 void pgo_machine_body_destroy(struct pgo_machine_body *body);
 
 #define PGO_NO_EDGE UINT32_MAX
@@ -74,9 +76,9 @@ uint32_t pgo_machine_edge(const struct pgo_machine_body *body, uint32_t from, ui
 /* The offset that an fdata record for that edge starts from. It leads to the offset of block `to`. */
 uint32_t pgo_machine_edge_source(const struct pgo_machine_body *body, uint32_t from, uint32_t to);
 
-/* The blocks in the order that numbers them in YAML with `dfs-order: true`. Those that nothing leads to are
- * left out. `order` has room for all; returns how many there are. */
-uint32_t pgo_machine_dfs_order(const struct pgo_machine_body *body, uint32_t *order);
+/* The block for each `bid` of YAML. With `dfs-order: true`, those that nothing leads to are left out. The
+ * caller frees the vector. */
+pgo_block_order pgo_machine_block_order(const struct pgo_machine_body *body, bool is_dfs_order);
 
 /* Where a direct call or jump leads, as an offset that may lie outside the function. */
 static inline int64_t pgo_machine_target(const struct pgo_machine_instruction *instruction) {

@@ -105,7 +105,7 @@ static struct subject *subject_of(struct job *job, const struct pgo_machine_func
     const struct pgo_rewritten *rewritten = rewritten_as(job, function);
     if (rewritten)
         lay_out_rewritten(job, subject, rewritten);
-    else if (function->body && function->body->blocks.len)
+    else if (pgo_machine_graph(function))
         lay_out_body(job, subject, function->body);
     return subject;
 }
@@ -240,10 +240,10 @@ static void count_function(struct job *job, const struct pgo_bolt_function *func
         job->conversion->misfits += !count_branch(job, subject, branch) || (function->is_symbol && !subject);
     PGO_FOREACH (sample, function->samples) {
         const uint32_t block = subject ? block_holding(subject, sample->offset) : PGO_NO_BLOCK;
-        if (block == PGO_NO_BLOCK)
-            job->conversion->misfits++;
-        else
+        if (block != PGO_NO_BLOCK)
             pgo_accumulate(&subject->record->blocks.at[block].events, sample->count);
+        else if (!subject || subject->offsets.len)
+            job->conversion->misfits++;
     }
 }
 

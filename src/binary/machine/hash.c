@@ -14,11 +14,11 @@ static void put_names(const struct pgo_machine_body *body, const struct pgo_mach
 }
 
 uint64_t pgo_machine_function_hash(const struct pgo_machine_body *body, bool in_dfs_order) {
-    g_autofree uint32_t *order = in_dfs_order ? g_new(uint32_t, body->blocks.len) : NULL;
-    const uint32_t count = order ? pgo_machine_dfs_order(body, order) : body->blocks.len;
+    PGO_LOCAL(pgo_block_order, order);
+    order = pgo_machine_block_order(body, in_dfs_order);
     PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer text = {0};
-    for (uint32_t i = 0; i < count; i++)
-        put_names(body, &body->blocks.at[order ? order[i] : i], &text);
+    PGO_FOREACH (block, order)
+        put_names(body, &body->blocks.at[*block], &text);
     return XXH3_64bits(text.at, text.len);
 }
 

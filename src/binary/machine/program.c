@@ -298,5 +298,8 @@ struct pgo_machine_function *pgo_machine_function_at(const struct pgo_machine_pr
 
 struct pgo_machine_function *pgo_machine_function_named(const struct pgo_machine_program *program,
                                                         const struct pgo_name *name) {
+    const char *alias_count = strstr(name->text, "(*");
+    if (alias_count)
+        name = pgo_names_intern(program->names, name->text, alias_count - name->text);
     return g_hash_table_lookup(program->by_name, name);
 }

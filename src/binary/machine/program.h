@@ -22,8 +22,8 @@ struct pgo_machine_function {
     const char *flaw;    /* if set, why BOLT will not even disassemble it */
     struct pgo_machine_function *parent; /* set if it is a fragment, such as NAME.cold */
     struct pgo_machine_body *body;       /* NULL until pgo_machine_read_bodies() has chosen it */
-    bool
-        bounds_a_table; /* it was not chosen, but only its jump table shows where that of a chosen one ends */
+    /* It was not chosen, but only its jump table shows where that of a chosen one ends. */
+    bool bounds_a_table;
 };
 
 typedef PGO_VECTOR(uint64_t) pgo_addresses;
@@ -61,9 +61,14 @@ struct pgo_error *pgo_machine_read_bodies(struct pgo_machine_program *program, c
 struct pgo_machine_function *pgo_machine_function_at(const struct pgo_machine_program *program,
                                                      uint64_t vaddr);
 
-/* The function that has this name, or NULL. The "(*N)" that YAML may add to names must have been cut. */
+/* The function that has this name, or NULL. It may end in the "(*N)" that YAML adds for aliases. */
 struct pgo_machine_function *pgo_machine_function_named(const struct pgo_machine_program *program,
                                                         const struct pgo_name *name);
+
+/* NULL unless its body has been read, and has blocks. */
+static inline const struct pgo_machine_body *pgo_machine_graph(const struct pgo_machine_function *function) {
+    return function->body && function->body->blocks.len ? function->body : NULL;
+}
 
 static inline uint32_t pgo_machine_index(const struct pgo_machine_program *program,
                                          const struct pgo_machine_function *function) {

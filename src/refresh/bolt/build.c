@@ -4,6 +4,9 @@
 
 struct pgo_error *pgo_build_init(struct pgo_build *build, const char *path, struct pgo_names *names) {
     PGO_TRY(pgo_elf_init(&build->elf, path));
+    if (build->elf.machine != EM_X86_64)
+        return pgo_error_advise(pgo_error_create("%s: pgokit refreshes BOLT profiles only for x86-64", path),
+                                "use llvm-bolt's -infer-stale-profile for this binary");
     PGO_TRY(pgo_machine_program_create(&build->elf, names, &build->program));
     if (build->program->is_bolted)
         return pgo_error_advise(pgo_error_create("%s: BOLT has already rewritten it", path),

@@ -64,10 +64,15 @@ static inline struct pgo_routine *pgo_routine_of(const struct pgo_build *build,
     return function ? &build->routines.at[pgo_machine_index(build->program, function)] : NULL;
 }
 
+/* NULL if there is none. */
+static inline struct pgo_routine *pgo_routine_named(const struct pgo_build *build,
+                                                    const struct pgo_name *name) {
+    return pgo_routine_of(build, pgo_machine_function_named(build->program, name));
+}
+
 /* NULL unless it has been read, and has blocks. */
 static inline const struct pgo_machine_body *pgo_routine_body(const struct pgo_routine *routine) {
-    const struct pgo_machine_body *body = routine->function->body;
-    return body && body->blocks.len ? body : NULL;
+    return pgo_machine_graph(routine->function);
 }
 
 /* What a direct call or tail call in `caller` leads to, with no counts. */

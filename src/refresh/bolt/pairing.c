@@ -22,7 +22,7 @@ static void pair_namesakes(const struct pgo_build *old, const struct pgo_build *
     PGO_FOREACH (routine, old->routines)
         PGO_FOREACH (name, routine->function->names)
             if (is_told_by_number_alone(*name) == by_number)
-                pair(routine, pgo_routine_of(new, pgo_machine_function_named(new->program, *name)));
+                pair(routine, pgo_routine_named(new, *name));
 }
 
 static void pair_by_source(const struct pgo_build *old, const struct pgo_lines *lines) {

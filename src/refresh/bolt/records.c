@@ -4,6 +4,7 @@
 #include "binary/machine/convert.h"
 #include "binary/machine/fit.h"
 #include "binary/machine/hash.h"
+#include "refresh/bolt/refresh.h"
 
 /* perf2bolt writes a few records that even BOLT finds no place for. */
 static const double MAX_SHARE_OF_MISFITS = 0.05;
@@ -23,13 +24,6 @@ static uint64_t count_records(const struct pgo_bolt_function *function) {
     return count;
 }
 
-struct pgo_routine *pgo_routine_named(const struct pgo_build *build, const struct pgo_name *name) {
-    const char *alias_count = strstr(name->text, "(*");
-    if (alias_count)
-        name = pgo_names_intern(build->program->names, name->text, alias_count - name->text);
-    return pgo_routine_of(build, pgo_machine_function_named(build->program, name));
-}
-
 /* Where the hash cannot be known, the edges will tell. */
 static bool is_same_code(const struct pgo_bolt_header *header, const struct pgo_bolt_function *record,
                          const struct pgo_machine_body *body) {
@@ -45,7 +39,7 @@ static void add_taken(struct pgo_taken *sum, uint64_t count, uint64_t mispredict
 
 /* `blocks` has the block for each of YAML's numbers. Returns the misfits. */
 static uint64_t load_block(const struct loader *loader, struct pgo_routine *routine,
-                           const struct pgo_bolt_block *record, struct pgo_blocks blocks) {
+                           const struct pgo_bolt_block *record, pgo_block_order blocks) {
     const struct pgo_machine_body *body = routine->function->body;
     struct pgo_traffic *traffic = routine->traffic;
     if (record->index >= blocks.len)
@@ -103,17 +97,16 @@ static void count_blocks(const struct pgo_routine *routine) {
 /* Returns the misfits. */
 static uint64_t load_function(const struct loader *loader, const struct pgo_bolt_function *record) {
     struct pgo_routine *routine = pgo_routine_named(loader->build, record->name);
-    const struct pgo_machine_body *body = routine ? pgo_routine_body(routine) : NULL;
-    if (routine)
-        routine->other_entries = record->executions;
-    if (!body || routine->traffic || !is_same_code(loader->header, record, body))
+    if (!routine)
         return count_records(record);
-    g_autofree uint32_t *order = g_new(uint32_t, body->blocks.len);
-    struct pgo_blocks blocks = {order, body->blocks.len};
-    for (uint32_t i = 0; i < blocks.len; i++)
-        order[i] = i;
-    if (loader->header->is_dfs_order)
-        blocks.len = pgo_machine_dfs_order(body, order);
+    routine->other_entries = record->executions;
+    const struct pgo_machine_body *body = pgo_routine_body(routine);
+    if (!body)
+        return 0;
+    if (routine->traffic || !is_same_code(loader->header, record, body))
+        return count_records(record);
+    PGO_LOCAL(pgo_block_order, blocks);
+    blocks = pgo_machine_block_order(body, loader->header->is_dfs_order);
     uint64_t misfits = 0;
     struct pgo_traffic *traffic = pgo_routine_clear(routine);
     PGO_FOREACH (block, record->blocks)
@@ -152,6 +145,30 @@ static uint64_t load_yaml(struct pgo_build *build, const struct pgo_bolt_profile
     return misfits;
 }
 
+static struct pgo_error *check_readable(const struct pgo_build *build,
+                                        const struct pgo_bolt_profile *profile) {
+    uint64_t total = 0, unread = 0, most = 0;
+    const struct pgo_machine_function *hottest = NULL;
+    PGO_FOREACH (record, profile->functions) {
+        const struct pgo_machine_function *function =
+            pgo_machine_function_named(build->program, (*record)->name);
+        const uint64_t samples = pgo_bolt_function_samples(*record);
+        pgo_accumulate(&total, samples);
+        if (!function || pgo_machine_graph(function))
+            continue;
+        pgo_accumulate(&unread, samples);
+        hottest = samples > most ? function : hottest;
+        most = MAX(most, samples);
+    }
+    if (!hottest || (double)unread <= PGO_MAX_SHARE_LOST * (double)total)
+        return NULL;
+    return pgo_error_advise(
+        pgo_error_create("%s: nearly all samples are in functions without a CFG, such as %s: %s",
+                         build->elf.file.path, hottest->fdata_name->text,
+                         hottest->body->obstacle ?: hottest->body->doubt ?: "it is empty"),
+        "`pgokit check --against` lists them; mostly it helps to link with -Wl,--emit-relocs, and record again");
+}
+
 struct pgo_error *pgo_build_load(struct pgo_build *build, const struct pgo_bolt_profile *profile,
                                  const struct pgo_parallel *parallel, uint64_t *misfits) {
     struct pgo_conversion conversion = {.program = build->program, .parallel = *parallel};
@@ -163,7 +180,7 @@ struct pgo_error *pgo_build_load(struct pgo_build *build, const struct pgo_bolt_
     PGO_FOREACH (function, profile->functions)
         records += count_records(*function);
     if ((double)*misfits <= MAX_SHARE_OF_MISFITS * (double)records)
-        return NULL;
+        return check_readable(build, profile);
     return pgo_error_advise(
         pgo_error_create(
             "%s: not the binary that the profile was made from: it has no place for %.0f%% of the records",

@@ -3,11 +3,9 @@
 
 #include "refresh/bolt/build.h"
 
-/* By the name that a profile has; NULL if there is none. */
-struct pgo_routine *pgo_routine_named(const struct pgo_build *build, const struct pgo_name *name);
-
 /* Reads the bodies of the profiled functions, and gives them their traffic. `misfits` are the records that
- * have no place there. It is an error if they are too many for this to be the profile's binary. */
+ * have no place there. It is an error if they are too many for this to be the profile's binary, or if
+ * nearly all samples are in functions that BOLT does not disassemble. */
 struct pgo_error *pgo_build_load(struct pgo_build *build, const struct pgo_bolt_profile *profile,
                                  const struct pgo_parallel *parallel, uint64_t *misfits);
 

@@ -4,6 +4,9 @@
 #include "profile/bolt.h"
 #include "refresh/refresh.h"
 
+/* With more of the samples lost, the rest is chance: any two binaries share their start-up code. */
+#define PGO_MAX_SHARE_LOST 0.95
+
 struct pgo_bolt_refreshed {
     struct pgo_bolt_profile *profile;
     struct pgo_refreshed fates; /* of the old samples; it has no profile */
