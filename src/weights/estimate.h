@@ -1,5 +1,4 @@
-/* Branch probabilities from the code alone. They are the ones that LLVM assumes where there are no weights,
- * so writing them down changes nothing that a pass decides. */
+/* Branch probabilities from the code alone: those that LLVM assumes where there are no weights. */
 #pragma once
 
 #include "ir/helper/choices.h"

@@ -76,11 +76,18 @@ struct observation {
     pgo_ir_values functions;
 };
 
-/* Returns false if there is no such function. */
+/* Also adds the parts that a pass has split off, which it puts next and names "NAME.PART".
+ * Returns false if there is no such function. */
 static bool add_named(struct observation *observation, struct pgo_text name) {
     pgo_ir_value function = pgo_ir_find_definition(observation->unit, name.at, pgo_text_len(name));
-    if (function)
-        PGO_PUSH(observation->functions, function);
+    for (pgo_ir_value part = function; part; part = LLVMGetNextFunction(part)) {
+        const char *symbol = pgo_ir_name_of(part);
+        if (part != function &&
+            (strncmp(symbol, name.at, pgo_text_len(name)) != 0 || symbol[pgo_text_len(name)] != '.'))
+            break;
+        if (LLVMGetFirstBasicBlock(part))
+            PGO_PUSH(observation->functions, part);
+    }
     return function;
 }
 
