@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(pgokit VERSION 0.1.0 LANGUAGES C)
+project(pgokit VERSION 0.2.0 LANGUAGES C)
 
 option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PGOKIT_WERROR "Treat compiler warnings as errors" OFF)
