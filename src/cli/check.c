@@ -1,6 +1,6 @@
 /* Each check has a part in the text, members in the JSON object, and perhaps a gate. */
-#include "check/sparse.h"
 #include "cli/conflicts.h"
+#include "cli/density.h"
 #include "cli/matching.h"
 #include "cli/operand.h"
 #include "cli/verdicts.h"
@@ -109,28 +109,6 @@ static void print_density(const struct options *o, double density, const struct 
     print_parts(o, sparse->inlinees);
 }
 
-static json_t *json_part(const struct pgo_sparse_part *part) {
-    json_t *object =
-        part->path ? pgo_json_name(part->path->inlinee->name) : pgo_json_function(part->function);
-    pgo_json_extend(object, json_pack("{sf so so}", "density", pgo_body_density(part->own), "samples",
-                                      pgo_json_count(part->own.samples), "records",
-                                      pgo_json_count(part->own.records)));
-    json_t *callers = part->path ? json_array() : NULL;
-    for (const struct pgo_inline_path *path = part->path; path; path = path->caller) {
-        json_t *caller =
-            path->caller ? pgo_json_name(path->caller->inlinee->name) : pgo_json_function(part->function);
-        json_array_append_new(callers, pgo_json_locate(caller, path->inlinee->call_site));
-    }
-    return callers ? pgo_json_extend(object, json_pack("{so}", "inlined_into", callers)) : object;
-}
-
-static json_t *json_parts(const struct options *o, pgo_sparse_parts parts) {
-    json_t *list = json_array();
-    for (uint32_t i = 0; i < pgo_ranking_len(&o->ranking, parts.len); i++)
-        json_array_append_new(list, json_part(&parts.at[i]));
-    return list;
-}
-
 /* Adds to `report` or, if that is NULL, prints. Returns whether the gate is passed. */
 static bool check_density(const struct pgo_cli *cli, const struct options *o,
                           const struct pgo_profile *profile, bool has_inlinees, json_t *report) {
@@ -138,12 +116,7 @@ static bool check_density(const struct pgo_cli *cli, const struct options *o,
     PGO_GUARD(pgo_sparse_report_deinit) struct pgo_sparse_report sparse;
     pgo_sparse_report_init(&sparse, profile, o->threshold, &cli->parallel);
     if (report)
-        pgo_json_extend(report, json_pack("{sf sf so so so so so}", "density", density, "threshold",
-                                          o->threshold, "hot_count", pgo_json_count(sparse.hot_count),
-                                          "hot_functions", pgo_json_count(sparse.hot_functions),
-                                          "low_density_functions", json_parts(o, sparse.functions),
-                                          "low_density_inlinees", json_parts(o, sparse.inlinees),
-                                          "unsampled_inlinees", pgo_json_count(sparse.unsampled_inlinees)));
+        pgo_json_extend(report, pgo_density_json(density, o->threshold, &sparse, &o->ranking));
     else
         print_density(o, density, &sparse, has_inlinees);
 

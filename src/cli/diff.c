@@ -1,13 +1,5 @@
 #include "cli/conflicts.h"
-#include "cli/operand.h"
-#include "cli/ranking.h"
-#include "format/bolt.h"
-#include "format/bolt_sum.h"
-#include "format/reader.h"
-#include "format/sum.h"
-#include "profile/bolt_view.h"
-#include "profile/overlap.h"
-#include "profile/rename.h"
+#include "cli/pair.h"
 #include "profile/summary.h"
 
 #include <inttypes.h>
@@ -52,9 +44,8 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
 }
 
 static bool is_listed(struct options *o, const struct pgo_function_overlap *entry) {
-    /* Equal shares of different totals may differ in their last bit. */
     if (!has_filter(o))
-        return o->ranking.all || entry->moved > 1e-15;
+        return o->ranking.all || pgo_has_moved(entry);
     return (o->value_cutoff_text && entry->is_in[PGO_TEST] &&
             entry->max_count[PGO_TEST] >= o->value_cutoff) ||
            (entry->is_in[PGO_BASE] && entry->is_in[PGO_TEST] &&
@@ -103,124 +94,21 @@ static void print_report(const struct pgo_cli *cli, const struct options *o,
     pgo_ranking_print_rest(&o->ranking, overlap->by_function.len);
 }
 
-static json_t *json_venn(struct pgo_venn venn) {
-    return json_pack("{sf so so so}", "overlap", pgo_venn_overlap(venn), "shared",
-                     pgo_json_count(venn.shared), "only_base", pgo_json_count(venn.only[PGO_BASE]),
-                     "only_test", pgo_json_count(venn.only[PGO_TEST]));
-}
-
-static json_t *json_side(const struct pgo_sample_overlap *counts, enum pgo_side side) {
-    return json_pack("{so sf}", "samples", pgo_json_count(counts->samples[side]), "unique",
-                     pgo_share(counts->unique[side], counts->samples[side]));
-}
-
-static json_t *json_counts(const struct pgo_sample_overlap *counts, json_t *sides[PGO_SIDES]) {
-    return json_pack("{so so sf sf}", "base", sides[PGO_BASE], "test", sides[PGO_TEST], "similarity",
-                     counts->similarity, "overlap", pgo_share(counts->smaller, counts->larger));
-}
-
-static json_t *json_function(const struct pgo_overlap *overlap, const struct pgo_function_overlap *entry) {
-    json_t *sides[PGO_SIDES];
-    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++) {
-        double share = pgo_share(entry->counts.samples[side], overlap->counts.samples[side]);
-        sides[side] = entry->is_in[side] ? pgo_json_extend(json_side(&entry->counts, side),
-                                                           json_pack("{sf}", "share", share))
-                                         : json_null();
-    }
-    json_t *object =
-        pgo_json_extend(pgo_json_function(entry->function), json_pack("{sf}", "moved", entry->moved));
-    return pgo_json_extend(object, json_counts(&entry->counts, sides));
-}
-
-static json_t *json_report(const struct pgo_cli *cli, const struct options *o,
-                           const struct pgo_overlap *overlap) {
-    json_t *sides[PGO_SIDES], *moved = json_array();
-    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++)
-        sides[side] = pgo_json_extend(json_pack("{so}", "path", pgo_json_text(cli->operands[side])),
-                                      json_side(&overlap->counts, side));
-    for (uint32_t i = 0; i < pgo_ranking_len(&o->ranking, overlap->by_function.len); i++)
-        json_array_append_new(moved, json_function(overlap, &overlap->by_function.at[i]));
-    return pgo_json_extend(json_counts(&overlap->counts, sides),
-                           json_pack("{so so so so}", "functions", json_venn(overlap->functions),
-                                     "hot_functions", json_venn(overlap->hot_functions), "hot_blocks",
-                                     json_venn(overlap->hot_records), "moved", moved));
-}
-
-/* The two profiles, in the terms in which they are compared. */
-struct pair {
-    struct pgo_operand inputs[PGO_SIDES];
-    struct pgo_profile *profiles[PGO_SIDES];
-};
-
-static void pair_deinit(struct pair *pair) {
-    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++) {
-        pgo_profile_destroy(pair->profiles[side]);
-        pgo_operand_deinit(&pair->inputs[side]);
-    }
-}
-
-static struct pgo_error *read_samples(const struct pgo_cli *cli, struct pair *pair) {
-    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++) {
-        PGO_TRY(pgo_profile_read_file(pair->inputs[side].names, &pair->inputs[side].file, &cli->parallel,
-                                      NULL, &pair->profiles[side]));
-        pgo_operand_deinit(&pair->inputs[side]);
-    }
-    pgo_profile_recover_names(pair->profiles[PGO_BASE], pair->profiles[PGO_TEST]);
-    pgo_profile_recover_names(pair->profiles[PGO_TEST], pair->profiles[PGO_BASE]);
-    return NULL;
-}
-
-static struct pgo_error *read_bolt(const struct pgo_cli *cli, struct pair *pair) {
-    PGO_OWNED(pgo_bolt_profile) *base = NULL;
-    PGO_OWNED(pgo_bolt_profile) *test = NULL;
-    PGO_TRY(pgo_bolt_read(pair->inputs[PGO_BASE].names, &pair->inputs[PGO_BASE].file, &base));
-    PGO_TRY(pgo_bolt_read(pair->inputs[PGO_TEST].names, &pair->inputs[PGO_TEST].file, &test));
-    pair->profiles[PGO_BASE] = pgo_bolt_view(base);
-    pair->profiles[PGO_TEST] = pgo_bolt_view(test);
-    return pgo_bolt_check_comparable(&base->header, cli->operands[PGO_BASE], &test->header,
-                                     cli->operands[PGO_TEST]);
-}
-
-static struct pgo_error *pair_init(struct pair *pair, const struct pgo_cli *cli, struct pgo_names *names) {
-    static struct pgo_error *(*const by_family[PGO_FAMILIES])(const struct pgo_cli *, struct pair *) = {
-        [PGO_FAMILY_SAMPLES] = read_samples, [PGO_FAMILY_BOLT] = read_bolt};
-    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++) {
-        PGO_TRY(pgo_operand_init(&pair->inputs[side], names, cli->operands[side]));
-        if (!by_family[pair->inputs[side].family])
-            return pgo_operand_refuse(cli, &pair->inputs[side]);
-    }
-    enum pgo_family family = pair->inputs[PGO_BASE].family;
-    if (family != pair->inputs[PGO_TEST].family)
-        return pgo_mismatch("counts machine code, for BOLT", family == PGO_FAMILY_BOLT,
-                            cli->operands[PGO_BASE], cli->operands[PGO_TEST],
-                            "compare two profiles for the same tool");
-    return by_family[family](cli, pair);
-}
-
 static struct pgo_error *run(struct pgo_cli *cli) {
     PGO_GUARD(options_deinit) struct options options = {0};
     PGO_TRY(parse_options(cli, &options));
     PGO_OWNED(pgo_names) *names = pgo_names_create();
-    PGO_GUARD(pair_deinit) struct pair pair = {0};
-    PGO_TRY(pair_init(&pair, cli, names));
-    struct pgo_profile *base = pair.profiles[PGO_BASE], *test = pair.profiles[PGO_TEST];
-
-    PGO_GUARD(pgo_overlap_deinit) struct pgo_overlap overlap;
-    pgo_overlap_init(&overlap, base, test, &cli->parallel);
-    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++)
-        if (overlap.counts.samples[side] == 0)
-            return pgo_error_advise(
-                pgo_error_create("%s: the profile has no samples to compare", cli->operands[side]),
-                "record a run in which the program does work");
-    PGO_TRY(pgo_traits_check_comparable(base->traits, cli->operands[PGO_BASE], test->traits,
-                                        cli->operands[PGO_TEST]));
+    PGO_GUARD(pgo_pair_deinit) struct pgo_pair pair = {0};
+    PGO_TRY(pgo_pair_init(&pair, cli, names));
+    PGO_GUARD(pgo_overlap_deinit) struct pgo_overlap overlap = {0};
+    PGO_TRY(pgo_pair_compare(&pair, &cli->parallel, &overlap));
     PGO_FILTER(entry, overlap.by_function, is_listed(&options, entry));
 
     pgo_cli_end_progress(cli);
-    pgo_conflicts_print(&base->conflicts);
-    pgo_conflicts_print(&test->conflicts);
+    pgo_conflicts_print(&pair.profiles[PGO_BASE]->conflicts);
+    pgo_conflicts_print(&pair.profiles[PGO_TEST]->conflicts);
     if (cli->json)
-        pgo_json_print(json_report(cli, &options, &overlap));
+        pgo_json_print(pgo_pair_json(&pair, &overlap, &options.ranking));
     else
         print_report(cli, &options, &overlap);
     return NULL;
