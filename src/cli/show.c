@@ -1,6 +1,7 @@
 #include "base/demangle.h"
 #include "cli/cli.h"
 #include "cli/conflicts.h"
+#include "cli/folded.h"
 #include "cli/ledger.h"
 #include "cli/operand.h"
 #include "cli/overview.h"
@@ -14,7 +15,7 @@
 struct options {
     struct pgo_ranking ranking;
     char *function, *show_format;
-    gboolean all_functions, hot_only, detailed, symbols, sections, ignored;
+    gboolean all_functions, hot_only, detailed, symbols, sections, folded, ignored;
     bool trees, overview; /* the views that those ask for */
 };
 
@@ -31,6 +32,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         PGO_RANKING_OPTIONS(&o->ranking),
         {"hot-func-list", 0, 0, flag, &o->hot_only, "List exactly the hot functions", NULL},
         {"detailed-summary", 0, 0, flag, &o->detailed, "Add the distribution of the counts", NULL},
+        {"folded", 0, 0, flag, &o->folded, "Print folded stacks, for flame graph viewers", NULL},
         {"show-prof-sym-list", 0, 0, flag, &o->symbols, "Show the symbol list", NULL},
         {"show-sec-info-only", 0, 0, flag, &o->sections, "Show the sections of an extbinary file", NULL},
         {"show-format", 0, G_OPTION_FLAG_HIDDEN, word, &o->show_format, NULL, NULL},
@@ -47,7 +49,9 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     if (o->all_functions)
         g_clear_pointer(&o->function, g_free);
     o->trees = o->function || o->all_functions;
-    o->overview = o->hot_only || o->detailed || !(o->trees || o->symbols || o->sections);
+    o->overview = o->hot_only || o->detailed || !(o->trees || o->symbols || o->sections || o->folded);
+    if (o->folded && (cli->json || o->sections || o->trees || o->symbols || o->overview))
+        return pgo_cli_misuse(cli, "--folded goes with no other view, and not with --json");
     if (cli->json && o->sections + o->trees + o->symbols + o->overview > 1)
         return pgo_cli_misuse(
             cli, "JSON holds one view at a time: the summary, inline trees, the symbol list or the sections");
@@ -208,6 +212,14 @@ static bool starts_view(bool is_wanted, bool *is_first) {
 
 static struct pgo_error *show_samples(struct pgo_cli *cli, const struct options *o,
                                       const struct pgo_operand *input) {
+    if (o->folded) {
+        PGO_OWNED(pgo_profile) *profile = NULL;
+        PGO_TRY(pgo_profile_read_file(input->names, &input->file, &cli->parallel, NULL, &profile));
+        pgo_cli_end_progress(cli);
+        pgo_conflicts_print(&profile->conflicts);
+        pgo_folded_print(profile, o->ranking.style);
+        return NULL;
+    }
     PGO_OWNED(pgo_reader) *reader = NULL;
     PGO_TRY(pgo_reader_create_over(input->names, &input->file, &cli->parallel, &reader));
     bool is_first = true;
@@ -254,6 +266,8 @@ static struct pgo_error *show_bolt(struct pgo_cli *cli, const struct options *o,
     PGO_OWNED(pgo_bolt_profile) *profile = NULL;
     PGO_TRY(pgo_bolt_read(input->names, &input->file, &profile));
     PGO_GUARD(pgo_digest_deinit) struct pgo_digest digest = {.profile = pgo_bolt_view(profile)};
+    if (o->folded)
+        pgo_folded_print(digest.profile, o->ranking.style);
     bool is_first = true;
     if (starts_view(o->trees, &is_first))
         PGO_TRY(show_records(cli, o, profile, digest.profile));
@@ -271,7 +285,7 @@ static struct pgo_error *show_bolt(struct pgo_cli *cli, const struct options *o,
 
 static struct pgo_error *show_counts(struct pgo_cli *cli, const struct options *o,
                                      const struct pgo_operand *input) {
-    return o->trees || o->hot_only || o->detailed
+    return o->trees || o->hot_only || o->detailed || o->folded
                ? pgo_cli_misuse(cli,
                                 "%s: address counts know no functions; `pgokit gen` makes a profile of them",
                                 input->file.path)
@@ -302,6 +316,7 @@ const struct pgo_command pgo_show_command = {
     .summary = "Summarise a profile and list its hottest functions",
     .examples = "Examples:\n"
                 "  pgokit show app.prof\n"
-                "  pgokit show app.prof --function Parser::next\n",
+                "  pgokit show app.prof --function Parser::next\n"
+                "  pgokit show app.prof --folded >app.folded\n",
     .run = run,
 };
