@@ -31,6 +31,10 @@ add_library(pgokit_core STATIC ${core_sources})
 target_include_directories(pgokit_core PUBLIC src)
 target_link_libraries(pgokit_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} m)
 
+# The assembler embeds the report's page, which neither the compiler's depfile nor LTO can see.
+file(GLOB page_files CONFIGURE_DEPENDS src/report/page/*)
+set_source_files_properties(src/report/assets.c PROPERTIES OBJECT_DEPENDS "${page_files}" COMPILE_OPTIONS -fno-lto)
+
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
 add_library(pgokit_commands STATIC ${cli_sources})
 target_link_libraries(pgokit_commands PUBLIC pgokit_core)

@@ -24,6 +24,7 @@ extern const struct pgo_command pgo_merge_command;
 extern const struct pgo_command pgo_show_command;
 extern const struct pgo_command pgo_diff_command;
 extern const struct pgo_command pgo_check_command;
+extern const struct pgo_command pgo_report_command;
 extern const struct pgo_command pgo_refresh_command;
 extern const struct pgo_command pgo_annotate_command;
 extern const struct pgo_command pgo_inject_command;

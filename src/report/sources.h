@@ -1,0 +1,52 @@
+/* Where a binary says that the functions of a catalog are, and the text of just those lines. */
+#pragma once
+
+#include "match/outline.h"
+#include "report/catalog.h"
+
+struct pgo_source_options {
+    const char *binary;
+    const char *const *debug_folders; /* as in binary/finder.h */
+    const char *tree;                 /* a folder or a Git revision to look in first; or NULL */
+    bool omit_text;
+};
+
+struct pgo_line_range {
+    uint32_t first, last;
+};
+
+typedef PGO_VECTOR(struct pgo_line_range) pgo_line_ranges;
+
+struct pgo_excerpt {
+    const struct pgo_name *path; /* within the tree, if it was found there */
+    pgo_line_ranges ranges;
+    struct pgo_buffer text; /* the lines outside the ranges are empty */
+    bool is_found;
+    bool is_newer; /* than the binary; not known of a file in the tree */
+};
+
+struct pgo_whereabouts {
+    const struct pgo_outline *outline; /* NULL if the binary does not place the function */
+    uint32_t excerpt;                  /* an index */
+    pgo_line_ranges ranges;            /* sorted and disjoint */
+};
+
+/* Zeroed, it places nothing. */
+struct pgo_sources {
+    struct pgo_outlines *outlines;
+    struct pgo_whereabouts *functions; /* for each entry of the catalog */
+    PGO_VECTOR(struct pgo_excerpt) excerpts;
+};
+
+/* `profile` gives the kind of locations. A source file that is not there is no failure.
+ * `sources` starts zeroed, and needs pgo_sources_deinit() even after a failure. */
+struct pgo_error *pgo_sources_init(struct pgo_sources *sources, const struct pgo_catalog *catalog,
+                                   const struct pgo_profile *profile,
+                                   const struct pgo_source_options *options,
+                                   const struct pgo_parallel *parallel);
+void pgo_sources_deinit(struct pgo_sources *sources);
+
+static inline struct pgo_whereabouts pgo_sources_find(const struct pgo_sources *sources,
+                                                      const struct pgo_catalog_entry *function) {
+    return sources->functions ? sources->functions[function->index] : (struct pgo_whereabouts){0};
+}
