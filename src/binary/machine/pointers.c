@@ -29,7 +29,10 @@ void pgo_addresses_settle(pgo_addresses *addresses) {
 
 static void note_pointer(struct reader *reader, uint64_t place, uint64_t target, bool is_dynamic) {
     const struct pgo_machine_function *function = pgo_machine_function_at(reader->program, target);
-    if (function && target != function->start && target - function->start < function->size)
+    /* BOLT reads the loader's relocations before it works out the sizes that symbols do not give. */
+    if (!function || (is_dynamic && !function->has_sized_symbol))
+        return;
+    if (target != function->start && target - function->start < function->size)
         PGO_PUSH(reader->pointers->inward, (struct pgo_code_pointer){place, target, is_dynamic});
 }
 

@@ -104,6 +104,7 @@ static void take_code_symbol(struct survey *survey, struct pgo_machine_symbol *s
         consult_frames(survey, function);
     }
     widen(function, symbol->size);
+    function->has_sized_symbol = function->size;
     add_name(program, function, symbol->name);
     add_name(program, function, symbol->long_name);
 }

@@ -17,9 +17,10 @@ struct pgo_machine_function {
     const struct pgo_name *fdata_name; /* the one to write in a profile */
     uint32_t id;                       /* its `fid` in YAML */
     bool is_stub;                      /* an entry of the PLT: it is called, but has no profile of its own */
-    bool is_plt_header;  /* a stub that stands for no symbol; BOLT counts it among the functions */
-    uint64_t call_sites; /* the address of its exception table, or 0 */
-    const char *flaw;    /* if set, why BOLT will not even disassemble it */
+    bool is_plt_header;    /* a stub that stands for no symbol; BOLT counts it among the functions */
+    bool has_sized_symbol; /* or one with unwind information; otherwise its size is found later */
+    uint64_t call_sites;   /* the address of its exception table, or 0 */
+    const char *flaw;      /* if set, why BOLT will not even disassemble it */
     struct pgo_machine_function *parent; /* set if it is a fragment, such as NAME.cold */
     struct pgo_machine_body *body;       /* NULL until pgo_machine_read_bodies() has chosen it */
     /* It was not chosen, but only its jump table shows where that of a chosen one ends. */

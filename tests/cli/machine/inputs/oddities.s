@@ -234,6 +234,17 @@ end label_in_data
     .quad .Ld0
     .popsection
 
+    .p2align 4, 0xcc
+    .globl sizeless
+    .type sizeless, @function
+sizeless:
+    incl %eax
+.Lsizeless: ret
+    .pushsection .data
+    .p2align 3
+    .quad .Lsizeless
+    .popsection
+
 function split
     je split.cold
     incl %eax
