@@ -1,6 +1,8 @@
 #include "format/bolt_codec.h"
 #include "format/codec.h"
 
+enum { WRITING_STEP = 1 << 17 };
+
 /* The first line that is neither blank nor a comment of YAML's. */
 static struct pgo_text first_line(const struct pgo_file *file) {
     struct pgo_text rest = {0}, line = {0};
@@ -20,8 +22,9 @@ static bool starts_with_word(struct pgo_text line, const char *word) {
 /* A header, or a record, which starts with the one digit of its kind. */
 static bool is_fdata(const struct pgo_file *file) {
     struct pgo_text line = first_line(file);
+    const size_t len = pgo_text_len(line);
     return starts_with_word(line, "boltedcollection") || starts_with_word(line, "no_lbr") ||
-           (line.at < line.end && g_ascii_isdigit(*line.at++) && starts_with_word(line, ""));
+           (len > 0 && g_ascii_isdigit(line.at[0]) && (len == 1 || pgo_is_blank(line.at[1])));
 }
 
 static bool is_yaml(const struct pgo_file *file) {
@@ -70,7 +73,7 @@ struct pgo_error *pgo_bolt_write(const struct pgo_bolt_profile *profile, const c
     for (size_t part = 0; part < G_N_ELEMENTS(encoder->parts) && encoder->parts[part]; part++) {
         PGO_FOREACH (function, profile->functions) {
             encoder->parts[part](&buffer, *function);
-            if (buffer.len >= PGO_BOLT_STEP)
+            if (buffer.len >= WRITING_STEP)
                 PGO_TRY(flush(output, &buffer));
         }
     }

@@ -5,9 +5,6 @@
 #include "base/text.h"
 #include "format/bolt.h"
 
-/* A reader gives back the pages of its file in steps of this size, and a writer writes in them. */
-enum { PGO_BOLT_STEP = 1 << 17 };
-
 /* Each adds the `text` of `file` to an empty profile of its form, in any order. */
 struct pgo_error *pgo_fdata_read(const struct pgo_file *file, struct pgo_text text,
                                  struct pgo_bolt_profile *profile);

@@ -10,6 +10,9 @@ enum { NO_SYMBOL = 0, SYMBOL = 1, ACCESS = 3, LAST_KIND = ACCESS + 2 };
 
 /* Reading */
 
+/* Giving back pages of the file interrupts the other threads, so it is done in large steps. */
+enum { EVICTION_STEP = 1 << 21 };
+
 struct reader {
     const struct pgo_file *file;
     struct pgo_bolt_profile *profile;
@@ -142,7 +145,7 @@ struct pgo_error *pgo_fdata_read(const struct pgo_file *file, struct pgo_text te
         PGO_TRY(read_record(&reader));
         if (reader.line.end == text.end)
             return pgo_bolt_unfinished_line(file);
-        if (text.at - resident >= PGO_BOLT_STEP) {
+        if (text.at - resident >= EVICTION_STEP) {
             pgo_file_evict(file, resident - (const char *)file->bytes, text.at - resident);
             resident = text.at;
         }

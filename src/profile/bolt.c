@@ -55,7 +55,7 @@ const char *pgo_bolt_string(struct pgo_arena *arena, const char *text) {
 
 /* The orders of records, which leave out their counts. */
 
-static int compare_branches(const void *left, const void *right) {
+static inline int compare_branches(const void *left, const void *right) {
     const struct pgo_bolt_branch *a = left, *b = right;
     int order = PGO_COMPARE(a->from, b->from) ?: PGO_COMPARE(b->to.is_symbol, a->to.is_symbol);
     if (order == 0 && a->to.name != b->to.name)
