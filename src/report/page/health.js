@@ -4,6 +4,9 @@
 const NOTICEABLE = 0.01,
   SERIOUS = 0.1;
 
+/** With more of the samples outside the code than this, it is taken for another program. */
+const FOREIGN = 0.9;
+
 const toneOf = share => (share >= SERIOUS ? "bad" : share >= NOTICEABLE ? "warn" : "good");
 
 function densityCard({ density, threshold }) {
@@ -46,19 +49,20 @@ function stalenessCard(facts) {
     meaning: `of the samples would be missed or misplaced in ${code}.`,
   };
   if (share < NOTICEABLE) return verdictCard(card);
-  if (facts.staleness && checked.samples.unchecked === checked.samples.total) {
+  const { lost, unchecked, total } = checked.samples;
+  if (facts.staleness && lost + unchecked > FOREIGN * total)
     return verdictCard({
       ...card,
-      meaning: `No function of the profile is in ${code}.`,
-      remedy: "Name the program that the profile is of.",
+      remedy: "Hardly any of its code is there. Name the program that was profiled.",
     });
-  }
+  const old = facts.test.bolt ? "--old RECORDED_BINARY " : "";
+  const extension = /\.\w+$/.exec(facts.test.path)?.[0] ?? "";
   const evidence =
     targets.map(target => `--new ${shellWord(target)}`).join(" ") || "--old BINARY --old-source DIR";
   return verdictCard({
     ...card,
     remedy: "Refresh the profile, which repairs all but what is lost:",
-    command: `pgokit refresh ${path} ${evidence} -o refreshed.prof`,
+    command: `pgokit refresh ${path} ${old}${evidence} -o refreshed${extension}`,
   });
 }
 

@@ -99,6 +99,9 @@ try {
   await page.open(location.hash);
 } catch (error) {
   byId("notice").hidden = false;
-  fill(byId("notice"), `The report cannot be shown: ${error.message}. The file may have been cut short.`);
+  fill(
+    byId("notice"),
+    `The report cannot be shown. The file may be cut short, or the browser too old. (${error})`,
+  );
   throw error;
 }
