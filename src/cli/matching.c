@@ -45,6 +45,7 @@ struct pgo_error *pgo_matching_options(const struct pgo_matching *matching, cons
         .evidence = {(const char *const *)matching->targets, matching->old_binary, matching->old_source,
                      matching->new_source ?: ".", (const char *const *)matching->debug_folders},
         .match = {matching->no_renames, *thresholds, cli->parallel},
+        .keeps_code = matching->keeps_code,
     };
     return NULL;
 }

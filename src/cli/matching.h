@@ -11,6 +11,7 @@ struct pgo_matching {
     char *old_binary, *old_source, *new_source;
     gboolean no_renames, llvm_staleness;
     struct pgo_rename_thresholds thresholds;
+    bool keeps_code; /* not an option: see refresh.h */
 };
 
 #define PGO_MATCHING_DEFAULTS                                                                               \

@@ -99,6 +99,7 @@ static struct pgo_error *fit_to_binary(struct job *job, enum pgo_side side) {
     const struct pgo_matching *given = &job->options->matching;
     struct pgo_matching matching = *given;
     matching.targets = (char *[]){job->options->binary, NULL};
+    matching.keeps_code = side == PGO_TEST;
     if (side == PGO_BASE || given->targets)
         matching.old_binary = matching.old_source = matching.new_source = NULL;
     return pgo_matching_run(&matching, job->cli, job->pair.profiles[side], &job->fitted[side]);
@@ -206,7 +207,7 @@ static struct pgo_error *write_page(const struct job *job) {
         .has_lines = !job->pair.for_bolt[PGO_TEST],
         .facts = job->facts,
         .spell = spell,
-        .source = {o->binary, (const char *const *)o->matching.debug_folders, o->source, o->no_source},
+        .source = {o->binary, o->source, o->no_source},
         .parallel = job->cli->parallel,
     };
     struct pgo_report_outcome outcome;

@@ -19,6 +19,7 @@ struct job {
     const struct pgo_parallel *parallel;
     struct pgo_outlines *old, *new;
     struct pgo_correspondence correspondence;
+    bool keeps_code;
     struct pgo_gcc_terms old_terms, new_terms;
 };
 
@@ -57,7 +58,8 @@ static struct pgo_error *read_targets(struct job *job) {
         if (is_binary)
             PGO_TRY(pgo_binary_add_outlines(
                 job->new, *path,
-                &(struct pgo_binary_outline_options){.parallel = *job->parallel,
+                &(struct pgo_binary_outline_options){.with_files = job->keeps_code,
+                                                     .parallel = *job->parallel,
                                                      .debug_folders = job->evidence->debug_folders,
                                                      .gcc = if_for_gcc(job, &job->new_terms)}));
         else if (job->profile->traits.afdo_version)
@@ -177,8 +179,12 @@ struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refr
                               struct pgo_refreshed *ret) {
     *ret = (struct pgo_refreshed){.had_hashed_names = has_hashed_names(profile)};
     PGO_GUARD(job_deinit)
-    struct job job = {profile, &options->evidence, &options->match.parallel, .old = create_outlines(profile),
-                      .new = create_outlines(profile)};
+    struct job job = {profile,
+                      &options->evidence,
+                      &options->match.parallel,
+                      .old = create_outlines(profile),
+                      .new = create_outlines(profile),
+                      .keeps_code = options->keeps_code};
     if (profile->traits.afdo_version)
         pgo_gcc_rejoin_clones(profile);
     /* Hashed names can only be spelt out once the new code has been read. */
@@ -193,10 +199,13 @@ struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refr
     pgo_gcc_carry_tags(profile, &job.correspondence, job.new_terms.release, ret->profile);
     gather(&job, accounts, ret);
     ret->staleness = pgo_measure_staleness(profile, &job.correspondence);
+    if (options->keeps_code)
+        ret->code = g_steal_pointer(&job.new);
     return NULL;
 }
 
 void pgo_refreshed_deinit(struct pgo_refreshed *refreshed) {
     g_clear_pointer(&refreshed->profile, pgo_profile_destroy);
+    g_clear_pointer(&refreshed->code, pgo_outlines_destroy);
     PGO_FREE(refreshed->functions);
 }

@@ -18,6 +18,7 @@ struct pgo_refresh_options {
      */
     struct pgo_evidence evidence;
     struct pgo_match_options match;
+    bool keeps_code; /* see `code` in the result */
 };
 
 /* A function of the profile, over all its contexts. */
@@ -34,6 +35,7 @@ struct pgo_refreshed {
     struct pgo_account account;
     PGO_VECTOR(struct pgo_function_outcome) functions; /* by name */
     struct pgo_staleness staleness;
+    struct pgo_outlines *code; /* if asked for: those of the new code, with the files of binaries */
 };
 
 /* Changes `profile` only by spelling out hashed names, and by rejoining GCC's clones. pgo_refreshed_deinit()

@@ -1,6 +1,5 @@
 #include "report/sources.h"
 
-#include "binary/outlines.h"
 #include "source/locate.h"
 
 #include <sys/stat.h>
@@ -13,25 +12,6 @@ enum { LONGEST_GAP = 100 };
 
 static bool is_profiled(const struct pgo_catalog_entry *function) {
     return function->fitted[PGO_BASE].len || function->fitted[PGO_TEST].len;
-}
-
-static struct pgo_error *read_outlines(struct pgo_sources *sources, const struct pgo_catalog *catalog,
-                                       const struct pgo_profile *profile,
-                                       const struct pgo_source_options *options,
-                                       const struct pgo_parallel *parallel) {
-    struct pgo_profile_traits traits = profile->traits;
-    PGO_OWNED(pgo_outlines) *wanted =
-        pgo_outlines_create(profile->names, traits.probes, traits.flow_sensitive);
-    PGO_FOREACH (function, catalog->entries)
-        pgo_outlines_define(wanted, (*function)->name, (struct pgo_spot){0}, 0);
-    sources->outlines = pgo_outlines_create(profile->names, traits.probes, traits.flow_sensitive);
-    struct pgo_gcc_terms terms = {.tags = profile->tags};
-    PGO_TRY(pgo_binary_add_outlines(
-        sources->outlines, options->binary,
-        &(struct pgo_binary_outline_options){wanted, true, *parallel, options->debug_folders,
-                                             traits.afdo_version ? &terms : NULL}));
-    pgo_outlines_finish(sources->outlines, parallel);
-    return NULL;
 }
 
 static int rising(const void *left, const void *right) {
@@ -70,7 +50,7 @@ static void place_functions(struct pgo_sources *sources, const struct pgo_catalo
             number = sources->excerpts.len;
             g_hash_table_insert(numbers, (void *)path, GUINT_TO_POINTER(number));
         }
-        pgo_line_ranges ranges = ranges_of(outline, &sources->outlines->arena);
+        pgo_line_ranges ranges = ranges_of(outline, &sources->arena);
         sources->functions[(*function)->index] = (struct pgo_whereabouts){outline, number - 1, ranges};
         PGO_FOREACH (range, ranges)
             PGO_PUSH(sources->excerpts.at[number - 1].ranges, *range);
@@ -140,10 +120,9 @@ static void read_in_place(struct pgo_excerpt *excerpt, time_t built) {
 }
 
 struct pgo_error *pgo_sources_init(struct pgo_sources *sources, const struct pgo_catalog *catalog,
-                                   const struct pgo_profile *profile,
-                                   const struct pgo_source_options *options,
-                                   const struct pgo_parallel *parallel) {
-    PGO_TRY(read_outlines(sources, catalog, profile, options, parallel));
+                                   const struct pgo_outlines *outlines,
+                                   const struct pgo_source_options *options) {
+    sources->outlines = outlines;
     place_functions(sources, catalog);
     if (options->omit_text)
         return NULL;
@@ -165,5 +144,5 @@ void pgo_sources_deinit(struct pgo_sources *sources) {
     }
     PGO_FREE(sources->excerpts);
     g_free(sources->functions);
-    pgo_outlines_destroy(sources->outlines);
+    pgo_arena_deinit(&sources->arena);
 }

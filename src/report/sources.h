@@ -6,8 +6,7 @@
 
 struct pgo_source_options {
     const char *binary;
-    const char *const *debug_folders; /* as in binary/finder.h */
-    const char *tree;                 /* a folder or a Git revision to look in first; or NULL */
+    const char *tree; /* a folder or a Git revision to look in first; or NULL */
     bool omit_text;
 };
 
@@ -33,17 +32,17 @@ struct pgo_whereabouts {
 
 /* Zeroed, it places nothing. */
 struct pgo_sources {
-    struct pgo_outlines *outlines;
+    const struct pgo_outlines *outlines;
     struct pgo_whereabouts *functions; /* for each entry of the catalog */
     PGO_VECTOR(struct pgo_excerpt) excerpts;
+    struct pgo_arena arena;
 };
 
-/* `profile` gives the kind of locations. A source file that is not there is no failure.
+/* Borrows the binary's `outlines`, which have files. A source file that is not there is no failure.
  * `sources` starts zeroed, and needs pgo_sources_deinit() even after a failure. */
 struct pgo_error *pgo_sources_init(struct pgo_sources *sources, const struct pgo_catalog *catalog,
-                                   const struct pgo_profile *profile,
-                                   const struct pgo_source_options *options,
-                                   const struct pgo_parallel *parallel);
+                                   const struct pgo_outlines *outlines,
+                                   const struct pgo_source_options *options);
 void pgo_sources_deinit(struct pgo_sources *sources);
 
 static inline struct pgo_whereabouts pgo_sources_find(const struct pgo_sources *sources,
