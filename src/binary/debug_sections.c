@@ -9,6 +9,9 @@ enum {
     NAME_SIZE = 20,
 };
 
+/* The sections of a handle's file. */
+enum { NAMES_SECTION = 1, FIRST_DEBUG_SECTION };
+
 /* It doubles as the string table of a handle's file, whose first string has to be empty. */
 static const char names[1 + PGO_DEBUG_KINDS][NAME_SIZE] = {
     "",
@@ -117,42 +120,52 @@ void pgo_debug_sections_deinit(struct pgo_debug_sections *sections) {
     }
 }
 
-/* All that a handle's ELF file has in memory of its own. */
-struct headers {
-    Elf64_Ehdr file;
-    Elf64_Shdr sections[2 + PGO_DEBUG_KINDS];
+/* libdw takes sections only from an ELF file, and a package's strings are too large to copy for each unit. So
+ * a handle's file has just the names of its sections, and libelf is then told where their contents are. */
+struct hollow_file {
+    Elf64_Ehdr header;
+    Elf64_Shdr sections[FIRST_DEBUG_SECTION + PGO_DEBUG_CU_INDEX]; /* libdw is not shown the index */
+    char names[sizeof names];
 };
 
-/* libdw takes sections only from an ELF file, and a package's strings are too large to copy for each unit. So
- * the file is said to span the address space, and an offset is the distance to the bytes, modulo its size. */
-static void add_section(struct headers *headers, Elf64_Shdr section, const void *bytes) {
-    section.sh_offset = (uintptr_t)bytes - (uintptr_t)headers;
-    headers->sections[headers->file.e_shnum++] = section;
+static struct hollow_file *create_hollow_file(void) {
+    struct hollow_file *file = g_new0(struct hollow_file, 1);
+    file->header = (Elf64_Ehdr){
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+        .e_version = EV_CURRENT,
+        .e_shoff = offsetof(struct hollow_file, sections),
+        .e_shentsize = sizeof(Elf64_Shdr),
+        .e_shnum = G_N_ELEMENTS(file->sections),
+        .e_shstrndx = NAMES_SECTION,
+    };
+    file->sections[NAMES_SECTION] = (Elf64_Shdr){
+        .sh_type = SHT_STRTAB, .sh_offset = offsetof(struct hollow_file, names), .sh_size = sizeof names};
+    for (int kind = 0; kind < PGO_DEBUG_CU_INDEX; kind++)
+        file->sections[FIRST_DEBUG_SECTION + kind] =
+            (Elf64_Shdr){.sh_name = (1 + kind) * NAME_SIZE, .sh_type = SHT_PROGBITS};
+    memcpy(file->names, names, sizeof names);
+    return file;
+}
+
+/* libelf neither writes to nor frees a buffer that it is given. */
+static bool lend_contents(Elf *file, const struct pgo_cursor *sections) {
+    for (int kind = 0; kind < PGO_DEBUG_CU_INDEX; kind++) {
+        Elf_Data *data = elf_getdata(elf_getscn(file, FIRST_DEBUG_SECTION + kind), NULL);
+        if (!data)
+            return false;
+        data->d_buf = (void *)sections[kind].at;
+        data->d_size = pgo_cursor_remaining(&sections[kind]);
+    }
+    return true;
 }
 
 Dwarf *pgo_debug_handle_open(const struct pgo_cursor *sections) {
-    struct headers *headers = g_new0(struct headers, 1);
-    headers->file = (Elf64_Ehdr){
-        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-        .e_version = EV_CURRENT,
-        .e_shoff = offsetof(struct headers, sections),
-        .e_shentsize = sizeof(Elf64_Shdr),
-        .e_shnum = 1,
-        .e_shstrndx = 1,
-    };
-    add_section(headers, (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_size = sizeof names}, names);
-    for (int kind = 0; kind < PGO_DEBUG_CU_INDEX; kind++)
-        if (pgo_cursor_remaining(&sections[kind]))
-            add_section(headers,
-                        (Elf64_Shdr){.sh_name = (1 + kind) * NAME_SIZE,
-                                     .sh_type = SHT_PROGBITS,
-                                     .sh_size = pgo_cursor_remaining(&sections[kind])},
-                        sections[kind].at);
-    Elf *file = elf_memory((char *)headers, SIZE_MAX);
-    Dwarf *handle = file ? dwarf_begin_elf(file, DWARF_C_READ, NULL) : NULL;
+    struct hollow_file *hollow = create_hollow_file();
+    Elf *file = elf_memory((char *)hollow, sizeof *hollow);
+    Dwarf *handle = lend_contents(file, sections) ? dwarf_begin_elf(file, DWARF_C_READ, NULL) : NULL;
     if (!handle) {
         elf_end(file);
-        g_free(headers);
+        g_free(hollow);
     }
     return handle;
 }
@@ -161,8 +174,8 @@ void pgo_debug_handle_close(Dwarf *handle) {
     if (!handle)
         return;
     Elf *file = dwarf_getelf(handle);
-    void *headers = elf_rawfile(file, NULL);
+    void *hollow = elf_rawfile(file, NULL);
     dwarf_end(handle);
     elf_end(file);
-    g_free(headers);
+    g_free(hollow);
 }

@@ -13,7 +13,6 @@ struct part {
     const struct pgo_file *file;
     struct pgo_file sibling; /* what `file` points to, if it is one */
     struct pgo_origin origin;
-    char *unpacked_label;
     struct pgo_unpacker *unpacker; /* of all from its first compressed record on, or NULL */
 };
 
@@ -36,7 +35,6 @@ static void destroy_reader(void *context) {
     PGO_FOREACH (part, reader->parts) {
         pgo_unpacker_destroy((*part)->unpacker);
         pgo_file_deinit(&(*part)->sibling);
-        g_free((*part)->unpacked_label);
         g_free(*part);
     }
     PGO_FREE(reader->parts);
@@ -49,6 +47,7 @@ static void destroy_reader(void *context) {
 
 struct open_block {
     struct pgo_unpacked unpacked;
+    char *label;
     struct pgo_origin origin;
     struct pgo_perf_run run;
 };
@@ -56,16 +55,16 @@ struct open_block {
 static struct pgo_error *open_block(const struct chunk *chunk, struct open_block *block) {
     PGO_TRY(pgo_unpacker_take(chunk->part->unpacker, chunk->block, &block->unpacked));
     const struct pgo_buffer *records = &block->unpacked.records;
-    const uint8_t *start = (const uint8_t *)records->at;
-    block->origin = (struct pgo_origin){(const uint8_t *)((uintptr_t)start - block->unpacked.position),
-                                        chunk->part->unpacked_label, PGO_DAMAGED_RECORDING_REMEDY};
-    block->run =
-        (struct pgo_perf_run){{start, start + records->len, &block->origin, false}, chunk->time_base};
+    const uint64_t position = block->unpacked.position;
+    block->label = g_strdup_printf("%s, decompressed, from byte %" PRIu64 " on", chunk->part->file->path, position);
+    block->origin = (struct pgo_origin){(const uint8_t *)records->at, block->label, PGO_DAMAGED_RECORDING_REMEDY};
+    block->run = (struct pgo_perf_run){pgo_cursor_over(&block->origin, records->len), chunk->time_base + position};
     return NULL;
 }
 
 static void close_block(struct open_block *block) {
     pgo_buffer_deinit(&block->unpacked.records);
+    g_free(block->label);
 }
 
 static struct pgo_error *read_chunk(const struct pgo_recording *recording, size_t index,
@@ -132,7 +131,6 @@ static struct pgo_error *skim_compressed(struct pgo_perf_skim *skim, struct part
                                          struct pgo_cursor records) {
     struct reader *reader = skim->recording->reader;
     part->unpacker = pgo_unpacker_create(part->file, records);
-    part->unpacked_label = g_strconcat(part->file->path, ", decompressed", NULL);
     for (struct chunk chunk = {.part = part, .time_base = reader->time_base};; chunk.block++) {
         PGO_GUARD(close_block) struct open_block block = {0};
         PGO_TRY(open_block(&chunk, &block));
