@@ -56,9 +56,12 @@ static struct pgo_error *open_block(const struct chunk *chunk, struct open_block
     PGO_TRY(pgo_unpacker_take(chunk->part->unpacker, chunk->block, &block->unpacked));
     const struct pgo_buffer *records = &block->unpacked.records;
     const uint64_t position = block->unpacked.position;
-    block->label = g_strdup_printf("%s, decompressed, from byte %" PRIu64 " on", chunk->part->file->path, position);
-    block->origin = (struct pgo_origin){(const uint8_t *)records->at, block->label, PGO_DAMAGED_RECORDING_REMEDY};
-    block->run = (struct pgo_perf_run){pgo_cursor_over(&block->origin, records->len), chunk->time_base + position};
+    block->label =
+        g_strdup_printf("%s, decompressed, from byte %" PRIu64 " on", chunk->part->file->path, position);
+    block->origin =
+        (struct pgo_origin){(const uint8_t *)records->at, block->label, PGO_DAMAGED_RECORDING_REMEDY};
+    block->run =
+        (struct pgo_perf_run){pgo_cursor_over(&block->origin, records->len), chunk->time_base + position};
     return NULL;
 }
 

@@ -134,7 +134,7 @@ static void assign_build_ids(const struct pgo_perf_skim *skim) {
 
 static void list_events(const struct pgo_perf_skim *skim) {
     const char *odd_event = NULL;
-    bool has_branches = false;
+    bool has_branches = false, is_sampled = false;
     PGO_FOREACH (event, skim->header->events) {
         const struct perf_event_attr *attr = &event->attr;
         /* With --call-graph dwarf, the chain holds only the kernel's frames. */
@@ -143,6 +143,7 @@ static void list_events(const struct pgo_perf_skim *skim) {
                                        !attr->exclude_callchain_user};
         PGO_PUSH(skim->recording->events, listed);
         has_branches |= listed.has_branches;
+        is_sampled |= attr->sample_period != 0;
         if (!odd_event && !event->is_secondary && !pgo_perf_event_measures_work(event))
             odd_event = event->name;
     }
@@ -150,6 +151,9 @@ static void list_events(const struct pgo_perf_skim *skim) {
         pgo_recording_note(skim->recording,
                            "its hardware trace is not read: turn that into branch stacks with "
                            "`perf inject --itrace=i1000il64 --strip -i IN -o OUT`");
+    else if (!is_sampled && !has_branches)
+        pgo_recording_note(skim->recording, "its events were only counted, as by `perf stat record`: "
+                                            "sample them with `pgokit record` or `perf record`");
     else if (odd_event && !has_branches)
         pgo_recording_note(skim->recording, "its samples are of %s, and are taken for a measure of time",
                            odd_event);
@@ -159,6 +163,12 @@ void pgo_perf_skim_finish(struct pgo_perf_skim *skim) {
     struct pgo_gaps *gaps = &skim->recording->gaps;
     assign_build_ids(skim);
     list_events(skim);
+    /* perf follows a command's children only with a buffer for each processor, and empties those in turn. */
+    if (!skim->header->is_timed && skim->header->events.at[0].attr.inherit &&
+        skim->header->events.at[0].attr.sample_period)
+        pgo_recording_note(skim->recording,
+                           "it has no timestamps, so samples that were written ahead of their "
+                           "mappings count as other code: record without --no-timestamp");
     /* Since Linux 6.1, perf sums the losses up once more when it ends. */
     gaps->lost_records = MAX(skim->lost_records, skim->lost_samples);
     if (gaps->lost_records)

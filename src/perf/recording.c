@@ -1,6 +1,10 @@
 #include "base/saturate.h"
 #include "perf/reader.h"
 
+static const struct {
+    const char *magic, *name;
+} compressors[] = {{"\x1f\x8b", "gzip"}, {"\x28\xb5\x2f\xfd", "zstd"}, {"\3757zXZ", "xz"}};
+
 static bool starts_with(const struct pgo_file *file, const char *magic) {
     return file->size >= strlen(magic) && memcmp(file->bytes, magic, strlen(magic)) == 0;
 }
@@ -15,6 +19,11 @@ static struct pgo_error *skim(struct pgo_recording *recording) {
     if (starts_with(file, "2ELIFREP"))
         return pgo_error_advise(pgo_error_create("%s: recorded on a big-endian machine", file->path),
                                 "pgokit profiles little-endian x86-64 and AArch64 programs only");
+    for (size_t i = 0; i < G_N_ELEMENTS(compressors); i++)
+        if (starts_with(file, compressors[i].magic))
+            return pgo_error_advise(
+                pgo_error_create("%s: compressed with %s", file->path, compressors[i].name),
+                "unpack it, or pipe it in: `%s -dc FILE | pgokit gen - ...`", compressors[i].name);
     return pgo_perf_script_skim(recording);
 }
 
