@@ -103,6 +103,15 @@ static struct pgo_error *add_unit(struct pgo_dwarf *dwarf, Dwarf_Die *root, bool
     return NULL;
 }
 
+static bool has_code(Dwarf_Die *root) {
+    return dwarf_hasattr(root, DW_AT_low_pc) || dwarf_hasattr(root, DW_AT_ranges);
+}
+
+/* Where Clang has nothing to put in a .dwo file, it still writes a skeleton. */
+static bool names_split_file(Dwarf_Die *skeleton) {
+    return dwarf_hasattr(skeleton, DW_AT_dwo_name) || dwarf_hasattr(skeleton, DW_AT_GNU_dwo_name);
+}
+
 static struct pgo_error *list_units(struct pgo_dwarf *dwarf) {
     Dwarf *handle = handle_of(dwarf, 0);
     if (!handle)
@@ -112,12 +121,12 @@ static struct pgo_error *list_units(struct pgo_dwarf *dwarf) {
     uint8_t type;
     int status;
     while ((status = dwarf_get_units(handle, unit, &unit, NULL, &type, &root, NULL)) == 0) {
-        /* In DWARF 4, libdw does not see a skeleton in one that has entries, as -fsplit-dwarf-inlining makes.
+        /* In DWARF 4, libdw takes a skeleton with entries, as -fsplit-dwarf-inlining makes, for a split unit.
          */
-        bool is_split = type == DW_UT_skeleton ||
-                        (type == DW_UT_split_compile && dwarf_hasattr(&root, DW_AT_GNU_dwo_name));
-        if (type == DW_UT_compile || is_split)
-            PGO_TRY(add_unit(dwarf, &root, is_split));
+        if (type == DW_UT_compile)
+            PGO_TRY(add_unit(dwarf, &root, false));
+        else if ((type == DW_UT_skeleton || type == DW_UT_split_compile) && has_code(&root))
+            PGO_TRY(add_unit(dwarf, &root, names_split_file(&root)));
     }
     return status < 0 ? pgo_dwarf_error(dwarf, NULL) : NULL;
 }

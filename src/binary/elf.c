@@ -51,6 +51,10 @@ static int by_address(const void *left, const void *right) {
     return PGO_COMPARE(a->vaddr, b->vaddr) ?: PGO_COMPARE(a->file_offset, b->file_offset);
 }
 
+static bool holds_functions(const GElf_Shdr *section, const char *name) {
+    return section->sh_flags & SHF_EXECINSTR && !g_str_has_prefix(name, ".plt") && strcmp(name, ".iplt") != 0;
+}
+
 static struct pgo_error *read_sections(struct pgo_elf *elf) {
     size_t names;
     if (elf_getshdrstrndx(elf->handle, &names) != 0)
@@ -71,7 +75,7 @@ static struct pgo_error *read_sections(struct pgo_elf *elf) {
                  (struct pgo_elf_section){name, elf->file.bytes + header.sh_offset, header.sh_size,
                                           header.sh_flags & SHF_COMPRESSED, index, header.sh_type,
                                           header.sh_flags, header.sh_addr});
-        if (header.sh_flags & SHF_EXECINSTR && !g_str_has_prefix(name, ".plt") && strcmp(name, ".iplt") != 0)
+        if (holds_functions(&header, name))
             PGO_PUSH(elf->code, (struct pgo_region){header.sh_addr, header.sh_size, header.sh_offset});
     }
     PGO_SORT(elf->code, by_address);
@@ -135,7 +139,30 @@ static struct pgo_error *read_symbols(struct pgo_elf *elf, const struct pgo_elf 
     return NULL;
 }
 
+/* A debug file keeps the addresses of all sections, and the binary's segments tell where their bytes are. */
+static void take_code_sections(struct pgo_elf *elf, const struct pgo_elf *debug_file) {
+    size_t names = 0;
+    elf_getshdrstrndx(debug_file->handle, &names);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         gelf_getshdr(section = elf_nextscn(debug_file->handle, section), &header);) {
+        if (!header.sh_size ||
+            !holds_functions(&header, elf_strptr(debug_file->handle, names, header.sh_name) ?: ""))
+            continue;
+        PGO_FOREACH (segment, elf->segments) {
+            uint64_t skipped = header.sh_addr - segment->vaddr;
+            if (skipped < segment->size &&
+                header.sh_size <= MIN(segment->size - skipped, UINT64_MAX - header.sh_addr))
+                PGO_PUSH(elf->code,
+                         (struct pgo_region){header.sh_addr, header.sh_size, segment->file_offset + skipped});
+        }
+    }
+    PGO_SORT(elf->code, by_address);
+}
+
 struct pgo_error *pgo_elf_take_symbols(struct pgo_elf *elf, const struct pgo_elf *debug_file) {
+    if (elf->sections.len == 0)
+        take_code_sections(elf, debug_file);
     return read_symbols(elf, debug_file, ".symtab");
 }
 

@@ -51,7 +51,8 @@ struct pgo_error *pgo_elf_init(struct pgo_elf *elf, const char *path);
 struct pgo_error *pgo_elf_init_sections(struct pgo_elf *elf, const char *path);
 void pgo_elf_deinit(struct pgo_elf *elf);
 
-/* Replaces the symbols by those of the binary's debug file, which outlives it. */
+/* Replaces the symbols by those of the binary's debug file, which outlives it. A binary without a section
+ * table also learns from it where its code is. */
 struct pgo_error *pgo_elf_take_symbols(struct pgo_elf *elf, const struct pgo_elf *debug_file);
 
 bool pgo_elf_has_dwarf(const struct pgo_elf *elf);

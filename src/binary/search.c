@@ -11,7 +11,7 @@ static enum pgo_verdict has_code(const struct pgo_elf *file, G_GNUC_UNUSED const
     PGO_FOREACH (section, file->sections)
         if (section->flags & SHF_EXECINSTR)
             return PGO_FILE_FITS;
-    /* One without a section table is left for pgo_elf_init() to explain. */
+    /* One without a section table may still get that from its debug file. */
     return file->sections.len ? PGO_FILE_LACKS : PGO_FILE_FITS;
 }
 
