@@ -167,8 +167,7 @@ static void print_text(const struct pgo_gen *gen, double threshold) {
         print_product(product, threshold);
     if (is_from_hits(gen))
         fputs("note     samples without branch stacks give only rough counts: `pgokit record` gets branches "
-              "on any "
-              "processor, for a much better profile\n",
+              "on any processor, for a much better profile\n",
               stderr);
 }
 

@@ -89,6 +89,8 @@ static struct pgo_error *find_owners(struct job *job, struct pgo_recorded_files 
     if (job->gen->options->binaries)
         return pgo_identify_named(job->gen->subjects, files, owners);
     pgo_identify_all(&job->gen->subjects, files, owners);
+    for (uint32_t i = 0; i < files.len; i++)
+        pgo_subject_offer_path(&job->gen->subjects.at[owners[i]], files.at[i].path, job->gen->finder);
     return NULL;
 }
 
@@ -133,9 +135,11 @@ static void open_for_unwinding(struct pgo_gen *gen, const struct pgo_recording *
         has_both |= event->has_branches && event->has_chains;
     if (!has_both || gen->options->contexts.when == PGO_CONTEXTS_NEVER)
         return;
-    PGO_FOREACH (subject, gen->subjects)
+    PGO_FOREACH (subject, gen->subjects) {
         if (!subject->binary && !subject->trouble)
             subject->trouble = pgo_subject_open(subject, gen->options, gen->finder, gen->names);
+        subject->lost_chains |= !subject->binary;
+    }
 }
 
 static struct pgo_error *plan_recording(struct job *job, struct input *input) {
@@ -151,7 +155,6 @@ static struct pgo_error *plan_recording(struct job *job, struct input *input) {
             job, (struct pgo_recorded_files){recording->file.path, recording->files.at, recording->files.len},
             owners));
         input->history = pgo_history_create(recording, owners, PGO_OFFSET_LIMIT);
-        open_for_unwinding(gen, recording);
     }
     for (size_t i = 0; i < pgo_recording_chunk_count(recording); i++)
         PGO_PUSH(job->chunks, (struct chunk){input, i});
@@ -179,6 +182,9 @@ static struct pgo_error *count_open_inputs(struct job *job) {
     PGO_TRY(pgo_parallel_for(&options->parallel, NULL, job->inputs.len, open_input, job));
     PGO_FOREACH (input, job->inputs)
         PGO_TRY(take_input(job, input));
+    PGO_FOREACH (input, job->inputs)
+        if (input->recording)
+            open_for_unwinding(job->gen, input->recording);
     PGO_FOREACH (worker, job->workers)
         pgo_lanes_prepare(worker, job->gen->subjects, options);
     return pgo_parallel_for(&options->parallel, "counting branches", job->chunks.len, count_chunk, job);

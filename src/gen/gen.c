@@ -62,10 +62,12 @@ static struct pgo_error *verify(struct pgo_gen *gen, struct pgo_subject *subject
     if (!subject->binary)
         PGO_TRY(pgo_subject_open(subject, gen->options, gen->finder, gen->names));
     struct pgo_error *error = subject->is_unverified ? pgo_identify_by_code(subject) : NULL;
-    if (error) /* They were unwound through the wrong code. */
+    if (error) { /* They were unwound through the wrong code. */
+        subject->lost_chains |= pgo_counts_have_contexts(&subject->counts);
         pgo_contexts_deinit(&subject->counts.contexts);
-    else
+    } else {
         subject->build_id = subject->binary->elf.build_id;
+    }
     return error;
 }
 
@@ -73,6 +75,11 @@ static struct pgo_error *verify(struct pgo_gen *gen, struct pgo_subject *subject
 static void join_twin(pgo_subjects subjects, struct pgo_subject *subject) {
     for (struct pgo_subject *twin = subjects.at; twin < subject; twin++) {
         if (!twin->trouble && !pgo_counts_are_empty(&twin->counts) && is_same_binary(twin, subject)) {
+            if (strcmp(subject->path, twin->path) < 0) {
+                struct pgo_subject lower = *subject;
+                *subject = *twin;
+                *twin = lower;
+            }
             pgo_accumulate(&twin->samples, subject->samples);
             pgo_counts_absorb(&twin->counts, &subject->counts);
             pgo_counts_normalize(&twin->counts);
@@ -113,6 +120,18 @@ static struct pgo_error *settle_subjects(struct pgo_gen *gen) {
     return NULL;
 }
 
+/* Only counts are made of a binary that is not at hand; any other output leaves it out, and says so. */
+static void note_lost_chains(struct pgo_gen *gen) {
+    bool makes_counts = pgo_gen_family(gen->options) == PGO_FAMILY_COUNTS;
+    PGO_FOREACH (subject, gen->subjects)
+        if (subject->lost_chains && pgo_subject_standing(subject) != PGO_STANDING_RUNTIME &&
+            (makes_counts || pgo_subject_wants_contexts(subject, gen->options)))
+            PGO_PUSH(gen->notes,
+                     g_strdup_printf("%s: its call chains were left out, as the recorded build is "
+                                     "not there; name that with -b, or its folder with --debug-dir",
+                                     subject->path));
+}
+
 struct pgo_error *pgo_gen_run(struct pgo_gen *gen) {
     const struct pgo_gen_options *options = gen->options;
     PGO_TRY(pgo_finder_create(options->debug_folders, &gen->finder));
@@ -120,5 +139,6 @@ struct pgo_error *pgo_gen_run(struct pgo_gen *gen) {
     bool reads_functions_early = options->binaries && pgo_gen_family(options) == PGO_FAMILY_SAMPLES;
     PGO_TRY(pgo_parallel_for(&options->parallel, NULL, 1 + reads_functions_early, read_half, gen));
     PGO_TRY(settle_subjects(gen));
+    note_lost_chains(gen);
     return pgo_write_products(gen);
 }

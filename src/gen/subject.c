@@ -23,6 +23,25 @@ struct pgo_error *pgo_subject_open(struct pgo_subject *subject, const struct pgo
     return NULL;
 }
 
+static bool leads_to_binary(const struct pgo_subject *subject, const char *path, struct pgo_finder *finder) {
+    g_autofree char *found = NULL;
+    pgo_error_destroy(pgo_search_binary(finder, path, &subject->build_id, &found));
+    return found;
+}
+
+void pgo_subject_offer_path(struct pgo_subject *subject, const char *path, struct pgo_finder *finder) {
+    int order = strcmp(path, subject->path);
+    if (order == 0)
+        return;
+    bool old_leads = subject->binary || leads_to_binary(subject, subject->path, finder);
+    if (order < 0 ? old_leads && !leads_to_binary(subject, path, finder)
+                  : old_leads || !leads_to_binary(subject, path, finder))
+        return;
+    g_free(subject->path);
+    subject->path = g_strdup(path);
+    pgo_error_destroy(g_steal_pointer(&subject->trouble));
+}
+
 struct pgo_error *pgo_subject_leave_out(struct pgo_subject *subject, struct pgo_error *trouble) {
     if (subject->is_named)
         return trouble;

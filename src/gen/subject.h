@@ -15,6 +15,7 @@ struct pgo_subject {
     bool is_named;             /* by the user */
     bool is_mapped;            /* some recording has it */
     bool is_unverified;        /* and in some recording, no build id vouches for it */
+    bool lost_chains;          /* some were counted while it could not be opened */
     const char *output;        /* borrowed: the file that its counts went into */
     struct pgo_error *trouble; /* or else why they did not */
 };
@@ -26,6 +27,10 @@ void pgo_subject_deinit(struct pgo_subject *subject);
 /* Opens the named binary, or looks for the recorded one; with its debug file, if the format needs that. */
 struct pgo_error *pgo_subject_open(struct pgo_subject *subject, const struct pgo_gen_options *options,
                                    struct pgo_finder *finder, struct pgo_names *names);
+
+/* Tells it of another path under which it was recorded. Whatever their order, it keeps the lowest of those
+ * that lead to the binary, or else of all. */
+void pgo_subject_offer_path(struct pgo_subject *subject, const char *path, struct pgo_finder *finder);
 
 /* Takes over `trouble`, which may be NULL. It returns that for a named subject, which cannot be left out. */
 struct pgo_error *pgo_subject_leave_out(struct pgo_subject *subject, struct pgo_error *trouble);
