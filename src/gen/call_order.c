@@ -37,20 +37,28 @@ static int by_ends(const void *left, const void *right) {
     return PGO_COMPARE(a->caller, b->caller) ?: PGO_COMPARE(a->callee, b->callee);
 }
 
-static void list_calls(struct graph *graph, pgo_context_nodes nodes, uint64_t cold_count) {
-    g_autoptr(GHashTable) number_of = g_hash_table_new(NULL, NULL);
+/* Returns the numbers by the ids of the names. */
+static uint32_t *number_functions(struct graph *graph, struct pgo_names *names, pgo_context_nodes nodes) {
+    uint32_t *number_of = g_new0(uint32_t, pgo_names_count(names));
     PGO_FOREACH (node, nodes)
-        if (g_hash_table_add(number_of, (void *)(*node)->name))
+        if (number_of[(*node)->name->id]++ == 0)
             PGO_PUSH(graph->names, (*node)->name);
     pgo_name_list_sort(&graph->names);
     for (uint32_t i = 0; i < graph->names.len; i++)
-        g_hash_table_insert(number_of, (void *)graph->names.at[i], GUINT_TO_POINTER(i));
-    PGO_FOREACH (node, nodes)
-        if ((*node)->parent->parent)
-            PGO_PUSH(graph->calls,
-                     (struct call){GPOINTER_TO_UINT(g_hash_table_lookup(number_of, (*node)->parent->name)),
-                                   GPOINTER_TO_UINT(g_hash_table_lookup(number_of, (*node)->name)),
-                                   .count = pgo_context_calls(*node)});
+        number_of[graph->names.at[i]->id] = i;
+    return number_of;
+}
+
+static void list_calls(struct graph *graph, struct pgo_names *names, pgo_context_nodes nodes,
+                       uint64_t cold_count) {
+    g_autofree uint32_t *number_of = number_functions(graph, names, nodes);
+    PGO_FOREACH (node, nodes) {
+        const struct pgo_context_node *caller = (*node)->parent;
+        uint64_t count = pgo_context_calls(*node);
+        if (caller->parent && (count || cold_count == 0))
+            PGO_PUSH(graph->calls, (struct call){number_of[caller->name->id], number_of[(*node)->name->id],
+                                                 .count = count});
+    }
     PGO_SORT(graph->calls, by_ends);
     graph->functions = g_new0(struct function, graph->names.len + 1);
     uint32_t kept = 0;
@@ -168,9 +176,9 @@ static void visit(struct graph *graph, uint32_t start) {
     }
 }
 
-pgo_name_list pgo_call_order(pgo_context_nodes nodes, uint64_t cold_count) {
+pgo_name_list pgo_call_order(struct pgo_names *names, pgo_context_nodes nodes, uint64_t cold_count) {
     struct graph graph = {0};
-    list_calls(&graph, nodes, cold_count);
+    list_calls(&graph, names, nodes, cold_count);
     for (uint32_t i = 0; i < graph.names.len; i++)
         if (!graph.functions[i].visit)
             visit(&graph, i);

@@ -6,16 +6,19 @@
 static uint32_t seek(const struct pgo_context_node *parent, struct pgo_location site,
                      const struct pgo_name *name) {
     uint64_t rank = pgo_context_rank(site, name);
-    return PGO_PARTITION_POINT(child, parent->children,
-                               (PGO_COMPARE((*child)->rank, rank)
-                                    ?: pgo_call_compare((*child)->site, (*child)->name, site, name)) < 0);
+    const struct pgo_context_edge *edges = parent->children.at;
+    uint32_t index = PGO_PARTITION_POINT(child, parent->children, child->rank < rank);
+    while (index < parent->children.len && edges[index].rank == rank &&
+           pgo_call_compare(edges[index].node->site, edges[index].node->name, site, name) < 0)
+        index++;
+    return index;
 }
 
 static struct pgo_context_node *child_at(const struct pgo_context_node *parent, uint32_t index,
                                          struct pgo_location site, const struct pgo_name *name) {
     if (index == parent->children.len)
         return NULL;
-    struct pgo_context_node *child = parent->children.at[index];
+    struct pgo_context_node *child = parent->children.at[index].node;
     return child->name == name && pgo_location_compare(child->site, site) == 0 ? child : NULL;
 }
 
@@ -23,8 +26,8 @@ static void attach_at(struct pgo_arena *arena, struct pgo_context_node *parent, 
                       struct pgo_location site, struct pgo_context_node *node) {
     node->parent = parent;
     node->site = site;
-    node->rank = pgo_context_rank(site, node->name);
-    PGO_INSERT_IN(arena, parent->children, index, node);
+    PGO_INSERT_IN(arena, parent->children, index,
+                  (struct pgo_context_edge){pgo_context_rank(site, node->name), node});
 }
 
 struct pgo_context_node *pgo_context_find(const struct pgo_context_node *parent, struct pgo_location site,
@@ -50,7 +53,7 @@ void pgo_context_attach(struct pgo_arena *arena, struct pgo_context_node *parent
 }
 
 void pgo_context_detach(struct pgo_context_node *node) {
-    PGO_FILTER(child, node->parent->children, *child != node);
+    PGO_FILTER(child, node->parent->children, child->node != node);
     node->parent = NULL;
 }
 
@@ -81,11 +84,11 @@ uint64_t pgo_context_calls(const struct pgo_context_node *node) {
 pgo_context_nodes pgo_context_list(const struct pgo_context_node *root) {
     pgo_context_nodes nodes = {0};
     PGO_FOREACH (child, root->children)
-        PGO_PUSH(nodes, *child);
+        PGO_PUSH(nodes, child->node);
     for (uint32_t i = 0; i < nodes.len; i++) {
         const struct pgo_context_node *node = nodes.at[i];
         PGO_FOREACH (child, node->children)
-            PGO_PUSH(nodes, *child);
+            PGO_PUSH(nodes, child->node);
     }
     return nodes;
 }
@@ -97,13 +100,13 @@ static void harvest(const struct pgo_context_node *node, struct pgo_frame *calle
         pgo_profile_function(profile, (struct pgo_context){callers, depth}, node->name)->samples =
             *node->samples;
     PGO_FOREACH (child, node->children) {
-        callers[depth] = (struct pgo_frame){node->name, (*child)->site};
-        harvest(*child, callers, depth + 1, profile);
+        callers[depth] = (struct pgo_frame){node->name, child->node->site};
+        harvest(child->node, callers, depth + 1, profile);
     }
 }
 
 void pgo_context_harvest(const struct pgo_context_node *root, struct pgo_profile *profile) {
     struct pgo_frame callers[PGO_MAX_INLINE_DEPTH];
     PGO_FOREACH (child, root->children)
-        harvest(*child, callers, 0, profile);
+        harvest(child->node, callers, 0, profile);
 }

@@ -3,13 +3,17 @@
 
 #include "profile/profile.h"
 
+struct pgo_context_edge {
+    uint64_t rank; /* LLVM's order of siblings, which settles the pre-inliner's ties */
+    struct pgo_context_node *node;
+};
+
 struct pgo_context_node {
     struct pgo_context_node *parent; /* NULL in the root, whose children are functions without callers */
     const struct pgo_name *name;
     struct pgo_location site;
-    uint64_t rank; /* LLVM's order of siblings, which settles the pre-inliner's ties */
-    PGO_VECTOR(struct pgo_context_node *) children; /* by rank */
-    struct pgo_samples *samples;                    /* or NULL; they have no inlinees */
+    PGO_VECTOR(struct pgo_context_edge) children; /* by rank */
+    struct pgo_samples *samples;                  /* or NULL; they have no inlinees */
     const void *filled_from; /* only while counting: the code whose probes were last listed */
     uint64_t size;           /* only in a tree of sizes */
     bool has_size;

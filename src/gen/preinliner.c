@@ -47,7 +47,7 @@ static void graft(const struct preinliner *preinliner, struct pgo_context_node *
     }
     move_samples(preinliner, node, twin);
     PGO_FOREACH (child, node->children)
-        graft(preinliner, *child, twin, (*child)->site);
+        graft(preinliner, child->node, twin, child->node->site);
 }
 
 static void promote_unless_inlined(const struct preinliner *preinliner, struct pgo_context_node *node) {
@@ -79,17 +79,16 @@ static int best_first(const void *left, const void *right, G_GNUC_UNUSED void *c
 static void offer_callees(const struct preinliner *preinliner, const struct pgo_context_node *caller,
                           GSequence *queue, uint32_t *serial) {
     PGO_FOREACH (child, caller->children) {
-        if (!(*child)->samples)
+        uint64_t calls = pgo_context_calls(child->node);
+        if (calls <= preinliner->cold_count)
             continue;
-        struct candidate candidate = {*child, pgo_context_calls(*child),
-                                      pgo_sizes_find(preinliner->sizes, *child), ++*serial};
+        struct candidate candidate = {child->node, calls, pgo_sizes_find(preinliner->sizes, child->node),
+                                      ++*serial};
         g_sequence_insert_sorted(queue, g_memdup2(&candidate, sizeof candidate), best_first, NULL);
     }
 }
 
 static bool is_worth_inlining(const struct preinliner *preinliner, const struct candidate *candidate) {
-    if (candidate->calls <= preinliner->cold_count)
-        return false;
     double heat = candidate->calls >= preinliner->hottest_count
                       ? 1
                       : (double)(candidate->calls - preinliner->cold_count) /
@@ -118,26 +117,22 @@ static void inline_into(const struct preinliner *preinliner, const struct pgo_co
     }
 }
 
-void pgo_preinline(struct pgo_arena *arena, struct pgo_context_node *root, const struct pgo_sizes *sizes,
+void pgo_preinline(struct pgo_profile *profile, struct pgo_context_node *root, const struct pgo_sizes *sizes,
                    const struct pgo_summary *summary) {
-    const struct preinliner preinliner = {arena, root, sizes, pgo_summary_cold(summary),
+    const struct preinliner preinliner = {&profile->arena, root, sizes, pgo_summary_cold(summary),
                                           pgo_summary_threshold(summary, HOTTEST_CUTOFF)};
     PGO_LOCAL(pgo_context_nodes, nodes);
     nodes = pgo_context_list(root);
-    g_autoptr(GHashTable) contexts_of =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    PGO_FOREACH (node, nodes) {
-        if (!g_hash_table_contains(contexts_of, (*node)->name))
-            g_hash_table_insert(contexts_of, (void *)(*node)->name, g_ptr_array_new());
+    g_autofree pgo_context_nodes *contexts_of = g_new0(pgo_context_nodes, pgo_names_count(profile->names));
+    PGO_FOREACH (node, nodes)
         if ((*node)->samples)
-            g_ptr_array_add(g_hash_table_lookup(contexts_of, (*node)->name), *node);
-    }
+            PGO_PUSH(contexts_of[(*node)->name->id], *node);
     PGO_LOCAL(pgo_name_list, order);
-    order = pgo_call_order(nodes, preinliner.cold_count);
+    order = pgo_call_order(profile->names, nodes, preinliner.cold_count);
     PGO_FOREACH (name, order) {
-        const GPtrArray *contexts = g_hash_table_lookup(contexts_of, *name);
-        for (unsigned i = 0; i < contexts->len; i++)
-            promote_unless_inlined(&preinliner, contexts->pdata[i]);
+        PGO_FOREACH (context, contexts_of[(*name)->id])
+            promote_unless_inlined(&preinliner, *context);
+        PGO_FREE(contexts_of[(*name)->id]);
         const struct pgo_context_node *function = pgo_context_find(root, (struct pgo_location){0}, *name);
         if (function && function->samples)
             inline_into(&preinliner, function);

@@ -6,6 +6,7 @@
 #include "gen/sizes.h"
 #include "profile/summary.h"
 
-/* Marks the contexts that should be inlined, and adds each of the others to its function without callers. */
-void pgo_preinline(struct pgo_arena *arena, struct pgo_context_node *root, const struct pgo_sizes *sizes,
+/* Marks the contexts that should be inlined, and adds each of the others to its function without callers. The
+ * tree is in the profile's arena. */
+void pgo_preinline(struct pgo_profile *profile, struct pgo_context_node *root, const struct pgo_sizes *sizes,
                    const struct pgo_summary *summary);

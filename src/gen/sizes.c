@@ -70,7 +70,7 @@ uint64_t pgo_sizes_find(const struct pgo_sizes *sizes, const struct pgo_context_
     }
     /* Or else that of any copy that shares as many callers. */
     while (!sized && match->children.len) {
-        match = match->children.at[0];
+        match = match->children.at[0].node;
         sized = match->has_size ? match : NULL;
     }
     return sized ? sized->size : 0;

@@ -132,6 +132,15 @@ static struct pgo_error *grow_half(void *context, size_t half, G_GNUC_UNUSED uns
     return NULL;
 }
 
+/* Without -g, Clang gives calls no probes. */
+static bool has_probed_calls(const struct pgo_code *code) {
+    for (uint32_t i = 0; i < code->binary->extents.len; i++)
+        PGO_FOREACH (probe, code->listings[i].probes)
+            if (probe->is_call || probe->scope->caller)
+                return true;
+    return false;
+}
+
 static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject,
                                             const struct pgo_gen_options *options,
                                             struct pgo_profile *profile, struct pgo_symbolized *ret) {
@@ -143,6 +152,11 @@ static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject,
                             .tally = &ret->tally};
     PGO_TRY(pgo_contexts_read_code(&growth.execution, binary, growth.contexts,
                                    preinlines ? PGO_DETAIL_LINES : PGO_DETAIL_KEYS, &options->parallel));
+    /* No context would have a caller, and the samples with untrusted chains would be lost for nothing. */
+    if (options->contexts.when != PGO_CONTEXTS_ALWAYS && !has_probed_calls(growth.execution.code)) {
+        ret->has_contexts = false;
+        return symbolize_plainly(subject, options, profile, ret);
+    }
     if (!binary->has_probes)
         PGO_TRY(check_declarations(growth.execution.code));
     profile->traits = (struct pgo_profile_traits){.probes = binary->has_probes,
@@ -151,7 +165,7 @@ static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject,
                                                   .preinlined = preinlines};
     PGO_TRY(pgo_parallel_for(&options->parallel, NULL, 1 + preinlines, grow_half, &growth));
     if (preinlines)
-        pgo_preinline(&profile->arena, &growth.root, &growth.sizes, &growth.summary);
+        pgo_preinline(profile, &growth.root, &growth.sizes, &growth.summary);
     pgo_context_harvest(&growth.root, profile);
     pgo_profile_settle(profile);
     shed_cold_contexts(options, &growth.summary, profile, &ret->trimmed);
