@@ -43,6 +43,18 @@ static bool leaves_room_for(const struct pgo_couple *couple, const struct pgo_si
     return call->starts_block && (!old || old->count == 0);
 }
 
+/* Whether the block that leads to this new call goes on after `line`, which is then not its condition. */
+static bool is_decided_after(const struct pgo_outline *outline, const struct pgo_site *call, uint32_t line) {
+    uint32_t index = call->starts_block ? call->bound : PGO_NO_SITE;
+    for (int steps = 0; index != PGO_NO_SITE && steps < SITES_SEARCHED; steps++) {
+        const struct pgo_site *site = &outline->sites.at[index];
+        if (site->location.line_offset > line && site->location.line_offset < call->location.line_offset)
+            return true;
+        index = site->starts_block ? PGO_NO_SITE : site->bound;
+    }
+    return false;
+}
+
 /* A call can lose its discriminator when it is merged with another, and a tail call that is folded into a
  * conditional jump takes the line of the condition. */
 static bool is_misplaced_by_compiler(const struct pgo_couple *couple, const struct pgo_site *old,
@@ -55,7 +67,8 @@ static bool is_misplaced_by_compiler(const struct pgo_couple *couple, const stru
             continue;
         if (on_line && (old->location.discriminator == 0 || sites[index].kind == PGO_SITE_PLAIN))
             return true;
-        if (sites[index].kind == PGO_SITE_PLAIN && leaves_room_for(couple, call))
+        if (sites[index].kind == PGO_SITE_PLAIN && leaves_room_for(couple, call) &&
+            !is_decided_after(couple->new, call, old->location.line_offset))
             return true;
     }
     return false;
