@@ -13,6 +13,9 @@ enum { GOOGLE_VERSION = 0x3430372a };
 /* The least that each part takes in the file. */
 enum { STRING_SIZE = 4, PERCENTILE_SIZE = 20, POSITION_SIZE = 16, TARGET_SIZE = 20, CALL_SITE_SIZE = 16 };
 
+/* Each symbol of a file repeats its name in memory. */
+enum { MAX_FILE_NAME_SIZE = 4096 };
+
 struct symbol {
     const struct pgo_name *name, *qualified_name; /* NULL for the empty string */
     const struct pgo_name *inlined_name;          /* NULL if it is the same */
@@ -167,10 +170,13 @@ static const struct pgo_name *read_string(struct pgo_reader *reader, struct pgo_
     return len && !in->failed ? pgo_names_intern(reader->names, text, len) : NULL;
 }
 
-/* create_gcov 0.19 pads even in version 2. The first name is empty, and no length starts with three zeros. */
-static bool starts_with_padding(struct pgo_cursor in) {
-    uint32_t size = pgo_cursor_u32(&in);
-    return size == 1 && pgo_cursor_u32(&in) == 0 && !in.failed;
+/* create_gcov 0.19 pads even in version 2. The first name is empty, and no length starts with three zeros;
+ * but the tag does that follows if there is no other name. */
+static bool starts_with_padding(struct pgo_cursor in, uint32_t count) {
+    if (pgo_cursor_u32(&in) != 1 || pgo_cursor_u8(&in) != 0)
+        return false;
+    uint32_t next = pgo_cursor_u32(&in);
+    return (next & 0xffffff) == 0 && (count > 1 || next != PGO_AFDO_FUNCTIONS_TAG);
 }
 
 static const struct pgo_name *without_namesake_suffix(struct pgo_names *names, const struct pgo_name *name) {
@@ -188,11 +194,16 @@ static struct pgo_error *read_names(struct pgo_reader *reader, struct pgo_cursor
     PGO_TRY(expect_tag(in, PGO_AFDO_NAMES_TAG, "the table of names"));
     pgo_cursor_u32(in);
     PGO_LOCAL(pgo_name_list, files);
-    for (uint32_t count = has_files ? read_count(in, STRING_SIZE) : 0; count && !in->failed; count--)
-        PGO_PUSH(files, read_string(reader, in));
+    for (uint32_t count = has_files ? read_count(in, STRING_SIZE) : 0; count && !in->failed; count--) {
+        const struct pgo_name *file = read_string(reader, in);
+        if (file && file->len > MAX_FILE_NAME_SIZE)
+            return pgo_cursor_error(in, "the name of a source file has more than %d bytes",
+                                    MAX_FILE_NAME_SIZE);
+        PGO_PUSH(files, file);
+    }
 
     uint32_t count = read_count(in, STRING_SIZE);
-    afdo->is_padded |= !has_files && starts_with_padding(*in);
+    afdo->is_padded |= !has_files && starts_with_padding(*in, count);
     for (; count && !in->failed; count--) {
         const struct pgo_name *name = read_string(reader, in);
         uint32_t file = has_files ? pgo_cursor_u32(in) : PGO_AFDO_NO_FILE;

@@ -58,6 +58,20 @@ static void put_section(struct pgo_buffer *out, uint32_t tag, const struct pgo_b
 
 /* Names */
 
+/* A qualified name outlives its tag in other formats, and GCC would find nothing under it as it stands. */
+static void collect_tags(struct encoder *encoder) {
+    const struct pgo_profile *profile = encoder->writer->profile;
+    pgo_tags_add(&encoder->tags, profile->tags);
+    PGO_LOCAL(pgo_tags, implied);
+    PGO_FOREACH (name, encoder->writer->inventory.names) {
+        const struct pgo_name *file = pgo_name_qualifier(profile->names, *name);
+        if (file && !pgo_tags_find(encoder->tags, *name).file)
+            PGO_PUSH(implied, (struct pgo_tag){*name, .file = file});
+    }
+    if (implied.len)
+        pgo_tags_add(&encoder->tags, implied);
+}
+
 /* Strings, one for each key, in the order in which they first come. */
 struct table {
     GHashTable *numbers;
@@ -259,7 +273,7 @@ struct pgo_error *pgo_afdo_write(struct pgo_writer *writer) {
     PGO_GUARD(encoder_deinit)
     struct encoder encoder = {writer, pgo_afdo_version_of(profile),
                               .numbers = g_new(struct numbers, pgo_names_count(profile->names))};
-    pgo_tags_add(&encoder.tags, profile->tags);
+    collect_tags(&encoder);
 
     PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer out = {0};
     pgo_buffer_string(&out, PGO_AFDO_MAGIC);

@@ -19,6 +19,13 @@ const struct pgo_name *pgo_name_qualify(struct pgo_names *names, const struct pg
     return pgo_names_intern_string(names, text);
 }
 
+const struct pgo_name *pgo_name_qualifier(struct pgo_names *names, const struct pgo_name *name) {
+    const char *text = name->text, *separator = strrchr(text, ';');
+    if (!separator || separator == text || !separator[1] || memchr(text, '/', separator - text))
+        return NULL;
+    return pgo_names_intern(names, text, separator - text);
+}
+
 const struct pgo_name *pgo_tag_symbol(struct pgo_names *names, const struct pgo_tag *tag) {
     const char *text = tag->function->text, *file = tag->file ? base_name(tag->file) : NULL;
     if (!file || !g_str_has_prefix(text, file) || text[strlen(file)] != ';')

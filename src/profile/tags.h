@@ -12,6 +12,9 @@ bool pgo_same_base_name(const struct pgo_name *file, const struct pgo_name *othe
 const struct pgo_name *pgo_name_qualify(struct pgo_names *names, const struct pgo_name *symbol,
                                         const struct pgo_name *file);
 
+/* The file in a qualified name; NULL for any other name. */
+const struct pgo_name *pgo_name_qualifier(struct pgo_names *names, const struct pgo_name *name);
+
 /* The name of the tag's function, without the file. */
 const struct pgo_name *pgo_tag_symbol(struct pgo_names *names, const struct pgo_tag *tag);
 
