@@ -42,6 +42,9 @@ static struct pgo_error *dispatch(struct pgo_cli *cli) {
     return pgo_error_advise(pgo_error_create("there is no command `%s`", word), "`pgokit --help` lists them");
 }
 
+/* Unlike SIG_IGN, a handler does not pass to a recorded program. */
+static void do_nothing(G_GNUC_UNUSED int signal_number) {}
+
 int main(int argc, char **argv) {
     if (argc < 2) {
         print_help(stderr);
@@ -50,7 +53,8 @@ int main(int argc, char **argv) {
     /* Only the character set: numbers read and print the same everywhere. */
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A limit on file size should be an error that we can clean up after. */
-    signal(SIGXFSZ, SIG_IGN);
+    if (signal(SIGXFSZ, SIG_IGN) != SIG_IGN)
+        signal(SIGXFSZ, do_nothing);
 
     struct pgo_cli cli = {.arguments = argv + 1};
     struct pgo_error *error = dispatch(&cli);
