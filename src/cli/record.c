@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static const double second = PGO_SECOND;
 
@@ -139,6 +140,7 @@ static struct pgo_error *run_tracer(const struct pgo_cli *cli, const struct pgo_
                                     struct pgo_relay *relay) {
     PGO_OWNED(pgo_recorder) *recorder = NULL;
     PGO_TRY(pgo_recorder_create(options, relay, &recorder));
+    pgo_relay_release_pipes(cli->json ? STDOUT_FILENO : STDERR_FILENO, STDERR_FILENO);
     const struct pgo_record_tally *tally = NULL;
     struct pgo_error *error = pgo_recorder_run(recorder, &tally);
     if (!tally)
@@ -152,6 +154,13 @@ static struct pgo_error *run_tracer(const struct pgo_cli *cli, const struct pgo_
     if (pgo_recorder_command_is_running(recorder))
         fprintf(stderr, "waiting   for %s to end; %s\n", options->command[0],
                 error ? error->message : "the recording is complete");
+    if (!pgo_recorder_wait(recorder)) {
+        if (error) {
+            fprintf(stderr, "pgokit: error: %s\n", error->message);
+            relay->verdict->status = W_EXITCODE(2, 0);
+        }
+        pgo_relay_dismiss_front(relay);
+    }
     return error;
 }
 

@@ -38,8 +38,9 @@ struct pgo_error *pgo_access_explain(pid_t tid) {
     struct pgo_thread_state state;
     pid_t tracer = (pid_t)pgo_proc_status(tid, "TracerPid", 10);
     bool is_foreign = pgo_proc_status(tid, "Uid", 10) != getuid(), is_out_of_reach = is_privileged(tid);
-    /* A thread that is on its way out has given up its memory. */
-    if (!pgo_proc_status(tid, "VmSize", 10) || !pgo_proc_state(tid, &state))
+    /* A thread that is on its way out has given up its memory. One that we trace was held under the id that
+     * it had before an exec, and has yet to report. */
+    if (tracer == getpid() || !pgo_proc_status(tid, "VmSize", 10) || !pgo_proc_state(tid, &state))
         return NULL;
     g_autofree char *who = g_strdup_printf("%s (%d) cannot be traced", state.name, tid);
     if (tracer)

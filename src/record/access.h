@@ -11,5 +11,5 @@ struct pgo_error *pgo_access_check(pid_t pid);
 /* Fails if the file at `path` would run with privileges that put it out of reach. */
 struct pgo_error *pgo_access_check_program(const char *path);
 
-/* Explains why ptrace refused a thread; NULL if it has just ended. */
+/* Explains why ptrace refused a thread; NULL if it has just ended, or changed its id. */
 struct pgo_error *pgo_access_explain(pid_t tid);

@@ -4,8 +4,10 @@
 #include "record/transfer.h"
 
 #include <errno.h>
+#include <setjmp.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,7 +23,6 @@ enum {
 
 struct hold {
     enum { STOPPING, BEFORE_REPEAT, IN_REPEAT } stage;
-    bool is_cut_short;
     struct pgo_transfer transfer;
 };
 
@@ -47,13 +48,39 @@ static bool is_traced_by_us(pid_t tid) {
     return (pid_t)pgo_proc_status(tid, "TracerPid", 10) == getpid();
 }
 
-bool pgo_is_held_unawares(const struct pgo_holds *holds, pid_t tid) {
-    return g_hash_table_size(holds->by_thread) && is_traced_by_us(tid);
+static sigjmp_buf out_of_patience;
+
+static void lose_patience(int signal) {
+    siglongjmp(out_of_patience, signal);
+}
+
+/* A seizure waits for an exec in that process, which waits until its held threads, now killed, are reaped.
+ * The kernel restarts the call after any handler, so the way out of that deadlock is a jump. Returns an
+ * errno, or 0. */
+static int seize(pid_t tid) {
+    static const struct itimerval limit = {.it_value.tv_usec = 2000}, never;
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    signal(SIGALRM, lose_patience);
+    volatile int error = EAGAIN;
+    if (!sigsetjmp(out_of_patience, false)) {
+        sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+        setitimer(ITIMER_REAL, &limit, NULL);
+        error = ptrace(PTRACE_SEIZE, tid, NULL, (void *)PTRACE_O_TRACESYSGOOD) == 0 ? 0 : errno;
+    }
+    /* After a jump it is blocked already, as in its handler. */
+    setitimer(ITIMER_REAL, &never, NULL);
+    sigprocmask(SIG_BLOCK, &alarm, NULL);
+    return error == EAGAIN && is_traced_by_us(tid) ? 0 : error;
 }
 
 bool pgo_hold_request(struct pgo_holds *holds, pid_t tid) {
-    if (ptrace(PTRACE_SEIZE, tid, NULL, (void *)PTRACE_O_TRACESYSGOOD) != 0)
+    int error = seize(tid);
+    if (error) {
+        errno = error;
         return false;
+    }
     ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
     g_hash_table_insert(holds->by_thread, GINT_TO_POINTER(tid), g_new0(struct hold, 1));
     return true;
@@ -90,8 +117,7 @@ static void end_transfer(struct pgo_holds *holds, pid_t tid, const struct hold *
 /* A signal that the program ignores wakes a traced thread all the same, and must not end its call. */
 static void repeat_call(struct pgo_holds *holds, pid_t tid, struct hold *hold, intptr_t signal) {
     struct user_regs_struct next;
-    if (hold->is_cut_short || (signal && pgo_proc_has_handler(tid, (int)signal)) ||
-        !pgo_transfer_next(&hold->transfer, &next)) {
+    if ((signal && pgo_proc_has_handler(tid, (int)signal)) || !pgo_transfer_next(&hold->transfer, &next)) {
         end_transfer(holds, tid, hold, (int)signal);
         return;
     }
@@ -102,15 +128,16 @@ static void repeat_call(struct pgo_holds *holds, pid_t tid, struct hold *hold, i
 
 static void continue_transfer(struct pgo_holds *holds, pid_t tid, struct hold *hold, int status,
                               const struct user_regs_struct *registers) {
+    /* Job control cuts a transfer short without the recorder too. */
+    if (status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP) {
+        end_transfer(holds, tid, hold, 0);
+        return;
+    }
     if (WSTOPSIG(status) != SYSCALL_STOP) {
-        /* Job control cuts a transfer short without the recorder too. */
-        hold->is_cut_short |= status >> 16 == PTRACE_EVENT_STOP;
         repeat_call(holds, tid, hold, signal_of(status));
     } else if (hold->stage == BEFORE_REPEAT) {
         hold->stage = IN_REPEAT;
         ptrace(PTRACE_SYSCALL, tid, NULL, NULL);
-        if (hold->is_cut_short)
-            ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
     } else if ((int64_t)registers->rax > 0 || was_interrupted(registers)) {
         hold->transfer.outcome.rax += MAX((int64_t)registers->rax, 0);
         repeat_call(holds, tid, hold, 0);
@@ -176,15 +203,4 @@ static gboolean is_lost(void *key, G_GNUC_UNUSED void *hold, G_GNUC_UNUSED void 
 bool pgo_holds_sweep(struct pgo_holds *holds) {
     g_hash_table_foreach_remove(holds->by_thread, is_lost, NULL);
     return g_hash_table_size(holds->by_thread) > 0;
-}
-
-static void cut_short(void *tid, void *data, G_GNUC_UNUSED void *context) {
-    struct hold *hold = data;
-    hold->is_cut_short = true;
-    if (hold->stage == IN_REPEAT)
-        ptrace(PTRACE_INTERRUPT, GPOINTER_TO_INT(tid), NULL, NULL);
-}
-
-void pgo_holds_cut_short(struct pgo_holds *holds) {
-    g_hash_table_foreach(holds->by_thread, cut_short, NULL);
 }

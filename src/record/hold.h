@@ -17,13 +17,11 @@ struct pgo_holds {
 void pgo_holds_init(struct pgo_holds *holds);
 void pgo_holds_deinit(struct pgo_holds *holds);
 
-/* Asks a thread to stop; waitpid() reports when it has. On failure, errno is ptrace's. */
+/* Asks a thread to stop; waitpid() reports when it has. On failure, errno is ptrace's, or EAGAIN
+ * if reports have to be taken first. It uses SIGALRM. */
 bool pgo_hold_request(struct pgo_holds *holds, pid_t tid);
 
 bool pgo_is_held(const struct pgo_holds *holds, pid_t tid);
-
-/* Whether the thread is held under the id that it had before an exec, and has yet to report. */
-bool pgo_is_held_unawares(const struct pgo_holds *holds, pid_t tid);
 
 enum pgo_hold_event {
     PGO_HOLD_READY,       /* it is about to run 64-bit code; the caller must call pgo_hold_release() */
@@ -41,6 +39,3 @@ void pgo_hold_release(struct pgo_holds *holds, pid_t tid);
 
 /* Settles the holds that no report will, and tells whether any are left. Call it now and then. */
 bool pgo_holds_sweep(struct pgo_holds *holds);
-
-/* Makes the threads that are still blocked in the rest of a transfer return what they have moved so far. */
-void pgo_holds_cut_short(struct pgo_holds *holds);

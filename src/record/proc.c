@@ -94,8 +94,8 @@ bool pgo_proc_state(pid_t tid, struct pgo_thread_state *ret) {
     return pgo_proc_read_state(&files, ret);
 }
 
-void pgo_proc_threads(pid_t pid, pgo_pids *ret) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+void pgo_proc_list(pid_t pid, const char *folder_name, pgo_pids *ret) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, folder_name);
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));)
         PGO_PUSH(*ret, (pid_t)strtol(name, NULL, 10));

@@ -26,8 +26,8 @@ uint64_t pgo_proc_status(pid_t tid, const char *field, unsigned base);
 
 bool pgo_proc_has_handler(pid_t tid, int signal);
 
-/* Appends to `ret`. */
-void pgo_proc_threads(pid_t pid, pgo_pids *ret);
+/* Appends the numbers in a folder, `task` or `fd`, to `ret`. */
+void pgo_proc_list(pid_t pid, const char *folder_name, pgo_pids *ret);
 
 /* The files of a thread that are read again and again, since opening one costs more than reading it. Each is
  * opened on first use, and then stays with this thread even if its id is reused. */

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum { POLLS_PER_SWEEP = 64 };
 
@@ -16,7 +17,7 @@ static const int64_t spin_time = 50 * PGO_MICROSECOND;
 static const int64_t patience = 200 * PGO_MICROSECOND;
 static const int64_t max_poll_interval = 50 * PGO_MILLISECOND;
 /* For the transfers that are still being completed at the very end. */
-static const int64_t grace = 2 * PGO_SECOND;
+static const int64_t grace = 500 * PGO_MILLISECOND;
 
 struct pgo_recorder {
     const struct pgo_record_options *options;
@@ -42,7 +43,7 @@ static void take_reports(struct pgo_recorder *recorder, pid_t awaited, int64_t a
     for (pid_t tid; (tid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
         pgo_sampler_update(&recorder->sampler, tid, status, tid == awaited ? asked_at : pgo_now());
         if (tid == recorder->command && !WIFSTOPPED(status)) {
-            *recorder->relay->shared_status = status;
+            recorder->relay->verdict->status = status;
             recorder->command = 0;
             recorder->is_over = true;
             recorder->command_cpu_time = cpu_time_of_children();
@@ -52,8 +53,10 @@ static void take_reports(struct pgo_recorder *recorder, pid_t awaited, int64_t a
 
 static void sleep_for(struct pgo_recorder *recorder, int64_t nanoseconds) {
     struct pgo_relay_news news = pgo_relay_wait(recorder->relay, MAX(nanoseconds, 0));
-    if (news.signal_to_pass_on && recorder->command)
-        kill(recorder->command, news.signal_to_pass_on);
+    /* A command that starts its own group, as timeout(1) does, would have led this one but for the recorder.
+     */
+    if (news.signal && recorder->command && !(news.is_for_group && getpgid(recorder->command) == getpgrp()))
+        kill(recorder->command, news.signal);
     recorder->is_over |= news.ends_recording;
     recorder->front_has_died |= news.front_has_died;
 }
@@ -170,25 +173,22 @@ struct pgo_error *pgo_recorder_create(const struct pgo_record_options *options, 
     return NULL;
 }
 
-/* Once the front is dead nobody waits for the tracer, which can then take all the time that it needs. */
-static void let_go(struct pgo_recorder *recorder) {
-    const int64_t deadline = pgo_now() + grace;
-    while (pgo_holds_sweep(&recorder->sampler.holds)) {
-        int64_t overdue = recorder->front_has_died ? 0 : pgo_now() - deadline;
-        if (overdue > grace)
-            break; /* in a sleep that nothing interrupts; the kernel lets go of it when the tracer exits */
-        if (overdue > 0)
-            pgo_holds_cut_short(&recorder->sampler.holds);
+bool pgo_recorder_wait(struct pgo_recorder *recorder) {
+    while (recorder->command && !recorder->front_has_died)
+        serve_once(recorder, PGO_SECOND);
+    for (const int64_t deadline = pgo_now() + grace; pgo_holds_sweep(&recorder->sampler.holds);) {
+        if (pgo_now() > deadline && !recorder->front_has_died)
+            return false;
         serve_once(recorder, max_poll_interval);
     }
+    return true;
 }
 
 void pgo_recorder_destroy(struct pgo_recorder *recorder) {
     if (!recorder)
         return;
-    while (recorder->command && !recorder->front_has_died)
+    while (pgo_holds_sweep(&recorder->sampler.holds))
         serve_once(recorder, PGO_SECOND);
-    let_go(recorder);
     pgo_sampler_deinit(&recorder->sampler);
     g_free(recorder);
 }

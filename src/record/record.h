@@ -41,7 +41,7 @@ struct pgo_recorder;
 struct pgo_error *pgo_recorder_create(const struct pgo_record_options *options, struct pgo_relay *relay,
                                       struct pgo_recorder **ret);
 
-/* Waits for the command to end, and gives the relay its status. Then lets go of all threads. */
+/* Lets go of all threads, however long that takes. */
 void pgo_recorder_destroy(struct pgo_recorder *recorder);
 PGO_DEFINE_OWNED(pgo_recorder)
 
@@ -50,3 +50,7 @@ PGO_DEFINE_OWNED(pgo_recorder)
 struct pgo_error *pgo_recorder_run(struct pgo_recorder *recorder, const struct pgo_record_tally **ret);
 
 bool pgo_recorder_command_is_running(const struct pgo_recorder *recorder);
+
+/* Waits for the command to end, and gives the relay its status. False if a thread is then still held, being
+ * blocked in the rest of a transfer, and the front should not wait for that. */
+bool pgo_recorder_wait(struct pgo_recorder *recorder);

@@ -1,9 +1,11 @@
 #include "record/relay.h"
 
-#include "record/clock.h"
+#include "record/proc.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,8 +41,9 @@ struct pgo_error *pgo_relay_fork(struct pgo_relay *relay) {
     const sigset_t awaited = awaited_signals();
     sigprocmask(SIG_BLOCK, &awaited, &relay->mask);
 
-    relay->shared_status = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (relay->shared_status == MAP_FAILED || (relay->tracer = fork()) < 0)
+    relay->verdict =
+        mmap(NULL, sizeof *relay->verdict, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (relay->verdict == MAP_FAILED || (relay->tracer = fork()) < 0)
         return pgo_error_from_errno("the tracer", "start");
     if (!relay->tracer)
         become_tracer();
@@ -49,7 +52,9 @@ struct pgo_error *pgo_relay_fork(struct pgo_relay *relay) {
 
 struct pgo_error *pgo_relay_serve(struct pgo_relay *relay, int *status) {
     const sigset_t awaited = awaited_signals();
-    while (waitpid(relay->tracer, status, WNOHANG) == 0) {
+    pgo_relay_release_pipes(STDERR_FILENO, STDERR_FILENO);
+    *status = 0;
+    while (!relay->verdict->is_immediate && waitpid(relay->tracer, status, WNOHANG) == 0) {
         int signal = sigwaitinfo(&awaited, NULL);
         if (signal > 0 && signal != SIGCHLD)
             sigqueue(relay->tracer, FROM_FRONT, (union sigval){.sival_int = signal});
@@ -60,8 +65,29 @@ struct pgo_error *pgo_relay_serve(struct pgo_relay *relay, int *status) {
             WTERMSIG(*status) == SIGSYS ? "allow ptrace and process_vm_readv in the seccomp profile"
                                         : "record again; the program, if it had started, runs on");
     if (*status == 0)
-        *status = *relay->shared_status;
+        *status = relay->verdict->status;
     return NULL;
+}
+
+void pgo_relay_dismiss_front(struct pgo_relay *relay) {
+    pgo_relay_release_pipes(-1, -1);
+    relay->verdict->is_immediate = true;
+    kill(relay->front, SIGCHLD);
+}
+
+/* Files stay open, since closing one would drop the locks that an exec has handed down. */
+void pgo_relay_release_pipes(int first_kept, int last_kept) {
+    PGO_LOCAL(pgo_pids, descriptors);
+    pgo_proc_list(getpid(), "fd", &descriptors);
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null < 0)
+        return;
+    struct stat file;
+    PGO_FOREACH (fd, descriptors)
+        if (fstat(*fd, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)) &&
+            (*fd < first_kept || *fd > last_kept))
+            dup2(null, *fd);
+    close(null);
 }
 
 void pgo_relay_restore_signals(const struct pgo_relay *relay) {
@@ -74,8 +100,8 @@ static bool ends_recording(const struct pgo_relay *relay, int signal) {
     return signal == SIGINT || signal == SIGTERM || (signal == SIGHUP && !relay->ignores_hangup);
 }
 
-/* A signal for the process group, such as Ctrl-C, reaches the command by itself. It also reaches the tracer,
- * and ahead of the front's word of it, which is how the two kinds are told apart. */
+/* A signal for the process group, such as Ctrl-C, also reaches the tracer, and ahead of the front's word of
+ * it. That tells it from one for the front alone. */
 struct pgo_relay_news pgo_relay_wait(struct pgo_relay *relay, int64_t nanoseconds) {
     const sigset_t awaited = awaited_signals();
     const struct timespec timeout = {nanoseconds / PGO_SECOND, nanoseconds % PGO_SECOND};
@@ -83,8 +109,8 @@ struct pgo_relay_news pgo_relay_wait(struct pgo_relay *relay, int64_t nanosecond
     int signal = sigtimedwait(&awaited, &info, &timeout);
     struct pgo_relay_news news = {0};
     if (signal == FROM_FRONT && info.si_code == SI_QUEUE) {
-        signal = info.si_value.sival_int;
-        news.signal_to_pass_on = sigismember(&relay->seen, signal) ? 0 : signal;
+        news.signal = signal = info.si_value.sival_int;
+        news.is_for_group = sigismember(&relay->seen, signal);
         sigdelset(&relay->seen, signal);
     } else if (signal > 0) {
         sigaddset(&relay->seen, signal);

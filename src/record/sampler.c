@@ -54,11 +54,9 @@ void pgo_sampler_deinit(struct pgo_sampler *sampler) {
     PGO_FREE(sampler->tally.complaints);
 }
 
-/* Takes `why`, which may be NULL. The thread is tried again later, as the obstacle may pass. */
+/* Takes `why`. The thread is tried again later, as the obstacle may pass. */
 static void refuse(struct pgo_sampler *sampler, struct pgo_thread *thread, struct pgo_error *why) {
     thread->credit = -PERIODS_PER_REFUSAL * sampler->period;
-    if (!why)
-        return;
     bool is_news = !thread->process->is_refused;
     thread->process->is_refused = true;
     sampler->tally.refusals += is_news;
@@ -66,6 +64,11 @@ static void refuse(struct pgo_sampler *sampler, struct pgo_thread *thread, struc
         PGO_PUSH(sampler->tally.complaints, why);
     else
         pgo_error_destroy(why);
+}
+
+/* After a request that has failed: the thread has ended, or its process is in an exec. */
+static bool has_just_missed(void) {
+    return errno == ESRCH || errno == EAGAIN;
 }
 
 bool pgo_sampler_request(struct pgo_sampler *sampler, struct pgo_thread *thread) {
@@ -82,9 +85,17 @@ bool pgo_sampler_request(struct pgo_sampler *sampler, struct pgo_thread *thread)
     }
     if (pgo_hold_request(&sampler->holds, thread->tid))
         return true;
-    if (errno != ESRCH && !pgo_is_held_unawares(&sampler->holds, thread->tid))
-        refuse(sampler, thread, pgo_access_explain(thread->tid));
-    return false;
+    struct pgo_error *why = has_just_missed() ? NULL : pgo_access_explain(thread->tid);
+    if (!why)
+        return false;
+    /* What refused may have been a leader that had ended, whose id an exec has since given to another thread.
+     */
+    bool will_stop = pgo_hold_request(&sampler->holds, thread->tid);
+    if (will_stop || has_just_missed())
+        pgo_error_destroy(why);
+    else
+        refuse(sampler, thread, why);
+    return will_stop;
 }
 
 static void introduce(struct pgo_sampler *sampler, struct pgo_thread *thread, bool is_new_process) {
@@ -127,11 +138,12 @@ static void take_burst(struct pgo_sampler *sampler, struct pgo_thread *thread,
     bool is_new_process = !process->space;
     if (is_new_process)
         process->space = pgo_space_create();
-    const struct pgo_burst burst =
+    struct pgo_burst burst =
         pgo_space_look_ahead(process->space, sampler->interpreter, thread->tid, registers, sampler->limits);
     int64_t held_time = pgo_now() - since;
     pgo_hold_release(&sampler->holds, thread->tid);
 
+    pgo_space_confine(process->space, &burst);
     const struct pgo_perf_task task = {process->pid, thread->tid};
     introduce(sampler, thread, is_new_process);
     pgo_space_announce(process->space, sampler->writer, task, sampler->placements);

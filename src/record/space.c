@@ -159,6 +159,19 @@ struct pgo_burst pgo_space_look_ahead(struct pgo_space *space, struct pgo_interp
     return burst;
 }
 
+void pgo_space_confine(const struct pgo_space *space, struct pgo_burst *burst) {
+    const struct mapping *mapping = NULL;
+    for (uint32_t i = 0; i < burst->branch_count; i++) {
+        uint64_t target = burst->branches[i].to;
+        if (!mapping || target < mapping->record.start || target >= mapping->record.end)
+            mapping = find_mapping(space, target);
+        if (!mapping) {
+            burst->branch_count = i;
+            burst->end = PGO_BURST_FAULT;
+        }
+    }
+}
+
 /* llvm-profgen keeps one load address for a binary, the latest of any process. So a mapping is repeated when
  * another process has since put the same file elsewhere. */
 void pgo_space_announce(struct pgo_space *space, struct pgo_perf_writer *writer, struct pgo_perf_task task,

@@ -21,6 +21,10 @@ struct pgo_burst pgo_space_look_ahead(struct pgo_space *space, struct pgo_interp
 
 bool pgo_space_is_code(const struct pgo_space *space, uint64_t address);
 
+/* Ends a burst ahead of a jump out of the code. Its target could be any word of memory, which must not get
+ * into the recording. */
+void pgo_space_confine(const struct pgo_space *space, struct pgo_burst *burst);
+
 /* Writes the mappings that a reader needs for the last burst. `placements` serves all spaces of one
  * recording, and has strings for keys, which it frees. */
 void pgo_space_announce(struct pgo_space *space, struct pgo_perf_writer *writer, struct pgo_perf_task task,

@@ -59,7 +59,7 @@ static void list_process(struct pgo_watch *watch, pid_t pid, pgo_pids *found) {
         g_hash_table_insert(watch->processes, GINT_TO_POINTER(pid), process);
     }
     PGO_LOCAL(pgo_pids, tids);
-    pgo_proc_threads(pid, &tids);
+    pgo_proc_list(pid, "task", &tids);
     PGO_FOREACH (tid, tids) {
         if (!pgo_watch_find(watch, *tid)) {
             add_thread(watch, process, *tid);

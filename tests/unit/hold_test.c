@@ -3,6 +3,7 @@
 #include "record/proc.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -149,6 +150,8 @@ static void test_ignored_signal(void) {
     start(&fixture, write_buffer, 0);
     kill(fixture.child, SIGWINCH);
     serve_until_asleep(&fixture);
+    kill(fixture.child, SIGCONT);
+    serve_until_asleep(&fixture);
     read_pattern(&fixture);
     finish(&fixture, WHOLE);
 }
@@ -160,12 +163,49 @@ static void test_handled_signal(void) {
     finish(&fixture, SHORT);
 }
 
-static void test_cut_short(void) {
+static void test_job_control(void) {
     struct fixture fixture;
     start(&fixture, receive_all, PART);
-    g_assert_true(pgo_holds_sweep(&fixture.holds));
-    pgo_holds_cut_short(&fixture.holds);
+    kill(fixture.child, SIGSTOP);
+    while (pgo_is_held(&fixture.holds, fixture.child))
+        g_assert_cmpint(serve(&fixture), ==, -1);
+    kill(fixture.child, SIGCONT);
     finish(&fixture, SHORT);
+}
+
+static void *idle(void *unused) {
+    pause();
+    return unused;
+}
+
+static enum outcome exec_beside_a_thread(const struct fixture *fixture) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, idle, NULL);
+    char go;
+    if (read(fixture->theirs, &go, 1) == 1)
+        execl("/bin/sh", "sh", "-c", "exit 10" /* WHOLE */, NULL);
+    return WRONG;
+}
+
+/* The exec waits for us to reap the held thread, so a request must not wait for the exec. */
+static void test_exec_beside_a_held_thread(void) {
+    struct fixture fixture;
+    start(&fixture, exec_beside_a_thread, 0);
+    PGO_LOCAL(pgo_pids, threads);
+    for (; threads.len < 2; serve(&fixture)) {
+        threads.len = 0;
+        pgo_proc_list(fixture.child, "task", &threads);
+    }
+    pid_t other = threads.at[1];
+    g_assert_true(pgo_hold_request(&fixture.holds, other));
+    g_assert_cmpint(write(fixture.ours, "", 1), ==, 1);
+    for (struct pgo_thread_state state; pgo_proc_state(other, &state) && !state.has_ended;)
+        serve(&fixture);
+
+    g_assert_false(pgo_hold_request(&fixture.holds, fixture.child));
+    g_assert_cmpint(errno, ==, EAGAIN);
+    g_assert_cmpint(waitpid(other, NULL, __WALL), ==, other);
+    finish(&fixture, WHOLE);
 }
 
 int main(int argc, char **argv) {
@@ -175,6 +215,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/hold/reception", test_reception);
     g_test_add_func("/hold/ignored-signal", test_ignored_signal);
     g_test_add_func("/hold/handled-signal", test_handled_signal);
-    g_test_add_func("/hold/cut-short", test_cut_short);
+    g_test_add_func("/hold/job-control", test_job_control);
+    g_test_add_func("/hold/exec-beside-a-held-thread", test_exec_beside_a_held_thread);
     return g_test_run();
 }
