@@ -91,7 +91,6 @@ void pgo_relay_release_pipes(int first_kept, int last_kept) {
 }
 
 void pgo_relay_restore_signals(const struct pgo_relay *relay) {
-    signal(SIGXFSZ, SIG_DFL); /* pgokit ignores it for its own files */
     signal(SIGCHLD, relay->ignores_children ? SIG_IGN : SIG_DFL);
     sigprocmask(SIG_SETMASK, &relay->mask, NULL);
 }

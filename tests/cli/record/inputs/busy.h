@@ -11,7 +11,7 @@ static inline long cpu_milliseconds(void) {
 
 /* Defines a function with a hot loop of its own. */
 #define BUSY(name)                                                                    \
-    __attribute__((noinline)) static void name(long milliseconds) {                          \
+    __attribute__((noinline)) static void name(long milliseconds) {                   \
         for (long end = cpu_milliseconds() + milliseconds; cpu_milliseconds() < end;) \
             for (volatile int i = 0; i < 100000; i++) {                               \
             }                                                                         \
