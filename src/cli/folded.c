@@ -25,7 +25,7 @@ void pgo_folded_print(const struct pgo_profile *profile, struct pgo_label_style 
     PGO_PUSH(ends, 0);
     for (const struct pgo_stack *stack = &stacks.root; (stack = pgo_stack_next(stack));) {
         ends.len = stack->depth;
-        line.len = MIN(line.len, ends.at[ends.len - 1]);
+        line.len = line.at ? ends.at[ends.len - 1] : 0;
         pgo_buffer_string(&line, stack->depth > 1 ? ";" : "");
         pgo_buffer_string(&line, frame_label(labels, stack->name, style));
         PGO_PUSH(ends, line.len);

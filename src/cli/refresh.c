@@ -69,6 +69,12 @@ static json_t *json_report(const struct request *request, const struct pgo_refre
                            pgo_matching_json(&request->matching, &request->ranking, refreshed));
 }
 
+static void print_left_out(uint64_t records, const char *reason) {
+    if (records)
+        fprintf(stderr, "pgokit: left out %s record%s: %s\n", pgo_grouped(records).text, pgo_plural(records),
+                reason);
+}
+
 static struct pgo_error *refresh_samples(struct pgo_cli *cli, const struct request *request,
                                          struct pgo_operand *input, const struct pgo_format *format) {
     PGO_OWNED(pgo_profile) *profile = NULL;
@@ -77,12 +83,15 @@ static struct pgo_error *refresh_samples(struct pgo_cli *cli, const struct reque
     PGO_GUARD(pgo_refreshed_deinit) struct pgo_refreshed refreshed = {0};
     PGO_TRY(pgo_matching_run(&request->matching, cli, profile, &refreshed));
     PGO_TRY(check_any_kept(cli->operands[0], &refreshed.account));
+    struct pgo_write_report written = {0};
     const struct pgo_write_options how = {.parallel = cli->parallel,
+                                          .report = &written,
                                           .lossy = request->lossy,
                                           .md5 = refreshed.had_hashed_names && format == &pgo_format_llvm};
     PGO_TRY(pgo_profile_write(refreshed.profile, format, &how, request->output));
 
     pgo_cli_end_progress(cli);
+    print_left_out(written.namesakes.functions, "GCC before 16 cannot tell functions of one name apart");
     pgo_conflicts_print(&profile->conflicts);
     pgo_conflicts_print(&refreshed.profile->conflicts);
     if (cli->json)
@@ -90,12 +99,6 @@ static struct pgo_error *refresh_samples(struct pgo_cli *cli, const struct reque
     else
         pgo_matching_print(&request->matching, &request->ranking, &refreshed, report_stream(request));
     return NULL;
-}
-
-static void print_left_out(uint64_t records, const char *reason) {
-    if (records)
-        fprintf(stderr, "pgokit: left out %s record%s: %s\n", pgo_grouped(records).text, pgo_plural(records),
-                reason);
 }
 
 static void report_bolt(const struct pgo_cli *cli, const struct request *request,

@@ -3,7 +3,6 @@
 import os
 import subprocess
 from pathlib import Path
-from subprocess import DEVNULL
 
 import lit.formats
 
@@ -32,8 +31,5 @@ config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "exit
 
 # rustup's stand-in for rustc finds the toolchain through these.
 config.environment.update({name: os.environ[name] for name in ("HOME", "RUSTUP_HOME") if name in os.environ})
-if (
-    subprocess.call("rustc --version", shell=True, env=config.environment, stdout=DEVNULL, stderr=DEVNULL)
-    == 0
-):
+if subprocess.run("rustc --version", shell=True, env=config.environment, capture_output=True).returncode == 0:
     config.available_features.add("rustc")
