@@ -5,7 +5,6 @@ change to the recorder, delete `*.recorded.*` there.
 """
 
 import json
-import re
 import resource
 import statistics
 import time
@@ -14,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from bench.bolt import taken_branches
 from bench.harness import CORPUS, LLVM, PGOKIT, ROOT, Command, Row, corpus_file, measure, run, scratch_folder
 
 PROGRAMS = ["sqlite-3.49", "duktape", "json"]
@@ -62,10 +62,10 @@ def rows(runs: int) -> Iterator[Row]:
 
 def slowdown(binary: Path, folder: Path) -> str:
     """The median and quartiles over pairs of runs: a few percent drown in the drift between longer ones."""
-    bare = workload(binary, 1)
+    bare = workload(binary, 0.5)
     recorded: Command = [PGOKIT, "record", "-o", folder / "short.data", "--", *bare]
     low, median, high = statistics.quantiles(
-        100 * (seconds_of(recorded) / seconds_of(bare) - 1) for _ in range(7)
+        100 * (seconds_of(recorded) / seconds_of(bare) - 1) for _ in range(41)
     )
     return f"{median:.1f}% ({low:.1f} to {high:.1f})"
 
@@ -132,13 +132,6 @@ def builds_of(program: str) -> list[Path]:
     ]
 
 
-def taken_branches(binary: Path) -> int:
-    """In proportion to them. Unlike a time, it is the same in every run."""
-    with scratch_folder() as folder:
-        run([ROOT / "tools/lbrsim", "-o", folder / "perf.data", "--", binary, TIMING_SEED, "1"])
-        return (folder / "perf.data").stat().st_size
-
-
 def gains(program: str) -> str:
     plain, instrumented, *sampled = builds = builds_of(program)
     arguments = f"{TIMING_SEED} {rounds_for(plain, 0.05)}"
@@ -150,29 +143,6 @@ def gains(program: str) -> str:
         cells += [speed_ups[ideal.name], speed_ups[ours.name]]
         cells.append(f"{(before - taken_branches(ours)) / (before - taken_branches(ideal)):.1%}")
     return f"| {' | '.join(cells)} |"
-
-
-def context_shares(binary: Path, recording: Path) -> dict[str, float]:
-    """Hottest first."""
-    options = ["--keep-cold-contexts", "--flat-contexts", "-f", "llvm-text", "-o", "-"]
-    text = run([PGOKIT, "gen", recording, "-b", binary, *options]).decode()
-    totals = [
-        (int(total), context) for context, total in re.findall(r"^\[(.*)\]:(\d+):\d+$", text, re.MULTILINE)
-    ]
-    samples = sum(total for total, _ in totals)
-    return {context: total / samples for total, context in sorted(totals, reverse=True)}
-
-
-def contexts(program: str) -> str:
-    binary = corpus_file(f"{program}.probe")
-    ideal = context_shares(binary, corpus_file(f"{program}.probe.data"))
-    with scratch_folder() as folder:
-        record(folder / "perf.data", workload(binary, 3), "-g", "--rate=1000000")
-        ours = context_shares(binary, folder / "perf.data")
-    overlap = sum(min(share, ours.get(context, 0)) for context, share in ideal.items())
-    known = sum(share for context, share in ours.items() if context in ideal)
-    hottest = len(set(list(ideal)[:100]) & set(list(ours)[:100]))
-    return f"| {program} | {overlap:.1%} | {hottest} | {known:.1%} |"
 
 
 def table_head(*columns: str) -> str:
@@ -195,7 +165,3 @@ def appendix() -> Iterator[str]:
         "Instrumented PGO", "Clang: ideal LBR", *against_ideal, "BOLT: ideal LBR", *against_ideal
     )
     yield from map(gains, PROGRAMS)
-    yield table_head(
-        "Contexts of -g: overlap", "Shared of the hottest 100", "Samples in contexts that lbrsim has"
-    )
-    yield from map(contexts, PROGRAMS)

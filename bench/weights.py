@@ -92,7 +92,7 @@ def gains() -> Iterator[str]:
     yield "\n| Speed-up over -O2 | `-fprofile-sample-use` | `annotate` |\n|---|--:|--:|"
     for build in BUILDS:
         programs = [corpus_file(f"{build}{suffix}") for suffix in ("", ".use", ".annotated")]
-        lines = run([ROOT / "tools/gain", "25", "2 3", *programs]).decode().splitlines()
+        lines = run([ROOT / "tools/gain", "100", "2 1", *programs]).decode().splitlines()
         yield f"| {build} | {' | '.join(line.partition(' ')[2] for line in lines)} |"
 
 
