@@ -47,7 +47,7 @@ APART long mostly_slow(long x) {
 
 APART long guarded(Wide &wide, long x) {
     try {
-        wide = steps[x % 7 == 0](wide, x);
+        wide = steps[x % 3 == 0](wide, x);
         return wide.parts[1];
     } catch (const std::range_error &) {
         return -1;
