@@ -45,11 +45,6 @@ bool pgo_ir_is_assembly(pgo_ir_value function) {
     return true;
 }
 
-bool pgo_ir_is_exported(pgo_ir_value function) {
-    LLVMLinkage linkage = LLVMGetLinkage(function);
-    return linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage;
-}
-
 bool pgo_ir_trusts_samples(pgo_ir_value function) {
     return pgo_ir_function_setting(function, "profile-sample-accurate");
 }

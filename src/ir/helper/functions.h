@@ -21,9 +21,6 @@ bool pgo_ir_is_constructor(const struct pgo_ir_unit *unit, pgo_ir_value function
 /* Whether it is naked, and all inline assembly. */
 bool pgo_ir_is_assembly(pgo_ir_value function);
 
-/* Whether other modules can call it. */
-bool pgo_ir_is_exported(pgo_ir_value function);
-
 /* What the front end has asked of a sample loader. */
 bool pgo_ir_trusts_samples(pgo_ir_value function); /* it is cold if it has none */
 bool pgo_ir_sheds_suffixes(pgo_ir_value function); /* a profile may have its name up to the first dot */
