@@ -29,6 +29,7 @@ void pgo_arena_reset(struct pgo_arena *arena) {
     free_blocks(g_steal_pointer(&arena->blocks->older));
     arena->next = arena->blocks->bytes;
     arena->room = arena->blocks->size;
+    PGO_POISON(arena->next, arena->room);
 }
 
 void pgo_arena_adopt(struct pgo_arena *arena, struct pgo_arena *from) {
@@ -49,4 +50,5 @@ void pgo_arena_grow(struct pgo_arena *arena, size_t size) {
     block->older = arena->blocks;
     block->size = block_size;
     *arena = (struct pgo_arena){.next = block->bytes, .room = block_size, .blocks = block};
+    PGO_POISON(arena->next, arena->room);
 }

@@ -2,6 +2,8 @@
  * A zeroed arena is empty and ready. */
 #pragma once
 
+#include "base/poison.h"
+
 #include <stddef.h>
 #include <string.h>
 
@@ -24,12 +26,13 @@ void pgo_arena_grow(struct pgo_arena *arena, size_t size);
 
 /* Uninitialised memory, aligned to 8 bytes. */
 static inline void *pgo_arena_alloc(struct pgo_arena *arena, size_t size) {
-    size = (size + 7) & ~(size_t)7;
-    if (size >= arena->room)
-        pgo_arena_grow(arena, size);
+    size_t padded = (size + PGO_REDZONE_SIZE + 7) & ~(size_t)7;
+    if (padded >= arena->room)
+        pgo_arena_grow(arena, padded);
     char *part = arena->next;
-    arena->next += size;
-    arena->room -= size;
+    arena->next += padded;
+    arena->room -= padded;
+    PGO_UNPOISON(part, size);
     return part;
 }
 

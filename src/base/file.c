@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/poison.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,6 +11,11 @@
 
 #define ROOM_REMEDY "set TMPDIR to a folder with room for it, or save the input to a file and name that"
 
+/* What the last page of the mapping holds beyond the file. */
+static size_t slack_of(const struct pgo_file *file) {
+    return -file->size % getpagesize();
+}
+
 static struct pgo_error *map_descriptor(struct pgo_file *file, int fd) {
     g_autoptr(GError) failure = NULL;
     file->mapping = g_mapped_file_new_from_fd(fd, FALSE, &failure);
@@ -16,6 +23,7 @@ static struct pgo_error *map_descriptor(struct pgo_file *file, int fd) {
         return pgo_error_create("%s: %s", file->path, failure->message);
     file->size = g_mapped_file_get_length(file->mapping);
     file->bytes = (const uint8_t *)(file->size ? g_mapped_file_get_contents(file->mapping) : "");
+    PGO_POISON(file->bytes + file->size, slack_of(file));
     return NULL;
 }
 
@@ -65,6 +73,8 @@ struct pgo_error *pgo_file_init(struct pgo_file *file, const char *path) {
 }
 
 void pgo_file_deinit(struct pgo_file *file) {
+    if (file->mapping)
+        PGO_UNPOISON(file->bytes + file->size, slack_of(file));
     g_clear_pointer(&file->mapping, g_mapped_file_unref);
     g_clear_pointer(&file->path, g_free);
 }
