@@ -12,3 +12,7 @@ void *pgo_vector_grow(struct pgo_arena *arena, void *items, size_t item_size, si
     void *grown = pgo_arena_alloc(arena, *capacity * item_size);
     return old_size ? memcpy(grown, items, old_size) : grown;
 }
+
+uint32_t *pgo_no_indices(size_t count) {
+    return memset(g_new(uint32_t, MAX(count, 1)), 0xff, count * sizeof(uint32_t));
+}

@@ -20,6 +20,9 @@
 void *pgo_vector_grow(struct pgo_arena *arena, void *items, size_t item_size, size_t wanted,
                       uint32_t *capacity) __attribute__((returns_nonnull));
 
+/* A heap array of indices that are all UINT32_MAX, which stands for none. The caller frees it. */
+uint32_t *pgo_no_indices(size_t count) __attribute__((returns_nonnull));
+
 #define PGO_RESERVE_IN(arena, vector, wanted)                                                               \
     ((wanted) > (vector).capacity                                                                           \
          ? (void)((vector).at =                                                                             \
@@ -68,6 +71,21 @@ void *pgo_vector_grow(struct pgo_arena *arena, void *items, size_t item_size, si
             span_ = half_;                                       \
         }                                                        \
         low_;                                                    \
+    })
+
+/* The first item for which `order`, an expression in `item` that rises through zero, is zero; or NULL. */
+#define PGO_FIND(item, vector, order)                                           \
+    ({                                                                          \
+        uint32_t index_ = PGO_PARTITION_POINT(item, vector, (order) < 0);       \
+        __auto_type item = index_ < (vector).len ? &(vector).at[index_] : NULL; \
+        item && (order) == 0 ? item : NULL;                                     \
+    })
+
+/* The last of the leading items for which `is_before` holds, or NULL. */
+#define PGO_FIND_LAST(item, vector, is_before)                          \
+    ({                                                                  \
+        uint32_t count_ = PGO_PARTITION_POINT(item, vector, is_before); \
+        count_ ? &(vector).at[count_ - 1] : NULL;                       \
     })
 
 /* Keeps the items for which `keep`, an expression in `item`, holds. */
