@@ -4,6 +4,7 @@
 #   make test     run the tests, as released and again under the sanitizers
 #   make demo     profile an example program, rebuild it and measure the gain
 #   make bench    time pgokit beside its peers; ONLY=gen picks subjects, RUNS=5 the repetitions
+#   make fuzz     fuzz each reader for ten minutes; ONLY=afdo picks targets, DURATION=60 the seconds
 #   make lint     check layout, lint rules, types and the layering of src/
 #   make format   lay out the C and the Python
 #   make clean    remove build/
@@ -12,9 +13,10 @@ BUILD := build
 CONFIGURE := cmake -G Ninja --log-level=WARNING
 RELEASE := -B $(BUILD) -DCMAKE_BUILD_TYPE=Release
 SANITIZE := -B $(BUILD)/sanitize -DCMAKE_BUILD_TYPE=Debug -DPGOKIT_SANITIZE=ON
+FUZZ := -B $(BUILD)/fuzz -DCMAKE_BUILD_TYPE=Debug -DPGOKIT_FUZZ=ON -DCMAKE_C_COMPILER=clang-22
 CTEST := ctest --output-on-failure --no-tests=error
 
-.PHONY: all test demo bench lint format clean
+.PHONY: all test demo bench fuzz lint format clean
 # The targets share one build folder and apt's lock; Ninja brings the parallelism.
 .NOTPARALLEL:
 
@@ -39,6 +41,12 @@ demo: all
 bench: all
 	@scripts/install-packages bench
 	@PGOKIT=$(BUILD)/pgokit python3 -m bench $(if $(RUNS),--runs $(RUNS)) $(ONLY)
+
+fuzz: all
+	@scripts/install-packages test fuzz
+	$(CONFIGURE) $(FUZZ)
+	cmake --build $(BUILD)/fuzz --target fuzzers
+	@fuzz/run $(BUILD) $(or $(DURATION),600) $(ONLY)
 
 lint:
 	@scripts/install-packages build lint
