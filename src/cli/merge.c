@@ -1,22 +1,29 @@
-#include "cli/merge.h"
-
-#include "cli/label.h"
+#include "merge/merge.h"
+#include "cli/conflicts.h"
 #include "cli/operand.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+
+/* The options that only a compiler's profile can follow, as typed. */
+struct samples_options {
+    char *remapping, *function, *no_function, *symbol_list, *layout;
+    char *size_limit, *cold_frames, *cold_count, *cold_cutoff, *gcc_version;
+    gboolean md5, compress, split, partial, flow_sensitive, drop_symbols, merge_cold, trim_cold,
+        duplicate_into_base;
+};
 
 /* The command line, as typed. */
 struct options {
     char *output, *format, *failure_mode;
     char **weighted, **lists;
     gboolean text, binary, extbinary, in_place, lossy, dump_inputs, ignored;
-    struct pgo_samples_options samples;
+    struct samples_options samples;
     const char *samples_option; /* one of those that was given */
 };
 
 static void options_deinit(struct options *o) {
-    const struct pgo_samples_options *s = &o->samples;
+    const struct samples_options *s = &o->samples;
     PGO_FREE_STRINGS(o->output, o->format, o->failure_mode, s->remapping, s->function, s->no_function,
                      s->symbol_list, s->layout, s->size_limit, s->cold_frames, s->cold_count, s->cold_cutoff,
                      s->gcc_version);
@@ -110,87 +117,147 @@ static struct pgo_error *list_inputs(const struct pgo_cli *cli, const struct opt
     return inputs->len ? NULL : pgo_cli_misuse(cli, "there is no profile to merge");
 }
 
+/* The options, checked. */
+struct plan {
+    struct pgo_merge_options merge;
+    struct pgo_sample_edits edits;
+    uint64_t cold_count, cold_cutoff;
+};
+
+static struct pgo_error *plan_edits(const struct pgo_cli *cli, const struct samples_options *o,
+                                    struct plan *plan) {
+    if (o->layout && !g_strv_contains((const char *[]){"nest", "flat", NULL}, o->layout))
+        return pgo_cli_misuse(cli, "--convert-sample-profile-layout takes nest or flat, not `%s`", o->layout);
+    struct pgo_sample_edits *edits = &plan->edits;
+    *edits = (struct pgo_sample_edits){
+        .remapping = o->remapping,
+        .merge_cold = o->merge_cold,
+        .trim_cold = o->trim_cold,
+        .cold_count = o->cold_count ? &plan->cold_count : NULL,
+        .cold_cutoff = o->cold_cutoff ? &plan->cold_cutoff : NULL,
+        .duplicate_into_base = o->duplicate_into_base,
+        .keep = o->function,
+        .remove = o->no_function,
+        .partial = o->partial,
+        .flow_sensitive = o->flow_sensitive,
+        .drop_symbols = o->drop_symbols,
+        .symbol_list = o->symbol_list,
+        .md5 = o->md5,
+        .compress = o->compress,
+        .split = o->split,
+    };
+    if (o->layout)
+        edits->layout = strcmp(o->layout, "nest") == 0 ? PGO_LAYOUT_NEST : PGO_LAYOUT_FLAT;
+    PGO_TRY(pgo_cli_number(cli, "output-size-limit", o->size_limit, 0, UINT64_MAX, &edits->size_limit));
+    PGO_TRY(pgo_cli_number(cli, "sample-frame-depth-for-cold-context", o->cold_frames, 1, UINT32_MAX,
+                           &edits->cold_frames));
+    PGO_TRY(pgo_cli_number(cli, "profile-summary-cutoff-cold", o->cold_cutoff, 0, PGO_COLD_CUTOFF,
+                           &plan->cold_cutoff));
+    PGO_TRY(
+        pgo_cli_number(cli, "profile-summary-cold-count", o->cold_count, 0, UINT64_MAX, &plan->cold_count));
+    return pgo_cli_number(cli, "gcc-version", o->gcc_version, PGO_GCC_MIN_RELEASE, PGO_GCC_MAX_RELEASE,
+                          &edits->gcc_release);
+}
+
 static struct pgo_error *choose_format(const struct pgo_cli *cli, const struct options *o,
-                                       struct pgo_merge *merge) {
+                                       const struct pgo_format **format) {
     if ((o->format != NULL) + o->text + o->binary + o->extbinary > 1)
         return pgo_cli_misuse(cli, "give only one of -f, --text, --binary and --extbinary");
-    const char *name = o->format;
-    if (o->text)
-        name = "llvm-text";
+    if (o->format)
+        PGO_TRY(pgo_format_named(o->format, format));
+    else if (o->text)
+        *format = &pgo_format_llvm_text;
     else if (o->binary)
-        name = "llvm-binary";
-    else if (!name && !o->extbinary && o->samples.gcc_version)
-        name = "gcc";
-    else if (o->extbinary || (!name && (o->samples.md5 || o->samples.compress || o->samples.partial ||
-                                        o->samples.flow_sensitive || o->samples.symbol_list)))
-        name = "llvm";
-    if (name)
-        PGO_TRY(pgo_format_named(name, &merge->format));
-    if (o->samples.gcc_version && merge->format != &pgo_format_gcc)
+        *format = &pgo_format_llvm_binary;
+    else if (o->extbinary)
+        *format = &pgo_format_llvm;
+    if (o->samples.gcc_version && *format && *format != &pgo_format_gcc)
         return pgo_cli_misuse(cli, "--gcc-version goes only with -f gcc");
-    merge->output = !o->output && merge->format == &pgo_format_llvm_text ? "-" : o->output;
-    return pgo_cli_check_output(cli, merge->output, NULL);
-}
-
-/* An input that is named may be a running total. But run twice, `merge hosts -o hosts/all` would count
- * everything twice. */
-static struct pgo_error *protect_inputs(const struct options *o, struct pgo_merge *merge) {
-    PGO_FOREACH (input, merge->inputs) {
-        if (!pgo_same_file(merge->output, input->path))
-            continue;
-        if (input->is_from_folder && !o->in_place)
-            return pgo_error_advise(
-                pgo_error_create("%s: the output lies in a folder of inputs, and would be added to itself",
-                                 merge->output),
-                "write elsewhere, or pass --in-place if it is a running total");
-        merge->replaces_input = input->is_required = true;
-    }
-    bool is_list = (o->samples.remapping && pgo_same_file(merge->output, o->samples.remapping)) ||
-                   (o->samples.symbol_list && pgo_same_file(merge->output, o->samples.symbol_list));
-    for (char **list = o->lists; list && *list; list++)
-        is_list |= pgo_same_file(merge->output, *list);
-    if (is_list)
-        return pgo_error_advise(
-            pgo_error_create("%s: the output is also a list that this merge reads", merge->output),
-            "write elsewhere");
     return NULL;
 }
 
-static struct pgo_error *plan(const struct pgo_cli *cli, const struct options *o, struct pgo_merge *merge) {
-    PGO_TRY(choose_format(cli, o, merge));
-    PGO_TRY(protect_inputs(o, merge));
+/* It may replace a profile that it sums, but none of its lists. */
+static struct pgo_error *check_output(const struct pgo_cli *cli, const struct options *o,
+                                      const char *output) {
+    PGO_TRY(pgo_cli_check_output(cli, output, o->lists));
+    PGO_TRY(pgo_cli_check_output(cli, output, (char *[]){o->samples.remapping, NULL}));
+    return pgo_cli_check_output(cli, output, (char *[]){o->samples.symbol_list, NULL});
+}
+
+static struct pgo_error *make_plan(const struct pgo_cli *cli, const struct options *o, struct plan *plan) {
     if (o->failure_mode && !g_strv_contains((const char *[]){"any", "all", "warn", NULL}, o->failure_mode))
         return pgo_cli_misuse(cli, "--failure-mode takes any, all or warn, not `%s`", o->failure_mode);
-    merge->skip_bad = o->failure_mode && strcmp(o->failure_mode, "any") != 0;
-    merge->lossy = o->lossy || !merge->replaces_input;
-    merge->is_surprise = merge->replaces_input && merge->inputs.len > 1 && !o->in_place;
-    return NULL;
+    struct pgo_merge_options *merge = &plan->merge;
+    *merge = (struct pgo_merge_options){.parallel = cli->parallel,
+                                        .edits = o->samples_option ? &plan->edits : NULL,
+                                        .skip_bad = o->failure_mode && strcmp(o->failure_mode, "any") != 0,
+                                        .in_place = o->in_place,
+                                        .lossy = o->lossy};
+    PGO_TRY(choose_format(cli, o, &merge->format));
+    merge->output = !o->output && merge->format == &pgo_format_llvm_text ? "-" : o->output;
+    PGO_TRY(check_output(cli, o, merge->output));
+    return plan_edits(cli, &o->samples, plan);
 }
 
-void pgo_merge_print(const struct pgo_merge *merge, const struct pgo_merged *merged) {
-    if (merge->is_surprise)
+static void print_tally(struct pgo_tally tally, const char *noun, const char *reason) {
+    if (tally.functions)
+        fprintf(stderr, "pgokit: left out %s samples of %s %s%s: %s\n", pgo_grouped(tally.samples).text,
+                pgo_grouped(tally.functions).text, noun, pgo_plural(tally.functions), reason);
+}
+
+static void print_report(const struct pgo_merge_options *merge, uint32_t input_count,
+                         struct pgo_merge_report *report) {
+    if (report->replaced_input && input_count > 1 && !merge->in_place)
         fprintf(stderr, "pgokit: %s was also an input: the sum includes its earlier counts\n", merge->output);
-    PGO_FOREACH (error, merged->skipped)
+    PGO_FOREACH (error, report->skipped)
         fprintf(stderr, "pgokit: skipped %s\n", (*error)->message);
-    if (merged->not_in_format)
-        fprintf(stderr, "pgokit: left out %s: not part of the format\n", merged->not_in_format);
-    if (merged->saturated)
+    if (report->not_in_format)
+        fprintf(stderr, "pgokit: left out %s: not part of the format\n", report->not_in_format);
+    if (report->saturated_functions)
         fprintf(stderr, "pgokit: the total of %s function%s stopped at 2^64 - 1; use smaller weights\n",
-                pgo_grouped(merged->saturated).text, pgo_plural(merged->saturated));
+                pgo_grouped(report->saturated_functions).text, pgo_plural(report->saturated_functions));
+    pgo_conflicts_print(&report->conflicts);
+    print_tally(report->cold_contexts, "context", "cold");
+    print_tally(report->filtered, "function", "filtered by name");
+    print_tally(report->over_limit, "function", "over the size limit");
+    print_tally(report->namesakes, "function", "GCC before 16 cannot tell it from a hotter one of its name");
+    for (unsigned i = 0; i < report->warnings->len; i++)
+        fprintf(stderr, "pgokit: %s\n", (const char *)report->warnings->pdata[i]);
 }
 
-json_t *pgo_merge_json(const struct pgo_merge *merge, const struct pgo_merged *merged, json_t *left_out) {
+static json_t *json_left_out(struct pgo_merge_report *report) {
     json_t *skipped = json_array();
-    PGO_FOREACH (error, merged->skipped)
+    PGO_FOREACH (error, report->skipped)
         json_array_append_new(skipped, pgo_json_text((*error)->message));
-    left_out = pgo_json_extend(json_pack("{so}", "inputs", skipped), left_out);
+    json_t *left_out = json_pack("{so}", "inputs", skipped);
+    if (pgo_format_family(report->format) == PGO_FAMILY_SAMPLES)
+        pgo_json_extend(left_out, json_pack("{so so so so so}", "checksum_conflicts",
+                                            pgo_json_conflicts(&report->conflicts), "cold_contexts",
+                                            pgo_json_tally(report->cold_contexts), "filtered",
+                                            pgo_json_tally(report->filtered), "over_size_limit",
+                                            pgo_json_tally(report->over_limit), "namesakes",
+                                            pgo_json_tally(report->namesakes)));
     json_object_set_new(left_out, "not_in_format",
-                        merged->not_in_format ? pgo_json_text(merged->not_in_format) : json_null());
-    return json_pack("{so ss so so so so}", "output", pgo_json_text(merge->output), "format",
-                     pgo_format_name(merge->format), "inputs",
-                     pgo_json_count(merge->inputs.len - merged->skipped.len), "functions",
-                     pgo_json_count(merged->functions), "saturated_functions",
-                     pgo_json_count(merged->saturated), "left_out", left_out);
+                        report->not_in_format ? pgo_json_text(report->not_in_format) : json_null());
+    return left_out;
+}
+
+static json_t *json_report(const char *output, uint32_t input_count, struct pgo_merge_report *report) {
+    enum pgo_family family = pgo_format_family(report->format);
+    json_t *object =
+        json_pack("{so ss so}", "output", pgo_json_text(output), "format", pgo_format_name(report->format),
+                  "inputs", pgo_json_count(input_count - report->skipped.len));
+    if (family == PGO_FAMILY_COUNTS) {
+        json_object_set_new(object, "binaries", pgo_json_count(report->binaries));
+    } else {
+        json_object_set_new(object, "functions", pgo_json_count(report->functions));
+        json_object_set_new(object, "saturated_functions", pgo_json_count(report->saturated_functions));
+    }
+    json_t *warnings = json_array();
+    for (unsigned i = 0; i < report->warnings->len; i++)
+        json_array_append_new(warnings, pgo_json_text(report->warnings->pdata[i]));
+    return pgo_json_extend(object,
+                           json_pack("{so so}", "left_out", json_left_out(report), "warnings", warnings));
 }
 
 static void print_inputs(const struct pgo_cli *cli, pgo_inputs inputs) {
@@ -206,30 +273,29 @@ static void print_inputs(const struct pgo_cli *cli, pgo_inputs inputs) {
         pgo_json_print(list);
 }
 
-static void merge_deinit(struct pgo_merge *merge) {
-    pgo_inputs_deinit(&merge->inputs);
-}
-
 static struct pgo_error *run(struct pgo_cli *cli) {
-    static struct pgo_error *(*const by_family[PGO_FAMILIES])(struct pgo_merge *) = {
-        [PGO_FAMILY_SAMPLES] = pgo_merge_samples,
-        [PGO_FAMILY_BOLT] = pgo_merge_bolt,
-        [PGO_FAMILY_COUNTS] = pgo_merge_counts};
     PGO_GUARD(options_deinit) struct options options = {0};
-    PGO_OWNED(pgo_names) *names = pgo_names_create();
-    PGO_GUARD(merge_deinit)
-    struct pgo_merge merge = {.cli = cli, .names = names, .samples = &options.samples};
     PGO_TRY(parse_options(cli, &options));
-    PGO_TRY(list_inputs(cli, &options, &merge.inputs));
+    PGO_GUARD(pgo_inputs_deinit) pgo_inputs inputs = {0};
+    PGO_TRY(list_inputs(cli, &options, &inputs));
     if (options.dump_inputs) {
-        print_inputs(cli, merge.inputs);
+        print_inputs(cli, inputs);
         return NULL;
     }
-    PGO_TRY(plan(cli, &options, &merge));
-    enum pgo_family family = pgo_inputs_family(merge.inputs);
-    PGO_TRY(pgo_family_check_option(cli, family, PGO_FAMILY_SAMPLES, options.samples_option));
-    PGO_TRY(pgo_family_check_output(family, merge.format));
-    return by_family[family](&merge);
+    struct plan plan = {0};
+    PGO_TRY(make_plan(cli, &options, &plan));
+    PGO_TRY(
+        pgo_family_check_option(cli, pgo_inputs_family(inputs), PGO_FAMILY_SAMPLES, options.samples_option));
+
+    PGO_OWNED(pgo_names) *names = pgo_names_create();
+    PGO_GUARD(pgo_merge_report_deinit) struct pgo_merge_report report = {0};
+    PGO_TRY(pgo_merge(names, inputs, &plan.merge, &report));
+    pgo_cli_end_progress(cli);
+    if (cli->json)
+        pgo_json_print(json_report(plan.merge.output, inputs.len, &report));
+    else
+        print_report(&plan.merge, inputs.len, &report);
+    return NULL;
 }
 
 const struct pgo_command pgo_merge_command = {

@@ -1,9 +1,5 @@
 #include "cli/operand.h"
 
-#include "format/fold.h"
-
-#define GEN_REMEDY "`pgokit gen` makes each kind of profile from recordings or counts"
-
 struct pgo_error *pgo_operand_init(struct pgo_operand *operand, struct pgo_names *names, const char *path) {
     operand->names = names;
     PGO_TRY(pgo_file_init(&operand->file, path));
@@ -17,9 +13,7 @@ void pgo_operand_deinit(struct pgo_operand *operand) {
 }
 
 struct pgo_error *pgo_operand_refuse(const struct pgo_cli *cli, const struct pgo_operand *operand) {
-    return pgo_error_advise(pgo_error_create("%s: it holds %s, which %s does not take", operand->file.path,
-                                             pgo_family_describe(operand->family), cli->command->name),
-                            GEN_REMEDY);
+    return pgo_family_refuse(operand->file.path, operand->family, cli->command->name);
 }
 
 const char *pgo_option_given(const GOptionEntry *options, const void *values, size_t size) {
@@ -39,13 +33,4 @@ struct pgo_error *pgo_family_check_option(const struct pgo_cli *cli, enum pgo_fa
         return NULL;
     return pgo_cli_misuse(cli, "--%s is for %s, but the input holds %s", option, pgo_family_describe(wanted),
                           pgo_family_describe(family));
-}
-
-struct pgo_error *pgo_family_check_output(enum pgo_family family, const struct pgo_format *format) {
-    if (!format || pgo_format_family(format) == family)
-        return NULL;
-    return pgo_error_advise(
-        pgo_error_create("the format %s is for %s, but the input holds %s", pgo_format_name(format),
-                         pgo_family_describe(pgo_format_family(format)), pgo_family_describe(family)),
-        GEN_REMEDY);
 }

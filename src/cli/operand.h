@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "format/format.h"
+#include "format/kinds.h"
 
 struct pgo_operand {
     struct pgo_file file;
@@ -27,6 +27,3 @@ const char *pgo_option_given(const GOptionEntry *options, const void *values, si
 /* An error if `option`, which may be NULL and is only for the family `wanted`, was given for another. */
 struct pgo_error *pgo_family_check_option(const struct pgo_cli *cli, enum pgo_family family,
                                           enum pgo_family wanted, const char *option);
-
-/* An error if `format`, which may be NULL, cannot hold a profile of the family. */
-struct pgo_error *pgo_family_check_output(enum pgo_family family, const struct pgo_format *format);

@@ -1,63 +1,8 @@
 #include "cli/pair.h"
 
-#include "format/bolt.h"
-#include "format/bolt_sum.h"
-#include "format/reader.h"
-#include "format/sum.h"
-#include "profile/bolt_view.h"
-#include "profile/rename.h"
-
-static struct pgo_error *read_side(struct pgo_pair *pair, enum pgo_side side, const struct pgo_cli *cli,
-                                   struct pgo_names *names) {
-    PGO_GUARD(pgo_operand_deinit) struct pgo_operand input = {0};
-    PGO_TRY(pgo_operand_init(&input, names, pair->paths[side]));
-    pair->formats[side] = input.format;
-    if (input.family == PGO_FAMILY_SAMPLES)
-        return pgo_profile_read_file(names, &input.file, &cli->parallel, NULL, &pair->profiles[side]);
-    if (input.family != PGO_FAMILY_BOLT)
-        return pgo_operand_refuse(cli, &input);
-    PGO_TRY(pgo_bolt_read(names, &input.file, &pair->for_bolt[side]));
-    pair->profiles[side] = pgo_bolt_view(pair->for_bolt[side]);
-    return NULL;
-}
-
 struct pgo_error *pgo_pair_init(struct pgo_pair *pair, const struct pgo_cli *cli, struct pgo_names *names) {
-    const char *test = pair->paths[PGO_TEST] = cli->operands[cli->operand_count - 1];
-    if (cli->operand_count == 1)
-        return read_side(pair, PGO_TEST, cli, names);
-    const char *base = pair->paths[PGO_BASE] = cli->operands[0];
-    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++)
-        PGO_TRY(read_side(pair, side, cli, names));
-
-    struct pgo_bolt_profile *const *for_bolt = pair->for_bolt;
-    if (for_bolt[PGO_BASE] && for_bolt[PGO_TEST])
-        return pgo_bolt_check_comparable(&for_bolt[PGO_BASE]->header, base, &for_bolt[PGO_TEST]->header,
-                                         test);
-    if (for_bolt[PGO_BASE] || for_bolt[PGO_TEST])
-        return pgo_mismatch("counts machine code, for BOLT", for_bolt[PGO_BASE], base, test,
-                            "compare two profiles for the same tool");
-    pgo_profile_recover_names(pair->profiles[PGO_BASE], pair->profiles[PGO_TEST]);
-    pgo_profile_recover_names(pair->profiles[PGO_TEST], pair->profiles[PGO_BASE]);
-    return pgo_traits_check_comparable(pair->profiles[PGO_BASE]->traits, base,
-                                       pair->profiles[PGO_TEST]->traits, test);
-}
-
-void pgo_pair_deinit(struct pgo_pair *pair) {
-    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++) {
-        pgo_profile_destroy(pair->profiles[side]);
-        pgo_bolt_profile_destroy(pair->for_bolt[side]);
-    }
-}
-
-struct pgo_error *pgo_pair_compare(const struct pgo_pair *pair, const struct pgo_parallel *parallel,
-                                   struct pgo_overlap *ret) {
-    pgo_overlap_init(ret, pair->profiles[PGO_BASE], pair->profiles[PGO_TEST], parallel);
-    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++)
-        if (ret->counts.samples[side] == 0)
-            return pgo_error_advise(
-                pgo_error_create("%s: the profile has no samples to compare", pair->paths[side]),
-                "record a run in which the program does work");
-    return NULL;
+    return pgo_pair_read(pair, names, cli->operand_count > 1 ? cli->operands[0] : NULL,
+                         cli->operands[cli->operand_count - 1], &cli->parallel);
 }
 
 /* JSON */

@@ -1,31 +1,12 @@
-/* The operands of `diff` and `report`, in the terms in which they are compared. */
+/* The operands of `diff` and `report`, and their comparison as JSON. */
 #pragma once
 
 #include "cli/operand.h"
 #include "cli/ranking.h"
-#include "profile/bolt.h"
-#include "profile/overlap.h"
+#include "format/pair.h"
 
-struct pgo_pair {
-    const char *paths[PGO_SIDES]; /* borrowed */
-    const struct pgo_format *formats[PGO_SIDES];
-    struct pgo_profile *profiles[PGO_SIDES];
-    struct pgo_bolt_profile *for_bolt[PGO_SIDES]; /* what those are views of, if anything */
-};
-
-/* Reads two operands, and fails unless they are comparable; or one, as PGO_TEST.
- * `pair` starts zeroed, and needs pgo_pair_deinit() even after a failure. */
+/* pgo_pair_read() on the command's one or two operands. */
 struct pgo_error *pgo_pair_init(struct pgo_pair *pair, const struct pgo_cli *cli, struct pgo_names *names);
-void pgo_pair_deinit(struct pgo_pair *pair);
-
-/* Fails if a side has no samples. pgo_overlap_deinit() must follow in any case. */
-struct pgo_error *pgo_pair_compare(const struct pgo_pair *pair, const struct pgo_parallel *parallel,
-                                   struct pgo_overlap *ret);
-
-/* Equal shares of different totals may differ in their last bit. */
-static inline bool pgo_has_moved(const struct pgo_function_overlap *entry) {
-    return entry->moved > 1e-15;
-}
 
 json_t *pgo_pair_json(const struct pgo_pair *pair, const struct pgo_overlap *overlap,
                       const struct pgo_ranking *ranking);

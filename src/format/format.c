@@ -2,18 +2,18 @@
 #include "format/codec.h"
 
 /* LLVM's text comes last, because it has no magic number to be told by. */
-static const struct pgo_format *const formats[] = {
-    &pgo_format_llvm, &pgo_format_llvm_binary, &pgo_format_gcc,      &pgo_format_counts,
-    &pgo_format_bolt, &pgo_format_bolt_yaml,   &pgo_format_llvm_text};
+const struct pgo_format *const pgo_formats[] = {
+    &pgo_format_llvm, &pgo_format_llvm_binary, &pgo_format_gcc,       &pgo_format_counts,
+    &pgo_format_bolt, &pgo_format_bolt_yaml,   &pgo_format_llvm_text, NULL};
 
 struct pgo_error *pgo_format_named(const char *name, const struct pgo_format **ret) {
     g_autoptr(GString) known = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (strcmp(name, formats[i]->name) == 0) {
-            *ret = formats[i];
+    for (size_t i = 0; pgo_formats[i]; i++) {
+        if (strcmp(name, pgo_formats[i]->name) == 0) {
+            *ret = pgo_formats[i];
             return NULL;
         }
-        g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i]->name);
+        g_string_append_printf(known, "%s%s", i ? ", " : "", pgo_formats[i]->name);
     }
     return pgo_error_advise(pgo_error_create("there is no format `%s`", name), "use one of %s", known->str);
 }
@@ -38,9 +38,9 @@ struct pgo_error *pgo_format_of_file(const struct pgo_file *file, const struct p
                 pgo_error_create("%s: not a sample profile: it is %s", file->path, look_alikes[i].kind), "%s",
                 look_alikes[i].remedy);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (formats[i]->recognizes(file)) {
-            *ret = formats[i];
+    for (size_t i = 0; pgo_formats[i]; i++) {
+        if (pgo_formats[i]->recognizes(file)) {
+            *ret = pgo_formats[i];
             return NULL;
         }
     }

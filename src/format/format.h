@@ -28,6 +28,9 @@ enum pgo_family pgo_format_family(const struct pgo_format *format);
 extern const struct pgo_format pgo_format_llvm, pgo_format_llvm_text, pgo_format_llvm_binary, pgo_format_gcc;
 extern const struct pgo_format pgo_format_bolt, pgo_format_bolt_yaml, pgo_format_counts;
 
+/* All of them; it ends with NULL. */
+extern const struct pgo_format *const pgo_formats[];
+
 enum { PGO_GCC_MIN_RELEASE = 11, PGO_GCC_MAX_RELEASE = 99 };
 
 /* Each release of GCC reads only one version of .afdo: the value for a profile's `afdo_version`. */

@@ -43,8 +43,8 @@ enum pgo_family pgo_inputs_family(pgo_inputs inputs) {
     PGO_FOREACH (input, inputs) {
         const struct pgo_format *format = NULL;
         /* Whoever reads the input meets the error again. */
-        pgo_error_destroy(pgo_file_init(&input->file, input->path)
-                              ?: pgo_format_of_file(&input->file, &format));
+        struct pgo_error *error = input->file.path ? NULL : pgo_file_init(&input->file, input->path);
+        pgo_error_destroy(error || !input->file.bytes ? error : pgo_format_of_file(&input->file, &format));
         if (format)
             return pgo_format_family(format);
     }

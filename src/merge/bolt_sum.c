@@ -1,31 +1,18 @@
-#include "format/bolt_sum.h"
+#include "merge/bolt_sum.h"
 
 #include "format/bolt.h"
 
 enum difference { OTHER_BUILD, OTHER_EVENT, OTHER_PROBES, DIFFERENCES };
 
 struct job {
-    struct pgo_bolt_sum *sum;
+    struct pgo_bolt_profile *sum;
+    GPtrArray *warnings;
     struct pgo_names *names;
     const char *first_path;
     bool has_warned[DIFFERENCES];
     GHashTable *listed_ids; /* of the sum's functions */
     uint32_t last_id;       /* no function or call of the sum has a higher one */
 };
-
-struct pgo_error *pgo_bolt_check_comparable(const struct pgo_bolt_header *a, const char *a_path,
-                                            const struct pgo_bolt_header *b, const char *b_path) {
-    if (a->form != b->form)
-        return pgo_mismatch("counts YAML's blocks", a->form == PGO_BOLT_YAML, a_path, b_path,
-                            PGO_BOLT_CONVERSION_REMEDY);
-    if (a->has_branches != b->has_branches)
-        return pgo_mismatch("counts branches", a->has_branches, a_path, b_path,
-                            "keep apart the profiles of recordings with and without branch stacks");
-    if (a->is_dfs_order != b->is_dfs_order)
-        return pgo_mismatch("numbers its blocks depth-first", a->is_dfs_order, a_path, b_path,
-                            PGO_BOLT_CONVERSION_REMEDY);
-    return NULL;
-}
 
 /* Headers */
 
@@ -51,14 +38,14 @@ static void warn(struct job *job, enum difference difference, const char *path) 
                           "its counts were added, and its probes left out"},
     };
     if (!job->has_warned[difference])
-        g_ptr_array_add(job->sum->warnings, g_strdup_printf("%s %s %s: %s", path, words[difference][0],
-                                                            job->first_path, words[difference][1]));
+        g_ptr_array_add(job->warnings, g_strdup_printf("%s %s %s: %s", path, words[difference][0],
+                                                       job->first_path, words[difference][1]));
     job->has_warned[difference] = true;
 }
 
 static struct pgo_error *check_header(const struct job *job, const struct pgo_bolt_header *term,
                                       const char *path) {
-    const struct pgo_bolt_header *sum = &job->sum->profile->header;
+    const struct pgo_bolt_header *sum = &job->sum->header;
     PGO_TRY(pgo_bolt_check_comparable(sum, job->first_path, term, path));
     if (sum->is_translated != term->is_translated)
         return pgo_mismatch("comes from a binary that BOLT had rewritten", sum->is_translated,
@@ -71,8 +58,8 @@ static struct pgo_error *check_header(const struct job *job, const struct pgo_bo
 }
 
 static void add_header(struct job *job, const struct pgo_bolt_header *term, const char *path) {
-    struct pgo_arena *arena = &job->sum->profile->arena;
-    struct pgo_bolt_header *sum = &job->sum->profile->header;
+    struct pgo_arena *arena = &job->sum->arena;
+    struct pgo_bolt_header *sum = &job->sum->header;
     if (differ(sum->build_id, term->build_id))
         warn(job, OTHER_BUILD, path);
     if (events_differ(sum->events, term->events))
@@ -102,8 +89,7 @@ static void forget_probes(struct pgo_bolt_profile *term) {
 static struct pgo_error *check_code(const struct job *job, const struct pgo_bolt_profile *term,
                                     const char *path) {
     PGO_FOREACH (function, term->functions) {
-        const struct pgo_bolt_function *known =
-            pgo_bolt_profile_find(job->sum->profile, (*function)->name, true);
+        const struct pgo_bolt_function *known = pgo_bolt_profile_find(job->sum, (*function)->name, true);
         if (known && (known->hash != (*function)->hash || known->block_count != (*function)->block_count))
             return pgo_error_advise(
                 pgo_error_create(
@@ -124,13 +110,12 @@ static void note_ids(struct job *job, const struct pgo_bolt_function *function) 
 
 static bool numbers_alike(const struct job *job, const struct pgo_bolt_profile *term) {
     PGO_FOREACH (function, term->functions) {
-        const struct pgo_bolt_function *known =
-            pgo_bolt_profile_find(job->sum->profile, (*function)->name, true);
+        const struct pgo_bolt_function *known = pgo_bolt_profile_find(job->sum, (*function)->name, true);
         if (known ? known->id != (*function)->id
                   : g_hash_table_contains(job->listed_ids, GUINT_TO_POINTER((*function)->id)))
             return false;
     }
-    return !differ(job->sum->profile->header.build_id, term->header.build_id);
+    return !differ(job->sum->header.build_id, term->header.build_id);
 }
 
 /* Gives the term's functions the sum's ids, or unused ones. A callee that the term does not list becomes
@@ -138,8 +123,7 @@ static bool numbers_alike(const struct job *job, const struct pgo_bolt_profile *
 static void renumber(struct job *job, struct pgo_bolt_profile *term) {
     g_autoptr(GHashTable) new_ids = g_hash_table_new(NULL, NULL);
     PGO_FOREACH (function, term->functions) {
-        const struct pgo_bolt_function *known =
-            pgo_bolt_profile_find(job->sum->profile, (*function)->name, true);
+        const struct pgo_bolt_function *known = pgo_bolt_profile_find(job->sum, (*function)->name, true);
         uint32_t id = known ? known->id : ++job->last_id;
         if ((*function)->id)
             g_hash_table_insert(new_ids, GUINT_TO_POINTER((*function)->id), GUINT_TO_POINTER(id));
@@ -168,7 +152,7 @@ static void destroy_term(void *term) {
 }
 
 static void add_functions(struct job *job, const struct pgo_bolt_profile *term, uint64_t weight) {
-    struct pgo_bolt_profile *sum = job->sum->profile;
+    struct pgo_bolt_profile *sum = job->sum;
     PGO_FOREACH (item, term->functions) {
         const struct pgo_bolt_function *function = *item;
         struct pgo_bolt_function *same = pgo_bolt_profile_function(sum, function->name, function->is_symbol);
@@ -182,14 +166,14 @@ static void add_functions(struct job *job, const struct pgo_bolt_profile *term, 
 
 /* The first input becomes the sum, which saves a copy. Its weight is then that of adding it to itself. */
 static void start_with(struct job *job, const struct pgo_input *input, struct pgo_bolt_profile *term) {
-    job->sum->profile = term;
+    job->sum = term;
     job->first_path = input->path;
     add_functions(job, term, input->weight - 1);
 }
 
 static struct pgo_error *add_term(void *context, const struct pgo_input *input, void **item) {
     struct job *job = context;
-    struct pgo_bolt_profile *term = *item, *sum = job->sum->profile;
+    struct pgo_bolt_profile *term = *item, *sum = job->sum;
     if (!sum) {
         start_with(job, input, g_steal_pointer(item));
         return NULL;
@@ -209,19 +193,16 @@ static struct pgo_error *add_term(void *context, const struct pgo_input *input, 
     return NULL;
 }
 
-struct pgo_error *pgo_bolt_sum_init(struct pgo_bolt_sum *sum, struct pgo_names *names, pgo_inputs inputs,
-                                    bool skip_bad, const struct pgo_parallel *parallel) {
-    sum->warnings = g_ptr_array_new_with_free_func(g_free);
+struct pgo_error *pgo_bolt_sum(struct pgo_names *names, pgo_inputs inputs,
+                               const struct pgo_parallel *parallel, pgo_skipped_inputs *skipped,
+                               GPtrArray *warnings, struct pgo_bolt_profile **ret) {
     g_autoptr(GHashTable) listed_ids = g_hash_table_new(NULL, NULL);
-    struct job job = {.sum = sum, .names = names, .listed_ids = listed_ids};
+    struct job job = {.names = names, .warnings = warnings, .listed_ids = listed_ids};
     const struct pgo_fold fold = {PGO_FAMILY_BOLT, read_term, add_term, destroy_term, &job};
-    PGO_TRY(pgo_inputs_fold(inputs, &fold, parallel, skip_bad ? &sum->skipped : NULL));
-    pgo_bolt_profile_normalize(sum->profile);
+    struct pgo_error *error = pgo_inputs_fold(inputs, &fold, parallel, skipped);
+    PGO_OWNED(pgo_bolt_profile) *sum = job.sum;
+    PGO_TRY(error);
+    pgo_bolt_profile_normalize(sum);
+    *ret = g_steal_pointer(&sum);
     return NULL;
-}
-
-void pgo_bolt_sum_deinit(struct pgo_bolt_sum *sum) {
-    pgo_bolt_profile_destroy(sum->profile);
-    pgo_skipped_inputs_deinit(&sum->skipped);
-    g_clear_pointer(&sum->warnings, g_ptr_array_unref);
 }

@@ -1,23 +1,9 @@
-#include "format/fold.h"
+#include "merge/fold.h"
 
 void pgo_skipped_inputs_deinit(pgo_skipped_inputs *skipped) {
     PGO_FOREACH (error, *skipped)
         pgo_error_destroy(*error);
     PGO_FREE(*skipped);
-}
-
-const char *pgo_family_describe(enum pgo_family family) {
-    static const char *const words[PGO_FAMILIES] = {[PGO_FAMILY_SAMPLES] = "a compiler's sample profile",
-                                                    [PGO_FAMILY_BOLT] = "a profile for BOLT",
-                                                    [PGO_FAMILY_COUNTS] = "address counts"};
-    return words[family];
-}
-
-struct pgo_error *pgo_mismatch(const char *trait, bool first_has, const char *first, const char *second,
-                               const char *remedy) {
-    return pgo_error_advise(pgo_error_create("%s %s, but %s does not: the two kinds do not mix",
-                                             first_has ? first : second, trait, first_has ? second : first),
-                            "%s", remedy);
 }
 
 struct job {

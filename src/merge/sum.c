@@ -1,6 +1,6 @@
-#include "format/sum.h"
+#include "merge/sum.h"
 
-#include "format/codec.h"
+#include "format/reader.h"
 #include "profile/algebra.h"
 #include "profile/rename.h"
 #include "profile/tags.h"
@@ -78,7 +78,7 @@ static struct pgo_error *add_input(struct job *job, size_t index, unsigned first
     PGO_OWNED(pgo_reader) *reader = NULL;
     PGO_TRY(pgo_reader_create_over(job->profile->names, file, &job->within_input, &reader));
     pgo_reader_qualify_names(reader);
-    const struct pgo_contents *contents = &reader->contents;
+    const struct pgo_contents *contents = pgo_reader_contents(reader);
     PGO_GUARD(pgo_name_list_deinit) pgo_name_list symbols = {0};
     PGO_TRY(pgo_reader_read_symbols(reader, &symbols));
 
@@ -129,37 +129,22 @@ static struct pgo_error *add_inputs(struct job *job, const struct pgo_parallel *
     return error;
 }
 
-struct pgo_error *pgo_traits_check_comparable(struct pgo_profile_traits a, const char *a_path,
-                                              struct pgo_profile_traits b, const char *b_path) {
-    if (a.probes != b.probes)
-        return pgo_mismatch(
-            "counts pseudo-probes", a.probes, a_path, b_path,
-            "keep apart the profiles of builds with and without -fpseudo-probe-for-profiling");
-    if (a.contexts != b.contexts)
-        return pgo_mismatch(
-            "has calling contexts", a.contexts, a_path, b_path,
-            "first convert the one with contexts, by `pgokit merge --convert-sample-profile-layout=nest`");
-    return NULL;
-}
-
 /* In the order of the inputs, so that an error names the same two files in every run. */
-static struct pgo_error *unite_traits(struct pgo_sum *sum, const struct job *job) {
-    struct pgo_profile_traits *traits = &sum->profile->traits;
+static struct pgo_error *unite_traits(const struct job *job) {
+    struct pgo_profile_traits *traits = &job->profile->traits;
     const char *first = NULL, *first_to_state_flags = NULL;
     for (size_t i = 0; i < job->inputs.len; i++) {
         const struct outcome *outcome = &job->outcomes[i];
         const char *path = job->inputs.at[i].path;
-        if (outcome->error)
-            continue;
-        sum->format = !sum->format || sum->format == outcome->format ? outcome->format : &pgo_format_llvm;
-        if (!outcome->has_functions)
+        if (outcome->error || !outcome->has_functions)
             continue;
         if (first)
             PGO_TRY(pgo_traits_check_comparable(*traits, first, outcome->traits, path));
         else
             *traits = outcome->traits;
         first = first ?: path;
-        if (outcome->format->features & PGO_FEATURE_FLOW_SENSITIVE) {
+        /* The other formats cannot say. */
+        if (outcome->format == &pgo_format_llvm) {
             if (first_to_state_flags && traits->flow_sensitive != outcome->traits.flow_sensitive)
                 return pgo_mismatch(
                     "has flow-sensitive discriminators", traits->flow_sensitive, first_to_state_flags, path,
@@ -175,35 +160,47 @@ static struct pgo_error *unite_traits(struct pgo_sum *sum, const struct job *job
     return NULL;
 }
 
-struct pgo_error *pgo_sum_init(struct pgo_sum *sum, struct pgo_names *names, pgo_inputs inputs, bool skip_bad,
-                               const struct pgo_parallel *parallel) {
+/* In the order of the inputs. */
+static void list_skipped(const struct job *job, pgo_skipped_inputs *skipped) {
+    for (size_t i = 0; i < job->inputs.len; i++)
+        if (job->outcomes[i].error)
+            PGO_PUSH(*skipped, job->outcomes[i].error);
+}
+
+static const struct pgo_format *common_format(const struct job *job) {
+    const struct pgo_format *common = NULL;
+    for (const struct outcome *outcome = job->outcomes; outcome < job->outcomes + job->inputs.len; outcome++)
+        if (!outcome->error)
+            common = !common || common == outcome->format ? outcome->format : &pgo_format_llvm;
+    return common;
+}
+
+struct pgo_error *pgo_sum(struct pgo_names *names, pgo_inputs inputs, const struct pgo_parallel *parallel,
+                          pgo_skipped_inputs *skipped, const struct pgo_format **format,
+                          struct pgo_profile **ret) {
     g_assert(inputs.len > 0);
     if (inputs.len == 1 && inputs.at->weight == 1) {
         PGO_GUARD(pgo_file_deinit) struct pgo_file storage = {0};
         const struct pgo_file *file;
         PGO_TRY(pgo_input_open(inputs.at, &storage, &file));
-        return pgo_profile_read_file(names, file, parallel, &sum->format, &sum->profile);
+        return pgo_profile_read_file(names, file, parallel, format, ret);
     }
 
-    sum->profile = pgo_profile_create(names);
+    PGO_OWNED(pgo_profile) *sum = pgo_profile_create(names);
     g_autofree struct outcome *outcomes = g_new0(struct outcome, inputs.len);
-    struct job job = {.profile = sum->profile, .inputs = inputs, .skip_bad = skip_bad, .outcomes = outcomes};
+    struct job job = {.profile = sum, .inputs = inputs, .skip_bad = skipped, .outcomes = outcomes};
     struct pgo_error *error = add_inputs(&job, parallel);
-    for (size_t i = 0; i < inputs.len; i++)
-        if (outcomes[i].error)
-            PGO_PUSH(sum->skipped, outcomes[i].error);
+    if (skipped)
+        list_skipped(&job, skipped);
     PGO_TRY(error);
-    if (sum->skipped.len == inputs.len)
-        return g_steal_pointer(&sum->skipped.at[0]);
-    PGO_TRY(unite_traits(sum, &job));
-    pgo_profile_shorten_names(sum->profile);
+    if (skipped && skipped->len == inputs.len)
+        return g_steal_pointer(&skipped->at[0]);
+    PGO_TRY(unite_traits(&job));
+    pgo_profile_shorten_names(sum);
     /* First, so that a checksum has all of its samples when it competes. */
-    pgo_profile_recover_names(sum->profile, sum->profile);
-    pgo_profile_settle(sum->profile);
+    pgo_profile_recover_names(sum, sum);
+    pgo_profile_settle(sum);
+    *format = common_format(&job);
+    *ret = g_steal_pointer(&sum);
     return NULL;
-}
-
-void pgo_sum_deinit(struct pgo_sum *sum) {
-    pgo_profile_destroy(sum->profile);
-    pgo_skipped_inputs_deinit(&sum->skipped);
 }

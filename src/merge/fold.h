@@ -2,6 +2,7 @@
  * nor an error depends on the threads. Each thread holds one input at a time. */
 #pragma once
 
+#include "format/kinds.h"
 #include "format/lists.h"
 
 /* Why each skipped input could not be read, in order. */
@@ -23,10 +24,3 @@ struct pgo_fold {
  */
 struct pgo_error *pgo_inputs_fold(pgo_inputs inputs, const struct pgo_fold *fold,
                                   const struct pgo_parallel *parallel, pgo_skipped_inputs *skipped);
-
-/* What a file of the family holds, in words. */
-const char *pgo_family_describe(enum pgo_family family);
-
-/* The error for two files of which only one has a `trait`, such as "has calling contexts". */
-struct pgo_error *pgo_mismatch(const char *trait, bool first_has, const char *first, const char *second,
-                               const char *remedy) __attribute__((returns_nonnull));

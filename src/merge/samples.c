@@ -1,0 +1,107 @@
+/* Merges the profiles that compilers read. */
+#include "merge/family.h"
+#include "merge/sum.h"
+#include "profile/layout.h"
+#include "profile/rename.h"
+
+/* What the files among the edits hold. They are read first, since a sum can take long. */
+struct lists {
+    GHashTable *new_names;
+    pgo_name_list symbols;
+};
+
+static struct pgo_error *lists_init(struct lists *lists, struct pgo_names *names,
+                                    const struct pgo_sample_edits *edits) {
+    if (edits->remapping)
+        PGO_TRY(pgo_renames_read(names, edits->remapping, lists->new_names = g_hash_table_new(NULL, NULL)));
+    return edits->symbol_list ? pgo_symbols_read(names, edits->symbol_list, &lists->symbols) : NULL;
+}
+
+static void lists_deinit(struct lists *lists) {
+    g_clear_pointer(&lists->new_names, g_hash_table_unref);
+    PGO_FREE(lists->symbols);
+}
+
+static uint64_t cold_threshold(const struct pgo_profile *profile, const struct pgo_sample_edits *edits,
+                               const struct pgo_parallel *parallel) {
+    if (edits->cold_count)
+        return *edits->cold_count;
+    struct pgo_summary summary = pgo_profile_summary(profile, parallel);
+    return pgo_summary_threshold(&summary, edits->cold_cutoff ? *edits->cold_cutoff : PGO_COLD_CUTOFF);
+}
+
+/* In the order of llvm-profdata. */
+static struct pgo_error *edit(const struct pgo_merge_job *job, const struct pgo_sample_edits *edits,
+                              const struct lists *lists, struct pgo_profile *profile) {
+    if (lists->new_names)
+        pgo_profile_rename(profile, lists->new_names);
+    pgo_profile_recover_names(profile, profile);
+    if (edits->merge_cold || edits->trim_cold) {
+        const struct pgo_cold_contexts how = {cold_threshold(profile, edits, &job->options->parallel),
+                                              edits->merge_cold, edits->cold_frames ?: 1, edits->trim_cold};
+        pgo_profile_shed_cold_contexts(profile, how, &job->report->cold_contexts);
+    }
+    if (edits->layout == PGO_LAYOUT_FLAT)
+        pgo_profile_flatten(profile);
+    else if (edits->layout == PGO_LAYOUT_NEST)
+        PGO_TRY(pgo_profile_nest(profile, edits->duplicate_into_base));
+    if (edits->keep && *edits->keep)
+        PGO_TRY(pgo_profile_grep(profile, edits->keep, false, &job->report->filtered));
+    if (edits->remove && *edits->remove)
+        PGO_TRY(pgo_profile_grep(profile, edits->remove, true, &job->report->filtered));
+
+    if (edits->gcc_release)
+        profile->traits.afdo_version = pgo_afdo_version_for(edits->gcc_release);
+    profile->traits.partial |= edits->partial;
+    profile->traits.flow_sensitive |= edits->flow_sensitive;
+    if (edits->drop_symbols)
+        profile->symbols.len = 0;
+    PGO_FOREACH (symbol, lists->symbols)
+        PGO_PUSH(profile->symbols, *symbol);
+    return NULL;
+}
+
+/* NULL if any will do. */
+static const struct pgo_format *format_needed_by(const struct pgo_sample_edits *edits) {
+    if (edits->gcc_release)
+        return &pgo_format_gcc;
+    return edits->md5 || edits->compress || edits->partial || edits->flow_sensitive || edits->symbol_list
+               ? &pgo_format_llvm
+               : NULL;
+}
+
+static void take_stock(struct pgo_profile *profile, const struct pgo_write_report *written,
+                       struct pgo_merge_report *report) {
+    report->over_limit = written->over_limit;
+    report->namesakes = written->namesakes;
+    report->not_in_format = written->features ? pgo_features_describe(written->features) : NULL;
+    report->functions = profile->functions.len - written->over_limit.functions - written->namesakes.functions;
+    PGO_FOREACH (function, profile->functions)
+        report->saturated_functions += (*function)->samples.total == UINT64_MAX;
+    report->conflicts = profile->conflicts;
+    profile->conflicts = (pgo_conflicts){0};
+}
+
+struct pgo_error *pgo_merge_samples(const struct pgo_merge_job *job) {
+    const struct pgo_merge_options *options = job->options;
+    const struct pgo_sample_edits *edits = options->edits ?: &(struct pgo_sample_edits){0};
+    PGO_GUARD(lists_deinit) struct lists lists = {0};
+    PGO_TRY(lists_init(&lists, job->names, edits));
+    PGO_OWNED(pgo_profile) *sum = NULL;
+    const struct pgo_format *format = NULL;
+    PGO_TRY(pgo_sum(job->names, job->inputs, &options->parallel, pgo_merge_skipped(job), &format, &sum));
+    PGO_TRY(edit(job, edits, &lists, sum));
+
+    job->report->format = options->format ?: format_needed_by(edits) ?: format;
+    struct pgo_write_report written;
+    const struct pgo_write_options write = {.parallel = options->parallel,
+                                            .md5 = edits->md5,
+                                            .compress = edits->compress,
+                                            .split = edits->split,
+                                            .lossy = job->lossy,
+                                            .size_limit = edits->size_limit,
+                                            .report = &written};
+    PGO_TRY(pgo_profile_write(sum, job->report->format, &write, options->output));
+    take_stock(sum, &written, job->report);
+    return NULL;
+}
