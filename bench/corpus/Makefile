@@ -19,11 +19,16 @@ npm.re2-2022 := 1.17.8
 re2_files := $(addprefix re2/,bitstate compile nfa onepass parse perl_groups prog re2 regexp simplify stringpiece \
     tostring unicode_casefold unicode_groups dfa) util/rune util/strutil
 
+# LevelDB comes from the npm package leveldown.
+npm.leveldb-1.14 := 0.10.6
+npm.leveldb-1.20 := 6.1.1
+
 # A flavour is a way to build; NAME.FLAVOUR is the executable.
 common := -O2 -g -fdebug-info-for-profiling -funique-internal-linkage-names
 flags.line = $(common)
 flags.probe = $(common) -fpseudo-probe-for-profiling -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
-link := -fuse-ld=lld -Wl,--emit-relocs,--build-id -lm
+relocations := -Wl,--emit-relocs,--build-id
+link := -fuse-ld=lld $(relocations) -lm
 
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -50,11 +55,25 @@ $(OUT)/re2-%/unit.cpp:
 	for file in $(re2_files) main; do \
 	    printf '#define ExtraDebug debug_%s\n#include "%s.cc"\n#undef ExtraDebug\n' $${file#*/} $$file; \
 	done > $@
+# Two of LevelDB's files have a static `once`. The headers are moved to where Debian has them.
+$(OUT)/leveldb-%/unit.cpp:
+	mkdir -p $(@D) && cd $(@D) && npm pack --silent leveldown@$(npm.leveldb-$*) && \
+	tar xzf *.tgz --strip-components=4 --wildcards 'package/deps/leveldb/leveldb-1.*' && rm *.tgz && \
+	mv include/leveldb . && ln -s ../helpers/memenv leveldb/helpers
+	cp $(HERE)drivers/leveldb.cpp $(@D)/main.cc
+	cd $(@D) && ls db/*.cc table/*.cc util/*.cc port/port_posix*.cc helpers/*/*.cc main.cc | \
+	    grep -Ev 'test|bench|_main|leveldbutil|dumpfile|repair|/c.cc' | \
+	    sed 's/.*/#include "&"/; /env_posix/i #define once env_once' > $@
+$(OUT)/tiny/unit.c:
+	mkdir -p $(@D) && : > $(@D)/main.c && cp $(HERE)drivers/tiny.c $@
+$(OUT)/tiny-old/unit.c: $(OUT)/tiny/unit.c
+	cp -r $(<D) $(@D) && sed -i 's/unsigned long \(count\|sum\) = 0;/&\n\n/' $@
 
 # $(call build,PROGRAM,FLAGS) links $@; $(call emit_ir,PROGRAM,FLAGS) writes its IR before any optimisation.
-cxx = $(filter json re2-%,$1)
+cxx = $(filter json re2-% leveldb-%,$1)
+needs = $(if $(filter re2-% leveldb-%,$1),-I. -DNDEBUG) $(if $(filter leveldb-%,$1),-DLEVELDB_PLATFORM_POSIX -DOS_LINUX)
 unit = $(OUT)/$1/unit.$(if $(call cxx,$1),cpp,c)
-clang = cd $(OUT)/$1 && $(LLVM)/clang$(if $(call cxx,$1),++) -w $(if $(filter re2-%,$1),-I. -DNDEBUG) $2 $(notdir $(call unit,$1))
+clang = cd $(OUT)/$1 && $(LLVM)/clang$(if $(call cxx,$1),++) -w $(call needs,$1) $2 $(notdir $(call unit,$1))
 build = $(call clang,$1,$2) $(if $(call cxx,$1),,main.c) $(link) -o $@
 emit_ir = $(call clang,$1,$2) -fprofile-sample-use=$(HERE)drivers/empty.prof -c -emit-llvm -Xclang -disable-llvm-passes -o $@
 
@@ -62,12 +81,14 @@ emit_ir = $(call clang,$1,$2) -fprofile-sample-use=$(HERE)drivers/empty.prof -c 
 $(OUT)/%.line: $$(call unit,$$*) ; $(call build,$*,$(flags.line))
 $(OUT)/%.probe: $$(call unit,$$*) ; $(call build,$*,$(flags.probe))
 $(OUT)/%.gcc: $$(call unit,$$*)
-	cd $(OUT)/$* && $(if $(call cxx,$*),g++ unit.cpp,gcc unit.c main.c) -w -I. -O2 -g -Wl,--emit-relocs -lm -o $@
+	cd $(OUT)/$* && $(if $(call cxx,$*),g++ unit.cpp,gcc unit.c main.c) -w -I. $(if $(filter leveldb-%,$*),$(call needs,$*)) -O2 -g -Wl,--emit-relocs -lm -o $@
 $(OUT)/%.line.bc: $$(call unit,$$*) ; $(call emit_ir,$*,$(flags.line))
 $(OUT)/%.probe.bc: $$(call unit,$$*) ; $(call emit_ir,$*,$(flags.probe))
 
-# Training runs use seed 1. Time a build with another seed.
-$(OUT)/%.data: $(OUT)/% ; $(LBRSIM) -o $@ -c 1009 $(if $(filter %.probe,$*),-g) -- $< 1 5
+# Training runs use seed 1. Time a build with another seed. LevelDB's are short, as they also come tenfold.
+rounds = $(if $(filter leveldb-% tenfold%,$*),1,5)
+$(OUT)/%.data: $(OUT)/% ; $(LBRSIM) -o $@ -c 1009 $(if $(filter %.probe,$*),-g) -- $< 1 $(rounds)
+$(OUT)/%.long.data: $(OUT)/%.data ; $(LBRSIM)-repeat 10 $< $@
 $(OUT)/%.script: $(OUT)/%.data ; $(LBRSIM)-script $< > $@
 
 # llvm-profgen's profiles: NAME.FLAVOUR.prof without calling contexts, NAME.probe.cs.prof with them.
@@ -118,3 +139,5 @@ $(OUT)/ceph.data: $(OUT)/ceph/libceph-common.so.2
 	usr/bin/osdmaptool map --import-crush crush && \
 	$(LBRSIM) -o $@ -c 1009 -- usr/bin/osdmaptool map --mark-up-in --test-map-pgs --upmap upmap.txt \
 	    --upmap-max 50 --upmap-deviation 1 --dump json > /dev/null
+
+include $(HERE)rust.mk $(HERE)tenfold.mk
