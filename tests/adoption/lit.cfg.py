@@ -1,4 +1,4 @@
-"""Slow tests of pgokit inside other tools: packages, build systems, a cluster. Written as those of tests/cli."""
+"""Slow tests of pgokit among other tools: packages, build systems, a cluster. Written as in tests/cli."""
 
 from pathlib import Path
 
