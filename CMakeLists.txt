@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(pgokit VERSION 0.2.0 LANGUAGES C)
+project(pgokit VERSION 0.3.0 LANGUAGES C)
 
 option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PGOKIT_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
@@ -10,7 +10,7 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
-add_compile_definitions(_GNU_SOURCE PGOKIT_VERSION="${PROJECT_VERSION}")
+add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
                     $<$<BOOL:${PGOKIT_WERROR}>:-Werror>)
 if(PGOKIT_SANITIZE OR PGOKIT_FUZZ)
@@ -19,6 +19,8 @@ if(PGOKIT_SANITIZE OR PGOKIT_FUZZ)
 elseif(PGOKIT_SANITIZE_THREADS)
   add_compile_options(-O1 -fsanitize=thread)
   add_link_options(-fsanitize=thread)
+else()
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 endif()
 if(PGOKIT_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
@@ -32,7 +34,7 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # The core is everything but the commands and what needs libLLVM. The unit tests link it too.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 file(GLOB ir_helper_sources CONFIGURE_DEPENDS src/ir/helper/*.c src/weights/*.c src/cli/helper/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources} ${ir_helper_sources})
 add_library(pgokit_core STATIC ${core_sources})
@@ -43,10 +45,11 @@ target_link_libraries(pgokit_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS_LIBRARY} $
 file(GLOB page_files CONFIGURE_DEPENDS src/report/page/*)
 set_source_files_properties(src/report/assets.c PROPERTIES OBJECT_DEPENDS "${page_files}" COMPILE_OPTIONS -fno-lto)
 
-list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+list(REMOVE_ITEM cli_sources ${PROJECT_SOURCE_DIR}/src/cli/main.c ${ir_helper_sources})
 add_library(pgokit_commands STATIC ${cli_sources})
 target_link_libraries(pgokit_commands PUBLIC pgokit_core)
 add_executable(pgokit src/cli/main.c)
+target_compile_definitions(pgokit PRIVATE PGOKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pgokit PRIVATE pgokit_commands)
 
 # Only the helper links libLLVM, so all else builds and runs without it.

@@ -2,6 +2,7 @@
 #
 #   make          build build/pgokit
 #   make test     run the tests, as released and again under the sanitizers
+#   make test-adoption   run the slow tests: the packages, the examples, the cluster
 #   make demo     profile an example program, rebuild it and measure the gain
 #   make bench    time pgokit beside its peers; ONLY=gen picks subjects, RUNS=5 the repetitions
 #   make fuzz     fuzz each reader for ten minutes; ONLY=afdo picks targets, DURATION=60 the seconds
@@ -14,9 +15,9 @@ CONFIGURE := cmake -G Ninja --log-level=WARNING
 RELEASE := -B $(BUILD) -DCMAKE_BUILD_TYPE=Release
 SANITIZE := -B $(BUILD)/sanitize -DCMAKE_BUILD_TYPE=Debug -DPGOKIT_SANITIZE=ON
 FUZZ := -B $(BUILD)/fuzz -DCMAKE_BUILD_TYPE=Debug -DPGOKIT_FUZZ=ON -DCMAKE_C_COMPILER=clang-22
-CTEST := ctest --output-on-failure --no-tests=error
+CTEST := ctest --output-on-failure --no-tests=error -j2
 
-.PHONY: all test demo bench fuzz lint format clean
+.PHONY: all test test-adoption demo bench fuzz lint format clean
 # The targets share one build folder and apt's lock; Ninja brings the parallelism.
 .NOTPARALLEL:
 
@@ -33,6 +34,10 @@ test:
 	$(CONFIGURE) $(SANITIZE) -DPGOKIT_WERROR=ON
 	cmake --build $(BUILD)/sanitize --target tests
 	$(CTEST) --test-dir $(BUILD)/sanitize
+
+test-adoption: all
+	@scripts/install-packages test adoption
+	cmake --build $(BUILD) --target test-adoption
 
 demo: all
 	@scripts/install-packages demo

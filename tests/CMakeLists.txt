@@ -22,6 +22,7 @@ foreach(source IN LISTS test_tools)
 endforeach()
 
 set(PGOKIT_LLVM_BIN /usr/lib/llvm-22/bin CACHE PATH "The LLVM 22 tools that the tests use as oracles")
-add_test(NAME commands
-         COMMAND ${PGOKIT_LLVM_BIN}/lit --succinct --verbose --no-progress-bar ${CMAKE_CURRENT_SOURCE_DIR}/cli
-                 --param build=${PROJECT_BINARY_DIR} --param llvm=${PGOKIT_LLVM_BIN})
+set(lit ${PGOKIT_LLVM_BIN}/lit --succinct --verbose --no-progress-bar --param build=${PROJECT_BINARY_DIR}
+        --param llvm=${PGOKIT_LLVM_BIN})
+add_test(NAME commands COMMAND ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+add_custom_target(test-adoption COMMAND ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/adoption DEPENDS pgokit USES_TERMINAL)

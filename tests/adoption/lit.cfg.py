@@ -1,5 +1,6 @@
 """Slow tests of pgokit among other tools: packages, build systems, a cluster. Written as in tests/cli."""
 
+import os
 from pathlib import Path
 
 # lit defines these two before it runs this file.
@@ -12,4 +13,5 @@ build = Path(config.test_exec_root).parents[1]
 config.name = "adoption"
 config.test_source_root = str(here)
 config.test_exec_root = str(build / "tests" / "adoption")
+config.environment.update({name: os.environ[name] for name in ["CARGO_HOME"] if name in os.environ})
 config.substitutions += [("%{root}", str(here.parents[1])), ("%{build}", str(build))]
