@@ -203,7 +203,8 @@ static struct pgo_error *read_names(struct pgo_reader *reader, struct pgo_cursor
     }
 
     uint32_t count = read_count(in, STRING_SIZE);
-    afdo->is_padded |= !has_files && starts_with_padding(*in, count);
+    if (!afdo->is_padded && !has_files && starts_with_padding(*in, count))
+        afdo->is_padded = reader->contents.is_misencoded = true;
     for (; count && !in->failed; count--) {
         const struct pgo_name *name = read_string(reader, in);
         uint32_t file = has_files ? pgo_cursor_u32(in) : PGO_AFDO_NO_FILE;
@@ -258,6 +259,7 @@ static struct pgo_error *read_version(struct pgo_reader *reader, struct pgo_curs
     uint32_t version = pgo_cursor_u32(in);
     pgo_cursor_u32(in);
     PGO_TRY(pgo_cursor_check(in, "the header"));
+    reader->contents.is_misencoded = version == GOOGLE_VERSION;
     if (version == GOOGLE_VERSION)
         version = 1;
     /* A .gcda file has the same magic, and the compiler's release in four letters. */

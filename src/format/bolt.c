@@ -1,5 +1,6 @@
 #include "format/bolt_codec.h"
 #include "format/codec.h"
+#include "format/kinds.h"
 
 enum { WRITING_STEP = 1 << 17 };
 
@@ -81,6 +82,25 @@ struct pgo_error *pgo_bolt_write(const struct pgo_bolt_profile *profile, const c
         encoder->end(&buffer, &profile->header);
     PGO_TRY(flush(output, &buffer));
     return pgo_output_commit(output);
+}
+
+char *pgo_bolt_describe_loss(const struct pgo_bolt_profile *profile) {
+    const char *key = profile->header.skipped_key;
+    return key ? g_strdup_printf("unknown keys such as `%s`", key) : NULL;
+}
+
+struct pgo_error *pgo_bolt_write_as(const struct pgo_bolt_profile *profile, const struct pgo_format *format,
+                                    bool lossy, const char *path) {
+    const struct pgo_format *own = pgo_bolt_format(profile->header.form);
+    if (format && format != own)
+        return pgo_error_advise(
+            pgo_error_create("only the binary can turn %s into %s", own->name, format->name),
+            PGO_BOLT_CONVERSION_REMEDY);
+    g_autofree char *loss = pgo_bolt_describe_loss(profile);
+    if (loss && !lossy)
+        return pgo_error_advise(pgo_error_create("%s: not replaced: it would lose %s", path, loss),
+                                "write elsewhere, or pass --lossy");
+    return pgo_bolt_write(profile, path);
 }
 
 struct pgo_error *pgo_bolt_unfinished_line(const struct pgo_file *file) {

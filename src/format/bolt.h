@@ -19,5 +19,13 @@ struct pgo_error *pgo_bolt_read(struct pgo_names *names, const struct pgo_file *
  * It is an error if the profile has no counts. */
 struct pgo_error *pgo_bolt_write(const struct pgo_bolt_profile *profile, const char *path);
 
+/* The same for a profile that was read. `format` is NULL or of BOLT's family, and must be the profile's own.
+ * Unless `lossy`, it is an error if something of the file would be left out. */
+struct pgo_error *pgo_bolt_write_as(const struct pgo_bolt_profile *profile, const struct pgo_format *format,
+                                    bool lossy, const char *path);
+
+/* What that would be, in words that the caller frees; or NULL. */
+char *pgo_bolt_describe_loss(const struct pgo_bolt_profile *profile);
+
 /* The error for a last line without a newline: nothing else shows that a count has lost its last digits. */
 struct pgo_error *pgo_bolt_unfinished_line(const struct pgo_file *file) __attribute__((returns_nonnull));

@@ -41,6 +41,7 @@ struct pgo_contents {
     struct pgo_profile_traits traits; /* only extbinary states more than `probes` and `contexts` */
     bool has_summary;                 /* the file states one, at LLVM's cutoffs */
     struct pgo_summary summary;
+    bool is_misencoded; /* create_gcov's: GCC cannot read it until it is written again */
     pgo_entries entries;
     pgo_tags tags; /* sorted */
     PGO_VECTOR(struct pgo_section) sections;

@@ -13,8 +13,7 @@ static void take_stock(const struct pgo_bolt_profile *sum, struct pgo_merge_repo
     }
     if (max_count > INT64_MAX && sum->header.form == PGO_BOLT_FDATA)
         g_ptr_array_add(report->warnings, g_strdup("llvm-bolt reads no fdata with a count above 2^63 - 1"));
-    if (sum->header.skipped_key)
-        report->not_in_format = g_strdup_printf("unknown keys such as `%s`", sum->header.skipped_key);
+    report->not_in_format = pgo_bolt_describe_loss(sum);
     report->format = pgo_bolt_format(sum->header.form);
 }
 
@@ -25,14 +24,5 @@ struct pgo_error *pgo_merge_bolt(const struct pgo_merge_job *job) {
     PGO_TRY(pgo_bolt_sum(job->names, job->inputs, &options->parallel, pgo_merge_skipped(job),
                          report->warnings, &sum));
     take_stock(sum, report);
-    if (options->format && options->format != report->format)
-        return pgo_error_advise(pgo_error_create("only the binary can turn %s into %s",
-                                                 pgo_format_name(report->format),
-                                                 pgo_format_name(options->format)),
-                                PGO_BOLT_CONVERSION_REMEDY);
-    if (report->not_in_format && !job->lossy)
-        return pgo_error_advise(
-            pgo_error_create("%s: not replaced: it would lose %s", options->output, report->not_in_format),
-            "write elsewhere, or pass --lossy");
-    return pgo_bolt_write(sum, options->output);
+    return pgo_bolt_write_as(sum, options->format, job->lossy, options->output);
 }
