@@ -1,6 +1,10 @@
 #include "cli/arguments.h"
 
-#include <stdbool.h>
+#include "base/text.h"
+
+#define WORDS_REMEDY "after @ comes a file of arguments, quoted as for the shell"
+
+enum { MAX_FILES = 256 };
 
 static const GOptionEntry *find_option(const GOptionEntry *options, const char *word) {
     for (; *word && options->long_name; options++)
@@ -40,18 +44,56 @@ static bool respell(const GOptionEntry *options, const char *argument, GPtrArray
     return false;
 }
 
-char **pgo_arguments_respell(char *const *arguments, const GOptionEntry *options) {
-    GPtrArray *respelt = g_ptr_array_new();
-    bool is_value = true, options_ended = false;
-    for (; *arguments; arguments++) {
-        options_ended |= !is_value && strcmp(*arguments, "--") == 0;
-        if (is_value || options_ended) {
-            g_ptr_array_add(respelt, g_strdup(*arguments));
-            is_value = false;
+static struct pgo_error *read_words(const char *path, char ***ret) {
+    PGO_GUARD(pgo_file_deinit) struct pgo_file file = {0};
+    PGO_TRY(pgo_file_init(&file, path));
+    struct pgo_text text;
+    PGO_TRY(pgo_text_of_file(&file, &text));
+    if (memchr(text.at, '\0', pgo_text_len(text)))
+        return pgo_error_advise(pgo_error_create("%s: it is not text", path), WORDS_REMEDY);
+
+    g_autoptr(GString) lines = g_string_sized_new(pgo_text_len(text));
+    for (struct pgo_text line; pgo_text_next_line(&text, &line);)
+        g_string_append_c(g_string_append_len(lines, line.at, (gssize)pgo_text_len(line)), '\n');
+    g_autoptr(GError) failure = NULL;
+    if (g_shell_parse_argv(lines->str, NULL, ret, &failure) || failure->code == G_SHELL_ERROR_EMPTY_STRING)
+        return NULL;
+    return pgo_error_advise(pgo_error_create("%s: a quotation is not closed", path), WORDS_REMEDY);
+}
+
+struct respelling {
+    const GOptionEntry *options;
+    GPtrArray *out;
+    bool is_value, options_ended; /* of the next argument */
+    unsigned files;
+};
+
+static struct pgo_error *respell_all(struct respelling *r, char *const *arguments) {
+    for (; arguments && *arguments; arguments++) {
+        const char *argument = *arguments;
+        r->options_ended |= !r->is_value && strcmp(argument, "--") == 0;
+        if (r->is_value || r->options_ended) {
+            g_ptr_array_add(r->out, g_strdup(argument));
+            r->is_value = false;
+        } else if (argument[0] != '@' || !argument[1] || g_file_test(argument, G_FILE_TEST_EXISTS)) {
+            r->is_value = respell(r->options, argument, r->out);
+        } else if (++r->files > MAX_FILES) {
+            return pgo_error_advise(
+                pgo_error_create("%s: over %d files of arguments", argument + 1, MAX_FILES),
+                "check that none of them names itself");
         } else {
-            is_value = respell(options, *arguments, respelt);
+            g_auto(GStrv) words = NULL;
+            PGO_TRY(read_words(argument + 1, &words));
+            PGO_TRY(respell_all(r, words));
         }
     }
+    return NULL;
+}
+
+struct pgo_error *pgo_arguments_respell(char *const *arguments, const GOptionEntry *options, char ***ret) {
+    g_autoptr(GPtrArray) respelt = g_ptr_array_new_with_free_func(g_free);
+    PGO_TRY(respell_all(&(struct respelling){options, respelt, .is_value = true}, arguments));
     g_ptr_array_add(respelt, NULL);
-    return (char **)g_ptr_array_free(respelt, FALSE);
+    *ret = (char **)g_ptr_array_steal(respelt, NULL);
+    return NULL;
 }

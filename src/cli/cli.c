@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cli/arguments.h"
+#include "cli/help.h"
 #include "cli/meter.h"
 
 #include <inttypes.h>
@@ -12,29 +13,37 @@ enum { MAX_THREADS = 1024 };
 
 void pgo_cli_deinit(struct pgo_cli *cli) {
     pgo_cli_end_progress(cli);
+    g_clear_pointer(&cli->respelt, g_strfreev);
     g_clear_pointer(&cli->operands, g_strfreev);
 }
 
 struct pgo_error *pgo_cli_parse(struct pgo_cli *cli, const GOptionEntry *options) {
     int threads = 0;
+    gboolean wants_help = false;
     const GOptionEntry common[] = {
         {"jobs", 'j', 0, G_OPTION_ARG_INT, &threads, "Use N threads (default: one per core)", "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &cli->json, "Report as JSON on standard output", NULL},
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "Print this help", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &cli->operands, NULL, NULL},
         {0},
     };
-    g_autofree char *program = g_strconcat("pgokit ", cli->command->name, NULL);
-    g_set_prgname(program);
-    g_autoptr(GOptionContext) parser = g_option_context_new(cli->command->usage);
-    g_option_context_set_summary(parser, cli->command->summary);
-    g_option_context_set_description(parser, cli->command->examples);
+    g_autoptr(GOptionContext) parser = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(parser, false);
     g_option_context_add_main_entries(parser, options, NULL);
     g_option_context_add_main_entries(parser, common, NULL);
 
-    g_auto(GStrv) arguments = pgo_arguments_respell(cli->arguments, options);
+    /* A file of arguments may be a pipe, which pgokit-ir could not read again. */
+    PGO_TRY(pgo_arguments_respell(cli->arguments, options, &cli->respelt));
+    cli->arguments = cli->respelt;
+    g_auto(GStrv) arguments = g_strdupv(cli->arguments);
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse_strv(parser, &arguments, &failure))
         return pgo_cli_misuse(cli, "%s", failure->message);
+    if (wants_help) {
+        pgo_help_command(cli->command, (const GOptionEntry *[]){options, common, NULL});
+        PGO_TRY(pgo_cli_flush());
+        exit(EXIT_SUCCESS);
+    }
     if (threads < 0 || threads > MAX_THREADS)
         return pgo_cli_misuse(cli, "-j takes 1 to %d threads, or 0 for one per core", MAX_THREADS);
 

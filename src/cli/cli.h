@@ -38,6 +38,7 @@ struct pgo_cli {
     const struct pgo_ir_jobs *ir_jobs; /* see cli/ir_jobs.h */
 
     /* Filled by pgo_cli_parse(). */
+    char **respelt;  /* takes the place of `arguments` */
     char **operands; /* ends with NULL */
     size_t operand_count;
     gboolean json;

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "cli/help.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -12,27 +12,8 @@ static const struct pgo_command *const commands[] = {
     &pgo_annotate_command, &pgo_inject_command, &pgo_verify_command, NULL,
 };
 
-static void print_help(FILE *stream) {
-    fputs("Usage: pgokit COMMAND [OPTION...]\n\n"
-          "Sample-based profile-guided optimisation.\n\n"
-          "Commands:\n",
-          stream);
-    for (size_t i = 0; commands[i]; i++)
-        fprintf(stream, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n`pgokit COMMAND --help` lists a command's options, and `pgokit --version` gives the version.\n",
-          stream);
-}
-
-static struct pgo_error *dispatch(struct pgo_cli *cli) {
+static struct pgo_error *run_command(struct pgo_cli *cli) {
     const char *word = cli->arguments[0];
-    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, word)) {
-        print_help(stdout);
-        return NULL;
-    }
-    if (strcmp(word, "--version") == 0) {
-        puts("pgokit " PGOKIT_VERSION);
-        return NULL;
-    }
     for (size_t i = 0; commands[i]; i++) {
         if (strcmp(word, commands[i]->name) == 0) {
             cli->command = commands[i];
@@ -42,12 +23,30 @@ static struct pgo_error *dispatch(struct pgo_cli *cli) {
     return pgo_error_advise(pgo_error_create("there is no command `%s`", word), "`pgokit --help` lists them");
 }
 
+static struct pgo_error *dispatch(struct pgo_cli *cli) {
+    char **words = cli->arguments;
+    if (strcmp(words[0], "--version") == 0) {
+        puts("pgokit " PGOKIT_VERSION);
+        return NULL;
+    }
+    if (!g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, words[0]))
+        return run_command(cli);
+    if (!words[1]) {
+        pgo_help_program(commands, stdout);
+        return NULL;
+    }
+    /* `pgokit help gen` is `pgokit gen --help`. */
+    words[0] = words[1];
+    words[1] = "--help";
+    return run_command(cli);
+}
+
 /* Unlike SIG_IGN, a handler does not pass to a recorded program. */
 static void do_nothing(G_GNUC_UNUSED int signal_number) {}
 
 int main(int argc, char **argv) {
     if (argc < 2) {
-        print_help(stderr);
+        pgo_help_program(commands, stderr);
         return STATUS_ERROR;
     }
     /* Only the character set: numbers read and print the same everywhere. */
