@@ -45,6 +45,13 @@ target_link_libraries(pgokit_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS_LIBRARY} $
 file(GLOB page_files CONFIGURE_DEPENDS src/report/page/*)
 set_source_files_properties(src/report/assets.c PROPERTIES OBJECT_DEPENDS "${page_files}" COMPILE_OPTIONS -fno-lto)
 
+# The program and the library find the helper by relative paths.
+include(GNUInstallDirs)
+file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/pgokit)
+file(RELATIVE_PATH from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/pgokit)
+set_source_files_properties(src/ir/locate.c PROPERTIES COMPILE_DEFINITIONS
+  "PGOKIT_HELPER_FROM_PROGRAM=\"${from_program}\";PGOKIT_HELPER_FROM_LIBRARY=\"${from_library}\"")
+
 list(REMOVE_ITEM cli_sources ${PROJECT_SOURCE_DIR}/src/cli/main.c ${ir_helper_sources})
 add_library(pgokit_commands STATIC ${cli_sources})
 target_link_libraries(pgokit_commands PUBLIC pgokit_core)

@@ -1,5 +1,6 @@
 #include "ir/launch.h"
 
+#include "ir/locate.h"
 #include "ir/protocol.h"
 
 #include <signal.h>
@@ -8,27 +9,6 @@
 
 /* The status with which the dynamic linker gives up. */
 enum { LIBRARY_MISSING = 127 };
-
-static struct pgo_error *find_helper(const char *path, char **ret) {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    if (!program)
-        return pgo_error_advise(pgo_error_from_errno(path, "find pgokit-ir, which reads LLVM IR"),
-                                "mount /proc");
-    g_autofree char *folder = g_path_get_dirname(program);
-    static const char *const places[] = {"pgokit-ir", "../libexec/pgokit/pgokit-ir"};
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        *ret = g_build_filename(folder, places[i], NULL);
-        if (g_file_test(*ret, G_FILE_TEST_EXISTS))
-            return NULL;
-        g_clear_pointer(ret, g_free);
-    }
-    return pgo_error_advise(
-        pgo_error_create("%s: reading LLVM IR takes pgokit-ir, which is neither in %s nor in "
-                         "%s/../libexec/pgokit",
-                         path, folder, folder),
-        "install LLVM %d's development files (on Debian, llvm-%d-dev) and build pgokit again",
-        PGO_IR_LLVM_VERSION, PGO_IR_LLVM_VERSION);
-}
 
 static struct pgo_error *refusal(const char *path, const char *complaint) {
     const char *mark = strstr(complaint, PGO_IR_REFUSAL_MARK);
@@ -63,11 +43,11 @@ static struct pgo_error *breakdown(const char *path, int status, char *complaint
                                    "-disable-output`, and emit it again");
 }
 
-/* The helper's standard output goes to `answer`, unless that is NULL. */
+/* The helper's standard output goes to `answer`. If that is NULL, the helper stands in for this program. */
 static struct pgo_error *run_helper(const char *request, char *const *arguments, const char *path,
                                     char **answer, bool *check_failed) {
     g_autofree char *helper = NULL;
-    PGO_TRY(find_helper(path, &helper));
+    PGO_TRY(pgo_ir_locate_helper(path, &helper));
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, helper, request, NULL);
     g_strv_builder_addv(builder, (const char **)arguments);
@@ -84,12 +64,13 @@ static struct pgo_error *run_helper(const char *request, char *const *arguments,
     if (WIFEXITED(status) && WEXITSTATUS(status) == PGO_IR_REFUSED)
         return refusal(path, complaint);
     /* Whoever read the output has had enough. */
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE)
+    if (!answer && WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE)
         raise(SIGPIPE);
     *check_failed = WIFEXITED(status) && WEXITSTATUS(status) == PGO_IR_CHECK_FAILED;
     if (status != 0 && !*check_failed)
         return breakdown(path, status, complaint);
-    fputs(complaint, stderr);
+    if (!answer)
+        fputs(complaint, stderr);
     return NULL;
 }
 

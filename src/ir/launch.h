@@ -1,4 +1,4 @@
-/* Finds and runs pgokit-ir, which lies beside the running program or in ../libexec/pgokit. */
+/* Runs pgokit-ir. */
 #pragma once
 
 #include "base/error.h"
