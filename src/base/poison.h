@@ -1,7 +1,7 @@
 /* Shows AddressSanitizer the bounds of memory that does not come straight from malloc. */
 #pragma once
 
-#if defined(__has_feature)
+#ifdef __has_feature
 #if __has_feature(address_sanitizer)
 #define PGO_ADDRESS_SANITIZER
 #endif

@@ -67,7 +67,7 @@ static bool has_set(ZydisISASet set) {
         {ZYDIS_ISA_SET_SSE4, HAS("sse4.1")},
         {ZYDIS_ISA_SET_SSE42, HAS("sse4.2")},
         {ZYDIS_ISA_SET_SSE4A, HAS("sse4a")},
-        {ZYDIS_ISA_SET_CMPXCHG16B, HAS("cmpxchg16b")},
+        {ZYDIS_ISA_SET_CMPXCHG16B, HAS("x86-64-v2")},
         {ZYDIS_ISA_SET_POPCNT, HAS("popcnt")},
         {ZYDIS_ISA_SET_LZCNT, HAS("lzcnt")},
         {ZYDIS_ISA_SET_MOVBE, HAS("movbe")},
