@@ -172,8 +172,8 @@ static struct pgo_error *check_samples(struct pgo_cli *cli, const struct options
 static struct pgo_error *check_bolt(struct pgo_cli *cli, const struct options *o, struct pgo_operand *input,
                                     json_t *report) {
     char **targets = o->matching.targets;
-    if (o->matching.old_binary || o->matching.old_source || o->matching.new_source || (targets && targets[1]))
-        return pgo_cli_misuse(cli, "a profile for BOLT is checked against one binary, and nothing else");
+    const struct pgo_evidence evidence = pgo_matching_evidence(&o->matching);
+    PGO_TRY(pgo_evidence_check_for_verdicts(&evidence));
     PGO_OWNED(pgo_bolt_profile) *profile = NULL;
     PGO_TRY(pgo_bolt_read(input->names, &input->file, &profile));
     PGO_GUARD(pgo_verdicts_deinit) struct pgo_verdicts verdicts = {0};

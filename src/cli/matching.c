@@ -22,8 +22,15 @@ void pgo_matching_deinit(struct pgo_matching *matching) {
     g_free(matching->new_source);
 }
 
+struct pgo_evidence pgo_matching_evidence(const struct pgo_matching *matching) {
+    return (struct pgo_evidence){(const char *const *)matching->targets, matching->old_binary,
+                                 matching->old_source, matching->new_source,
+                                 (const char *const *)matching->debug_folders};
+}
+
 bool pgo_matching_is_wanted(const struct pgo_matching *matching) {
-    return matching->targets || matching->old_binary || matching->old_source || matching->new_source;
+    const struct pgo_evidence evidence = pgo_matching_evidence(matching);
+    return pgo_evidence_is_given(&evidence);
 }
 
 struct pgo_error *pgo_matching_options(const struct pgo_matching *matching, const struct pgo_cli *cli,
@@ -33,17 +40,8 @@ struct pgo_error *pgo_matching_options(const struct pgo_matching *matching, cons
         return pgo_cli_misuse(cli, "--rename-similarity takes 0 to 100");
     if (thresholds->calls < 0 || thresholds->sites < 0)
         return pgo_cli_misuse(cli, "--rename-min-calls and --rename-min-sites take a whole number from 0");
-    if (matching->new_source && !matching->old_source)
-        return pgo_cli_misuse(cli, "--new-source needs --old-source to compare it with");
-    if (matching->old_source && !matching->old_binary)
-        return pgo_cli_misuse(
-            cli, "--old-source needs --old: only the binary knows the files and lines of the profile");
-    if (!matching->targets && !matching->old_source)
-        return pgo_cli_misuse(cli,
-                              "no new code given: name a binary or IR, or the old binary and both sources");
     *ret = (struct pgo_refresh_options){
-        .evidence = {(const char *const *)matching->targets, matching->old_binary, matching->old_source,
-                     matching->new_source ?: ".", (const char *const *)matching->debug_folders},
+        .evidence = pgo_matching_evidence(matching),
         .match = {matching->no_renames, *thresholds, cli->parallel},
         .keeps_code = matching->keeps_code,
     };
@@ -54,8 +52,6 @@ struct pgo_error *pgo_matching_run(const struct pgo_matching *matching, const st
                                    struct pgo_profile *profile, struct pgo_refreshed *ret) {
     struct pgo_refresh_options options;
     PGO_TRY(pgo_matching_options(matching, cli, &options));
-    if (!matching->targets && profile->traits.probes)
-        return pgo_cli_misuse(cli, "a probe profile needs the new binary or IR: sources do not show probes");
     return pgo_refresh(profile, &options, ret);
 }
 

@@ -42,6 +42,9 @@ struct pgo_matching {
 
 void pgo_matching_deinit(struct pgo_matching *matching);
 
+/* It borrows from the options. */
+struct pgo_evidence pgo_matching_evidence(const struct pgo_matching *matching);
+
 /* Whether any option names code to match against. */
 bool pgo_matching_is_wanted(const struct pgo_matching *matching);
 
@@ -49,7 +52,7 @@ bool pgo_matching_is_wanted(const struct pgo_matching *matching);
 struct pgo_error *pgo_matching_options(const struct pgo_matching *matching, const struct pgo_cli *cli,
                                        struct pgo_refresh_options *ret);
 
-/* Checks the options against `profile`, and runs pgo_refresh(). */
+/* Checks the options, and runs pgo_refresh(). */
 struct pgo_error *pgo_matching_run(const struct pgo_matching *matching, const struct pgo_cli *cli,
                                    struct pgo_profile *profile, struct pgo_refreshed *ret);
 

@@ -4,7 +4,6 @@
 #include "cli/operand.h"
 #include "format/bolt.h"
 #include "format/reader.h"
-#include "profile/overlap.h"
 
 struct request {
     struct pgo_matching matching;
@@ -36,28 +35,10 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
     PGO_TRY(pgo_cli_parse(cli, options));
     if (cli->operand_count != 1)
         return pgo_cli_misuse(cli, "refresh takes one profile, and each target needs its own --new");
-    PGO_TRY(pgo_cli_check_output(cli, request->output, request->matching.targets));
-    PGO_TRY(pgo_cli_check_output(cli, request->output, (char *[]){request->matching.old_binary, NULL}));
+    PGO_TRY(pgo_cli_check_output(cli, request->output, NULL));
+    const struct pgo_evidence evidence = pgo_matching_evidence(&request->matching);
+    PGO_TRY(pgo_evidence_check_output(&evidence, request->output));
     return pgo_ranking_check(&request->ranking, cli, cli->json);
-}
-
-#define OTHER_PROGRAM_REMEDY "name a later build of the program that was profiled, or record a new profile"
-
-static struct pgo_error *check_any_kept(const char *path, const struct pgo_account *account) {
-    if (account->samples[PGO_FATE_UNCHANGED] || account->samples[PGO_FATE_MOVED] ||
-        account->samples[PGO_FATE_RENAMED])
-        return NULL;
-    return pgo_error_advise(pgo_error_create("%s: none of its samples has a place in the new code", path),
-                            OTHER_PROGRAM_REMEDY);
-}
-
-static struct pgo_error *check_enough_kept(const char *path, const struct pgo_account *account) {
-    uint64_t total = pgo_account_total(account), lost = account->samples[PGO_FATE_LOST];
-    if (pgo_share(lost, total) <= PGO_MAX_SHARE_LOST)
-        return NULL;
-    return pgo_error_advise(pgo_error_create("%s: only %s of its samples have a place in the new binary",
-                                             path, pgo_percent(total - lost, total).text),
-                            OTHER_PROGRAM_REMEDY);
 }
 
 static FILE *report_stream(const struct request *request) {
@@ -82,13 +63,9 @@ static struct pgo_error *refresh_samples(struct pgo_cli *cli, const struct reque
     pgo_operand_deinit(input);
     PGO_GUARD(pgo_refreshed_deinit) struct pgo_refreshed refreshed = {0};
     PGO_TRY(pgo_matching_run(&request->matching, cli, profile, &refreshed));
-    PGO_TRY(check_any_kept(cli->operands[0], &refreshed.account));
     struct pgo_write_report written = {0};
-    const struct pgo_write_options how = {.parallel = cli->parallel,
-                                          .report = &written,
-                                          .lossy = request->lossy,
-                                          .md5 = refreshed.had_hashed_names && format == &pgo_format_llvm};
-    PGO_TRY(pgo_profile_write(refreshed.profile, format, &how, request->output));
+    const struct pgo_write_options how = {cli->parallel, .report = &written, .lossy = request->lossy};
+    PGO_TRY(pgo_refreshed_write(&refreshed, cli->operands[0], format, how, request->output));
 
     pgo_cli_end_progress(cli);
     print_left_out(written.namesakes.functions, "GCC before 16 cannot tell functions of one name apart");
@@ -124,18 +101,13 @@ static void report_bolt(const struct pgo_cli *cli, const struct request *request
 
 static struct pgo_error *refresh_bolt(struct pgo_cli *cli, const struct request *request,
                                       struct pgo_operand *input, const struct pgo_format *format) {
-    const struct pgo_matching *matching = &request->matching;
-    if (!matching->old_binary || !matching->targets || matching->targets[1])
-        return pgo_cli_misuse(
-            cli, "a profile for BOLT needs two binaries: --old, which was recorded, and one --new");
     struct pgo_refresh_options options;
-    PGO_TRY(pgo_matching_options(matching, cli, &options));
+    PGO_TRY(pgo_matching_options(&request->matching, cli, &options));
     PGO_OWNED(pgo_bolt_profile) *profile = NULL;
     PGO_TRY(pgo_bolt_read(input->names, &input->file, &profile));
     PGO_GUARD(pgo_bolt_refreshed_deinit) struct pgo_bolt_refreshed refreshed = {0};
     PGO_TRY(pgo_bolt_refresh(profile, pgo_bolt_form_of(format), &options, &refreshed));
-    PGO_TRY(check_enough_kept(cli->operands[0], &refreshed.fates.account));
-    PGO_TRY(pgo_bolt_write(refreshed.profile, request->output));
+    PGO_TRY(pgo_bolt_refreshed_write(&refreshed, cli->operands[0], request->output));
     pgo_cli_end_progress(cli);
     report_bolt(cli, request, &refreshed);
     return NULL;

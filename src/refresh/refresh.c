@@ -178,9 +178,11 @@ static void gather(const struct job *job, const struct pgo_account *accounts,
 struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refresh_options *options,
                               struct pgo_refreshed *ret) {
     *ret = (struct pgo_refreshed){.had_hashed_names = has_hashed_names(profile)};
+    struct pgo_evidence evidence = options->evidence;
+    PGO_TRY(pgo_evidence_settle_for_samples(&evidence, profile->traits.probes));
     PGO_GUARD(job_deinit)
     struct job job = {profile,
-                      &options->evidence,
+                      &evidence,
                       &options->match.parallel,
                       .old = create_outlines(profile),
                       .new = create_outlines(profile),
@@ -208,4 +210,16 @@ void pgo_refreshed_deinit(struct pgo_refreshed *refreshed) {
     g_clear_pointer(&refreshed->profile, pgo_profile_destroy);
     g_clear_pointer(&refreshed->code, pgo_outlines_destroy);
     PGO_FREE(refreshed->functions);
+}
+
+struct pgo_error *pgo_refreshed_write(const struct pgo_refreshed *refreshed, const char *input,
+                                      const struct pgo_format *format, struct pgo_write_options how,
+                                      const char *output) {
+    const uint64_t *samples = refreshed->account.samples;
+    if (!samples[PGO_FATE_UNCHANGED] && !samples[PGO_FATE_MOVED] && !samples[PGO_FATE_RENAMED])
+        return pgo_error_advise(
+            pgo_error_create("%s: none of its samples has a place in the new code", input),
+            PGO_OTHER_PROGRAM_REMEDY);
+    how.md5 |= refreshed->had_hashed_names && format == &pgo_format_llvm;
+    return pgo_profile_write(refreshed->profile, format, &how, output);
 }

@@ -1,21 +1,15 @@
 /* Repairs a profile of old code, so that it fits the new. */
 #pragma once
 
+#include "format/format.h"
 #include "match/remap.h"
+#include "refresh/evidence.h"
 #include "refresh/staleness.h"
 
-/* Paths. What is not given is NULL. */
-struct pgo_evidence {
-    const char *const *targets; /* the new code, as ELF files or IR; ends with NULL */
-    const char *old_binary;
-    const char *old_source; /* a folder or a Git revision */
-    const char *new_source;
-    const char *const *debug_folders; /* more places to look for the binaries' debug files; ends with NULL */
-};
+#define PGO_OTHER_PROGRAM_REMEDY \
+    "name a later build of the program that was profiled, or record a new profile"
 
 struct pgo_refresh_options {
-    /* There are targets, or else sources and a line profile. Sources come in pairs, and with the old binary.
-     */
     struct pgo_evidence evidence;
     struct pgo_match_options match;
     bool keeps_code; /* see `code` in the result */
@@ -44,3 +38,8 @@ struct pgo_refreshed {
 struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refresh_options *options,
                               struct pgo_refreshed *ret);
 void pgo_refreshed_deinit(struct pgo_refreshed *refreshed);
+
+/* Writes the result, unless it keeps nothing of the profile that was read from `input`. */
+struct pgo_error *pgo_refreshed_write(const struct pgo_refreshed *refreshed, const char *input,
+                                      const struct pgo_format *format, struct pgo_write_options how,
+                                      const char *output);

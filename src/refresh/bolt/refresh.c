@@ -1,6 +1,8 @@
 #include "refresh/bolt/refresh.h"
 
 #include "binary/machine/convert.h"
+#include "format/bolt.h"
+#include "profile/overlap.h"
 #include "refresh/bolt/carry.h"
 #include "refresh/bolt/pairing.h"
 #include "refresh/bolt/records.h"
@@ -176,13 +178,15 @@ struct pgo_error *pgo_bolt_refresh(const struct pgo_bolt_profile *profile, enum 
                                    struct pgo_bolt_refreshed *ret) {
     const struct pgo_parallel *parallel = &options->match.parallel;
     *ret = (struct pgo_bolt_refreshed){0};
+    struct pgo_refresh_options settled = *options;
+    PGO_TRY(pgo_evidence_settle_for_bolt(&settled.evidence));
     PGO_FOREACH (function, profile->functions)
         ret->accesses += (*function)->accesses.len;
     PGO_GUARD(job_deinit) struct job job = {0};
     PGO_TRY(pgo_build_init(&job.old, options->evidence.old_binary, profile->names));
     PGO_TRY(pgo_build_init(&job.new, options->evidence.targets[0], profile->names));
     PGO_TRY(pgo_build_load(&job.old, profile, parallel, &ret->misfits));
-    PGO_TRY(pgo_lines_create(&job.old, &job.new, options, &job.lines));
+    PGO_TRY(pgo_lines_create(&job.old, &job.new, &settled, &job.lines));
     PGO_TRY(pgo_pair_routines(&job.old, &job.new, job.lines, &options->match));
     job.precedents = pgo_precedents_create(&job.old, job.lines);
     job.carrier =
@@ -202,4 +206,16 @@ struct pgo_error *pgo_bolt_refresh(const struct pgo_bolt_profile *profile, enum 
 void pgo_bolt_refreshed_deinit(struct pgo_bolt_refreshed *refreshed) {
     pgo_bolt_profile_destroy(refreshed->profile);
     pgo_refreshed_deinit(&refreshed->fates);
+}
+
+struct pgo_error *pgo_bolt_refreshed_write(const struct pgo_bolt_refreshed *refreshed, const char *input,
+                                           const char *output) {
+    const struct pgo_account *fates = &refreshed->fates.account;
+    double lost = pgo_share(fates->samples[PGO_FATE_LOST], pgo_account_total(fates));
+    if (lost > PGO_MAX_SHARE_LOST)
+        return pgo_error_advise(
+            pgo_error_create("%s: only %.1f%% of its samples have a place in the new binary", input,
+                             100 * (1 - lost)),
+            PGO_OTHER_PROGRAM_REMEDY);
+    return pgo_bolt_write(refreshed->profile, output);
 }

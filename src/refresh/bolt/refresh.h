@@ -17,8 +17,11 @@ struct pgo_bolt_refreshed {
     uint64_t accesses;          /* records of memory accesses, which are left out */
 };
 
-/* The evidence has the old binary, and the new one as its only target.
- * pgo_bolt_refreshed_deinit() must follow, even on failure. */
+/* pgo_bolt_refreshed_deinit() must follow, even on failure. */
 struct pgo_error *pgo_bolt_refresh(const struct pgo_bolt_profile *profile, enum pgo_bolt_form form,
                                    const struct pgo_refresh_options *options, struct pgo_bolt_refreshed *ret);
 void pgo_bolt_refreshed_deinit(struct pgo_bolt_refreshed *refreshed);
+
+/* Writes the result, unless it keeps too little of the profile that was read from `input`. */
+struct pgo_error *pgo_bolt_refreshed_write(const struct pgo_bolt_refreshed *refreshed, const char *input,
+                                           const char *output);

@@ -1,0 +1,52 @@
+#include "refresh/evidence.h"
+
+#include "base/file.h"
+
+static struct pgo_error *refuse(const char *cause, const char *remedy) {
+    return pgo_error_advise(pgo_error_create("%s", cause), "%s", remedy);
+}
+
+static struct pgo_error *settle_sources(struct pgo_evidence *evidence) {
+    if (evidence->new_source && !evidence->old_source)
+        return refuse("--new-source needs --old-source to compare it with", "name both, or neither");
+    if (evidence->old_source && !evidence->old_binary)
+        return refuse("--old-source needs --old: only the binary knows the files and lines of the profile",
+                      "name the binary that was profiled");
+    evidence->new_source = evidence->new_source ?: ".";
+    return NULL;
+}
+
+struct pgo_error *pgo_evidence_settle_for_samples(struct pgo_evidence *evidence, bool has_probes) {
+    PGO_TRY(settle_sources(evidence));
+    if (!evidence->targets && !evidence->old_source)
+        return refuse("no new code given", "name a binary or IR, or the old binary and both sources");
+    if (!evidence->targets && has_probes)
+        return refuse("a probe profile needs the new binary or IR: sources do not show probes",
+                      "build the new code, and name that");
+    return NULL;
+}
+
+struct pgo_error *pgo_evidence_settle_for_bolt(struct pgo_evidence *evidence) {
+    if (!evidence->old_binary || !evidence->targets || evidence->targets[1])
+        return refuse("a profile for BOLT needs two binaries",
+                      "give --old, which was recorded, and one --new");
+    return settle_sources(evidence);
+}
+
+struct pgo_error *pgo_evidence_check_for_verdicts(const struct pgo_evidence *evidence) {
+    if (evidence->old_binary || evidence->old_source || evidence->new_source ||
+        (evidence->targets && evidence->targets[1]))
+        return refuse("a profile for BOLT is checked against one binary, and nothing else",
+                      "give one --against");
+    return NULL;
+}
+
+struct pgo_error *pgo_evidence_check_output(const struct pgo_evidence *evidence, const char *output) {
+    bool is_input = evidence->old_binary && pgo_same_file(evidence->old_binary, output);
+    for (const char *const *target = evidence->targets; target && *target; target++)
+        is_input |= pgo_same_file(*target, output);
+    if (!is_input)
+        return NULL;
+    return pgo_error_advise(pgo_error_create("%s: the output would replace this input", output),
+                            "write elsewhere");
+}
