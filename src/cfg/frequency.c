@@ -7,6 +7,9 @@
 /* Of a loop that seems to have no end. */
 static const double MAX_ITERATIONS = 1e9;
 
+/* A nest of such loops would otherwise overflow. */
+static const double MAX_FREQUENCY = 1e100;
+
 struct walk {
     const struct pgo_cfg *cfg;
     const double *probabilities;
@@ -22,7 +25,8 @@ static double run_once(const struct walk *walk, struct pgo_blocks blocks) {
         walk->frequencies[*block] = block == blocks.at;
     double returning = 0;
     PGO_FOREACH (block, blocks) {
-        walk->frequencies[*block] *= MAX(walk->iterations[*block], 1);
+        walk->frequencies[*block] =
+            MIN(walk->frequencies[*block] * MAX(walk->iterations[*block], 1), MAX_FREQUENCY);
         for (uint32_t edge = successors.firsts[*block]; edge < successors.firsts[*block + 1]; edge++) {
             uint32_t next = successors.neighbours[edge];
             double flow = walk->frequencies[*block] * walk->probabilities[edge];

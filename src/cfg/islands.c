@@ -11,6 +11,17 @@ struct hop {
 
 typedef PGO_VECTOR(struct hop) hops;
 
+/* The best ways from the entry or, backwards, from the exits. They form a tree. */
+struct routes {
+    struct stop {
+        struct hop
+            hop; /* the last of its route; `near` is PGO_NO_BLOCK where that begins, or if there is none */
+        bool is_routed, is_travelled;
+        uint32_t runs;          /* that are yet to be counted from here on */
+    } *stops;                   /* by block */
+    PGO_VECTOR(uint32_t) order; /* each after the blocks on its route */
+};
+
 struct flow {
     const struct pgo_cfg *cfg;
     struct pgo_weight *blocks, *edges;
@@ -18,6 +29,8 @@ struct flow {
 };
 
 static void mark_joined(const struct flow *flow, uint32_t start) {
+    if (flow->is_joined[start])
+        return;
     const struct pgo_adjacency successors = flow->cfg->successors;
     PGO_LOCAL_VECTOR(uint32_t, pending);
     flow->is_joined[start] = true;
@@ -49,21 +62,18 @@ static void list_arrivals(const struct pgo_cfg *cfg, struct pgo_cfg *ret) {
     pgo_cfg_init(ret, MAX(cfg->block_count, edge_count), arrivals);
 }
 
-/* For each block, the last hop of its best route from the entry or, `backwards`, from an exit. `near` is
- * PGO_NO_BLOCK where the route begins, and where there is none. */
-static struct hop *find_routes(const struct flow *flow, bool backwards) {
+static void routes_init(struct routes *routes, const struct flow *flow, bool backwards) {
     const struct pgo_cfg *cfg = flow->cfg;
     PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg arrivals = {0};
     if (backwards)
         list_arrivals(cfg, &arrivals);
-    struct hop *routes = g_new(struct hop, cfg->block_count);
-    g_autofree bool *is_routed = g_new0(bool, cfg->block_count);
+    struct stop *stops = routes->stops = g_new(struct stop, cfg->block_count);
     hops queues[GRADES] = {0};
     uint32_t done[GRADES] = {0};
     for (uint32_t block = 0; block < cfg->block_count; block++) {
-        routes[block] = (struct hop){.near = PGO_NO_BLOCK, .far = block};
+        stops[block] = (struct stop){.hop = {.near = PGO_NO_BLOCK, .far = block}};
         if (backwards ? !pgo_neighbours(cfg->successors, block).len : block == 0)
-            PGO_PUSH(queues[BUSY], routes[block]);
+            PGO_PUSH(queues[BUSY], stops[block].hop);
     }
     for (enum grade grade = BUSY; grade < GRADES;) {
         if (done[grade] == queues[grade].len) {
@@ -71,10 +81,10 @@ static struct hop *find_routes(const struct flow *flow, bool backwards) {
             continue;
         }
         struct hop hop = queues[grade].at[done[grade]++];
-        if (is_routed[hop.far])
+        if (stops[hop.far].is_routed)
             continue;
-        is_routed[hop.far] = true;
-        routes[hop.far] = hop;
+        stops[hop.far] = (struct stop){hop, .is_routed = true};
+        PGO_PUSH(routes->order, hop.far);
         struct pgo_blocks next = pgo_neighbours(backwards ? cfg->predecessors : cfg->successors, hop.far);
         for (uint32_t i = 0; i < next.len; i++) {
             uint32_t edge = backwards ? pgo_neighbours(arrivals.successors, hop.far).at[i]
@@ -85,33 +95,56 @@ static struct hop *find_routes(const struct flow *flow, bool backwards) {
     }
     for (enum grade grade = BUSY; grade < GRADES; grade++)
         PGO_FREE(queues[grade]);
-    return routes;
 }
 
-static void run_along(const struct flow *flow, const struct hop *routes, uint32_t island) {
-    for (struct hop hop = routes[island]; hop.near != PGO_NO_BLOCK; hop = routes[hop.near]) {
-        flow->edges[hop.edge].count++;
-        flow->blocks[hop.near].count++;
-        if (!flow->is_joined[hop.far])
-            mark_joined(flow, hop.far);
-        if (!flow->is_joined[hop.near])
-            mark_joined(flow, hop.near);
+static void routes_deinit(struct routes *routes) {
+    g_free(routes->stops);
+    PGO_FREE(routes->order);
+}
+
+static void count_runs(const struct flow *flow, struct hop hop, uint32_t runs) {
+    flow->edges[hop.edge].count += runs;
+    flow->blocks[hop.near].count += runs;
+}
+
+/* A run stops where an earlier one has been, since it can join nothing more there. */
+static void start_run(const struct flow *flow, const struct routes *routes, uint32_t island) {
+    struct stop *stop = &routes->stops[island];
+    for (; stop->hop.near != PGO_NO_BLOCK && !stop->is_travelled; stop = &routes->stops[stop->hop.near]) {
+        stop->is_travelled = true;
+        count_runs(flow, stop->hop, 1);
+        mark_joined(flow, stop->hop.far);
+        mark_joined(flow, stop->hop.near);
+    }
+    stop->runs++;
+}
+
+static void finish_runs(const struct flow *flow, const struct routes *routes) {
+    for (uint32_t i = routes->order.len; i--;) {
+        const struct stop *stop = &routes->stops[routes->order.at[i]];
+        if (stop->hop.near != PGO_NO_BLOCK) {
+            count_runs(flow, stop->hop, stop->runs);
+            routes->stops[stop->hop.near].runs += stop->runs;
+        }
     }
 }
 
 void pgo_cfg_join_islands(const struct pgo_cfg *cfg, struct pgo_weight *blocks, struct pgo_weight *edges) {
     g_autofree bool *is_joined = g_new0(bool, cfg->block_count);
     const struct flow flow = {cfg, blocks, edges, is_joined};
-    g_autofree struct hop *ways_in = NULL;
-    g_autofree struct hop *ways_out = NULL;
+    PGO_GUARD(routes_deinit) struct routes ways_in = {0}, ways_out = {0};
     mark_joined(&flow, 0);
     for (uint32_t block = 0; block < cfg->block_count; block++) {
         if (is_joined[block] || !blocks[block].count)
             continue;
-        ways_in = ways_in ?: find_routes(&flow, false);
-        ways_out = ways_out ?: find_routes(&flow, true);
+        if (!ways_in.stops) {
+            routes_init(&ways_in, &flow, false);
+            routes_init(&ways_out, &flow, true);
+        }
         blocks[block].count++;
-        run_along(&flow, ways_in, block);
-        run_along(&flow, ways_out, block);
+        start_run(&flow, &ways_in, block);
+        start_run(&flow, &ways_out, block);
     }
+    finish_runs(&flow, &ways_in);
+    finish_runs(&flow, &ways_out);
 }

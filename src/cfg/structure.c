@@ -1,9 +1,5 @@
 #include "cfg/structure.h"
 
-static uint32_t *no_blocks(uint32_t count) {
-    return memset(g_new(uint32_t, count), 0xff, count * sizeof(uint32_t));
-}
-
 /* A depth-first search from the entry, which numbers the blocks in the order that it meets them. */
 struct search {
     uint32_t reached;
@@ -18,7 +14,7 @@ struct search {
 };
 
 static void search_init(struct search *search, const struct pgo_cfg *cfg) {
-    uint32_t *numbers = no_blocks(cfg->block_count);
+    uint32_t *numbers = pgo_no_indices(cfg->block_count);
     struct visit *visits = g_new(struct visit, cfg->block_count);
     uint32_t reached = 1, finished = 0;
     numbers[0] = 0;
@@ -75,7 +71,7 @@ uint32_t *pgo_cfg_components(const struct pgo_cfg *cfg) {
     uint32_t count;
     g_autofree uint32_t *order = pgo_cfg_reverse_postorder(cfg, &count);
     g_autofree bool *is_waiting = pgo_cfg_reached(cfg);
-    uint32_t *components = no_blocks(cfg->block_count);
+    uint32_t *components = pgo_no_indices(cfg->block_count);
     PGO_LOCAL_VECTOR(uint32_t, pending);
     for (uint32_t rank = 0; rank < count; rank++) {
         PGO_PUSH(pending, order[rank]);
@@ -151,7 +147,7 @@ uint32_t *pgo_cfg_dominators(const struct pgo_cfg *cfg) {
     for (uint32_t number = search.reached - 1; number > 0; number--)
         finish_vertex(cfg, &search, vertices, number);
 
-    uint32_t *dominators = no_blocks(cfg->block_count);
+    uint32_t *dominators = pgo_no_indices(cfg->block_count);
     for (uint32_t number = 1; number < search.reached; number++) {
         struct vertex *vertex = &vertices[number];
         if (vertex->dominator != vertex->semidominator)
@@ -214,13 +210,13 @@ static void queue_predecessors(struct nest *nest, uint32_t block, uint32_t heade
     }
 }
 
-void pgo_loops_init(struct pgo_loops *loops, const struct pgo_cfg *cfg, const uint32_t *dominators) {
+static void find_loops(struct pgo_loops *loops, const struct pgo_cfg *cfg, const uint32_t *dominators) {
     struct nest nest = {.cfg = cfg, .collapsed_into = g_new(uint32_t, cfg->block_count)};
     search_dominator_tree(&nest.tree, cfg->block_count, dominators);
     for (uint32_t block = 0; block < cfg->block_count; block++)
         nest.collapsed_into[block] = block;
 
-    uint32_t *headers = no_blocks(cfg->block_count), *parents = no_blocks(cfg->block_count);
+    uint32_t *headers = pgo_no_indices(cfg->block_count), *parents = pgo_no_indices(cfg->block_count);
     for (uint32_t number = nest.tree.reached; number--;) {
         uint32_t header = nest.tree.visits[number].block;
         queue_predecessors(&nest, header, header);
@@ -240,6 +236,28 @@ void pgo_loops_init(struct pgo_loops *loops, const struct pgo_cfg *cfg, const ui
     *loops = (struct pgo_loops){headers, parents};
 }
 
+/* Makes each loop that lies too deep a part of the loop around it. */
+static void bound_depth(struct pgo_loops *loops, const struct pgo_cfg *cfg) {
+    uint32_t count;
+    g_autofree uint32_t *order = pgo_cfg_reverse_postorder(cfg, &count);
+    g_autofree uint8_t *depths = g_new(uint8_t, cfg->block_count);
+    for (uint32_t rank = 0; rank < count; rank++) {
+        uint32_t block = order[rank], header = loops->headers[block], parent = loops->parents[block];
+        if (header == block) {
+            depths[block] = parent == PGO_NO_BLOCK ? 1 : MIN(depths[parent], PGO_MAX_LOOP_DEPTH) + 1;
+            if (depths[block] > PGO_MAX_LOOP_DEPTH)
+                loops->headers[block] = loops->headers[parent];
+        } else if (header != PGO_NO_BLOCK) {
+            loops->headers[block] = loops->headers[header];
+        }
+    }
+}
+
+void pgo_loops_init(struct pgo_loops *loops, const struct pgo_cfg *cfg, const uint32_t *dominators) {
+    find_loops(loops, cfg, dominators);
+    bound_depth(loops, cfg);
+}
+
 void pgo_loops_deinit(struct pgo_loops *loops) {
     g_free(loops->headers);
     g_free(loops->parents);
@@ -247,7 +265,7 @@ void pgo_loops_deinit(struct pgo_loops *loops) {
 
 uint32_t *pgo_cfg_loop_headers(const struct pgo_cfg *cfg, const uint32_t *dominators) {
     PGO_GUARD(pgo_loops_deinit) struct pgo_loops loops;
-    pgo_loops_init(&loops, cfg, dominators);
+    find_loops(&loops, cfg, dominators);
     return g_steal_pointer(&loops.headers);
 }
 
@@ -258,21 +276,21 @@ bool pgo_loop_contains(const struct pgo_loops *loops, uint32_t header, uint32_t 
     return loop == header;
 }
 
-void pgo_tree_init(struct pgo_tree *tree, uint32_t block_count, const uint32_t *parents) {
+void pgo_forest_init(struct pgo_forest *forest, uint32_t block_count, const uint32_t *parents) {
     /* The blocks move up by one, to make room for a parent of the roots. */
-    g_autofree uint32_t *moved = no_blocks(block_count + 1);
+    g_autofree uint32_t *moved = pgo_no_indices(block_count + 1);
     for (uint32_t block = 0; block < block_count; block++)
         moved[block + 1] = parents[block] + 1;
     PGO_GUARD(search_deinit) struct search search;
     search_dominator_tree(&search, block_count + 1, moved);
-    *tree = (struct pgo_tree){g_new(uint32_t, block_count), g_new(uint32_t, block_count)};
+    *forest = (struct pgo_forest){g_new(uint32_t, block_count), g_new(uint32_t, block_count)};
     for (uint32_t block = 0; block < block_count; block++) {
-        tree->firsts[block] = search.numbers[block + 1];
-        tree->ends[block] = search.visits[tree->firsts[block]].end;
+        forest->firsts[block] = search.numbers[block + 1];
+        forest->ends[block] = search.visits[forest->firsts[block]].end;
     }
 }
 
-void pgo_tree_deinit(struct pgo_tree *tree) {
-    g_free(tree->firsts);
-    g_free(tree->ends);
+void pgo_forest_deinit(struct pgo_forest *forest) {
+    g_free(forest->firsts);
+    g_free(forest->ends);
 }

@@ -27,7 +27,11 @@ uint32_t *pgo_cfg_post_dominators(const struct pgo_cfg *cfg);
 /* The header of each block's innermost natural loop, or PGO_NO_BLOCK. A header belongs to its own loop. */
 uint32_t *pgo_cfg_loop_headers(const struct pgo_cfg *cfg, const uint32_t *dominators);
 
-/* The same, and how the loops nest. A loop goes by its header. */
+/* Generated state machines nest as deeply as they are long, and much takes time in the depth. */
+enum { PGO_MAX_LOOP_DEPTH = 32 };
+
+/* The same, and how the loops nest. A loop goes by its header. One that lies deeper than the limit is taken
+ * for a part of the loop around it. */
 struct pgo_loops {
     uint32_t *headers; /* by block */
     uint32_t *parents; /* by header: the next loop around it, or PGO_NO_BLOCK */
@@ -40,17 +44,17 @@ void pgo_loops_deinit(struct pgo_loops *loops);
 bool pgo_loop_contains(const struct pgo_loops *loops, uint32_t header, uint32_t block);
 
 /* A forest of blocks, such as dominators form, that tells at once whether one block is above another. */
-struct pgo_tree {
+struct pgo_forest {
     uint32_t *firsts, *ends; /* a block's descendants have the `firsts` from its own up to its end */
 };
 
-/* A root's parent is PGO_NO_BLOCK. pgo_tree_deinit() accepts a zeroed tree. */
-void pgo_tree_init(struct pgo_tree *tree, uint32_t block_count, const uint32_t *parents);
-void pgo_tree_deinit(struct pgo_tree *tree);
+/* A root's parent is PGO_NO_BLOCK. pgo_forest_deinit() accepts a zeroed forest. */
+void pgo_forest_init(struct pgo_forest *forest, uint32_t block_count, const uint32_t *parents);
+void pgo_forest_deinit(struct pgo_forest *forest);
 
 /* A block contains itself. */
-static inline bool pgo_tree_contains(const struct pgo_tree *tree, uint32_t above, uint32_t below) {
-    return tree->firsts[above] <= tree->firsts[below] && tree->firsts[below] < tree->ends[above];
+static inline bool pgo_forest_contains(const struct pgo_forest *forest, uint32_t above, uint32_t below) {
+    return forest->firsts[above] <= forest->firsts[below] && forest->firsts[below] < forest->ends[above];
 }
 
 /* Of disjoint sets, in which each block names another of its set, and the leader itself. Shortens the way. */

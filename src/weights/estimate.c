@@ -15,10 +15,11 @@ struct estimate {
     const struct pgo_cfg *cfg;
     const struct pgo_ir_hints *hints;
     uint32_t *dominators;
-    struct pgo_tree post_dominators;
+    struct pgo_forest post_dominators;
     struct pgo_loops loops;
     struct pgo_cfg exits; /* from each loop's header to the blocks that it leaves to */
     uint32_t *block_levels, *loop_levels;
+    uint32_t *known_successors, *known_exits; /* how many of the leading ones are known to have a level */
     PGO_VECTOR(uint32_t) pending_blocks, pending_loops;
 };
 
@@ -52,11 +53,16 @@ static uint32_t edge_level(const struct estimate *estimate, uint32_t from, uint3
                                          : estimate->block_levels[to];
 }
 
-/* NO_LEVEL, being the highest, wins if any has none. */
-static uint32_t highest_level(const struct estimate *estimate, uint32_t from, struct pgo_blocks targets) {
-    uint32_t highest = targets.len ? NEVER : NO_LEVEL;
-    for (uint32_t i = 0; i < targets.len && highest != NO_LEVEL; i++)
-        highest = MAX(highest, edge_level(estimate, from, targets.at[i]));
+/* NO_LEVEL unless all have one. A large switch is asked once for each case, so `*known` saves the place. */
+static uint32_t highest_level(const struct estimate *estimate, uint32_t from, struct pgo_blocks targets,
+                              uint32_t *known) {
+    while (*known < targets.len && edge_level(estimate, from, targets.at[*known]) != NO_LEVEL)
+        ++*known;
+    if (!targets.len || *known < targets.len)
+        return NO_LEVEL;
+    uint32_t highest = NEVER;
+    PGO_FOREACH (target, targets)
+        highest = MAX(highest, edge_level(estimate, from, *target));
     return highest;
 }
 
@@ -79,12 +85,12 @@ static bool settle(struct estimate *estimate, uint32_t block, uint32_t level) {
 static void settle_upwards(struct estimate *estimate, uint32_t block, uint32_t level) {
     if (block != 0 && estimate->dominators[block] == PGO_NO_BLOCK)
         return;
-    for (uint32_t earlier = block;
-         earlier != PGO_NO_BLOCK && pgo_tree_contains(&estimate->post_dominators, block, earlier);
+    for (uint32_t earlier = block; earlier != PGO_NO_BLOCK && !is_deeper(estimate, block, earlier) &&
+                                   pgo_forest_contains(&estimate->post_dominators, block, earlier);
          earlier = estimate->dominators[earlier]) {
         if (is_deeper(estimate, earlier, block))
             PGO_PUSH(estimate->pending_loops, loop_of(estimate, earlier));
-        else if (!is_deeper(estimate, block, earlier) && !settle(estimate, earlier, level))
+        else if (!settle(estimate, earlier, level))
             break;
     }
 }
@@ -92,7 +98,8 @@ static void settle_upwards(struct estimate *estimate, uint32_t block, uint32_t l
 static void settle_loop(struct estimate *estimate, uint32_t loop) {
     if (estimate->loop_levels[loop] != NO_LEVEL)
         return;
-    uint32_t level = highest_level(estimate, loop, pgo_neighbours(estimate->exits.successors, loop));
+    uint32_t level = highest_level(estimate, loop, pgo_neighbours(estimate->exits.successors, loop),
+                                   &estimate->known_exits[loop]);
     if (level == NO_LEVEL)
         return;
     /* A loop that is never left may still be entered once. */
@@ -113,8 +120,10 @@ static void find_levels(struct estimate *estimate) {
         enum pgo_ir_omen omen = estimate->hints[order[i]].omen;
         if (omen && !estimate->post_dominators.firsts) {
             g_autofree uint32_t *parents = pgo_cfg_post_dominators(estimate->cfg);
-            pgo_tree_init(&estimate->post_dominators, estimate->cfg->block_count, parents);
+            pgo_forest_init(&estimate->post_dominators, estimate->cfg->block_count, parents);
             list_exits(estimate);
+            estimate->known_successors = g_new0(uint32_t, estimate->cfg->block_count);
+            estimate->known_exits = g_new0(uint32_t, estimate->cfg->block_count);
         }
         if (omen)
             settle_upwards(estimate, order[i], levels[omen]);
@@ -126,7 +135,8 @@ static void find_levels(struct estimate *estimate) {
             uint32_t block = estimate->pending_blocks.at[--estimate->pending_blocks.len];
             uint32_t level =
                 estimate->block_levels[block] == NO_LEVEL
-                    ? highest_level(estimate, block, pgo_neighbours(estimate->cfg->successors, block))
+                    ? highest_level(estimate, block, pgo_neighbours(estimate->cfg->successors, block),
+                                    &estimate->known_successors[block])
                     : NO_LEVEL;
             if (level != NO_LEVEL)
                 settle_upwards(estimate, block, level);
@@ -178,17 +188,15 @@ static void normalize(uint32_t *weights, uint32_t ways) {
         weights[i] = ((uint64_t)weights[i] * PGO_CERTAIN + total / 2) / total;
 }
 
-static uint32_t *no_levels(uint32_t count) {
-    return memset(g_new(uint32_t, count), 0xff, count * sizeof(uint32_t));
-}
-
 static void estimate_deinit(struct estimate *estimate) {
     g_free(estimate->dominators);
-    pgo_tree_deinit(&estimate->post_dominators);
+    pgo_forest_deinit(&estimate->post_dominators);
     pgo_loops_deinit(&estimate->loops);
     pgo_cfg_deinit(&estimate->exits);
     g_free(estimate->block_levels);
     g_free(estimate->loop_levels);
+    g_free(estimate->known_successors);
+    g_free(estimate->known_exits);
     PGO_FREE(estimate->pending_blocks);
     PGO_FREE(estimate->pending_loops);
 }
@@ -198,8 +206,8 @@ uint32_t *pgo_estimate_probabilities(const struct pgo_cfg *cfg, const struct pgo
     struct estimate estimate = {.cfg = cfg,
                                 .hints = hints,
                                 .dominators = pgo_cfg_dominators(cfg),
-                                .block_levels = no_levels(cfg->block_count),
-                                .loop_levels = no_levels(cfg->block_count)};
+                                .block_levels = pgo_no_indices(cfg->block_count),
+                                .loop_levels = pgo_no_indices(cfg->block_count)};
     pgo_loops_init(&estimate.loops, cfg, estimate.dominators);
     find_levels(&estimate);
     uint32_t *probabilities = g_new(uint32_t, cfg->successors.firsts[cfg->block_count] + 1);

@@ -1,7 +1,6 @@
 #include "cfg/circulation.h"
-#include "cfg/flow.h"
 #include "cfg/frequency.h"
-#include "cfg/structure.h"
+#include "cfg_oracle.h"
 
 enum { GRAPHS = 3000, MAX_NODES = 16, HUGE_BLOCKS = 3000 };
 
@@ -74,26 +73,7 @@ static void check_inference(GRand *random, uint32_t count) {
         if (g_rand_boolean(random))
             blocks[block] = (struct pgo_weight){.count = random_count(random), .is_known = true};
     pgo_cfg_infer_flow(&cfg, &PGO_SAMPLE_LOADER_COSTS, blocks, edges);
-
-    g_autofree uint64_t *arrivals = g_new0(uint64_t, count);
-    PGO_LOCAL(pgo_edges, taken);
-    for (uint32_t block = 0; block + 1 < count; block++) {
-        uint64_t departures = 0;
-        for (uint32_t edge = firsts[block]; edge < firsts[block + 1]; edge++) {
-            departures += edges[edge].count;
-            arrivals[cfg.successors.neighbours[edge]] += edges[edge].count;
-            if (edges[edge].count)
-                PGO_PUSH(taken, (struct pgo_edge){block, cfg.successors.neighbours[edge]});
-        }
-        g_assert_cmpuint(departures, ==, blocks[block].count);
-    }
-    PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg run;
-    pgo_cfg_init(&run, count, taken);
-    g_autofree bool *is_reached = pgo_cfg_reached(&run);
-    for (uint32_t block = 1; block < count; block++) {
-        g_assert_cmpuint(arrivals[block], ==, blocks[block].count);
-        g_assert_cmpint(is_reached[block], ==, blocks[block].count > 0);
-    }
+    check_flow(&cfg, blocks, edges);
 }
 
 static void test_inferred_flow_is_that_of_some_runs(void) {
@@ -140,6 +120,47 @@ static void test_frequencies_multiply_in_nested_loops(void) {
         g_assert_cmpfloat_with_epsilon(frequencies[block], expected[block], 1e-9);
 }
 
+/* A chain of blocks that never ran, with a loop that did beside each. */
+static void test_each_island_gets_a_run_in_linear_time(void) {
+    const uint32_t islands = 50000, count = 2 * islands + 1;
+    PGO_LOCAL(pgo_edges, list);
+    g_autofree struct pgo_weight *blocks = g_new0(struct pgo_weight, count);
+    for (uint32_t block = 0; block + 1 < count; block += 2) {
+        PGO_PUSH(list, (struct pgo_edge){block, block + 2});
+        PGO_PUSH(list, (struct pgo_edge){block, block + 1});
+        PGO_PUSH(list, (struct pgo_edge){block + 1, block + 1});
+        PGO_PUSH(list, (struct pgo_edge){block + 1, block + 2});
+        blocks[block].is_known = true;
+        blocks[block + 1] = (struct pgo_weight){100, .is_known = true};
+    }
+    PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg cfg;
+    pgo_cfg_init(&cfg, count, list);
+    g_autofree struct pgo_weight *edges = g_new0(struct pgo_weight, list.len);
+    pgo_cfg_infer_flow(&cfg, &PGO_SAMPLE_LOADER_COSTS, blocks, edges);
+    check_flow(&cfg, blocks, edges);
+    g_assert_cmpuint(blocks[0].count, ==, islands);
+}
+
+/* Each block of the second half goes back to its mirror image as often as it goes on. */
+static void test_loops_past_the_limit_do_not_multiply(void) {
+    const uint32_t depth = 20000, count = 2 * depth + 1;
+    PGO_LOCAL(pgo_edges, list);
+    PGO_LOCAL_VECTOR(double, probabilities);
+    for (uint32_t block = 0; block + 1 < count; block++) {
+        PGO_PUSH(list, (struct pgo_edge){block, block + 1});
+        PGO_PUSH(probabilities, block < depth ? 1 : 0.5);
+        if (block >= depth) {
+            PGO_PUSH(list, (struct pgo_edge){block, count - 2 - block});
+            PGO_PUSH(probabilities, 0.5);
+        }
+    }
+    PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg cfg;
+    pgo_cfg_init(&cfg, count, list);
+    g_autofree double *frequencies = pgo_cfg_frequencies(&cfg, probabilities.at);
+    g_assert_cmpfloat(frequencies[depth - 1], >=, 1);
+    g_assert_cmpfloat(frequencies[depth - 1], ==, frequencies[PGO_MAX_LOOP_DEPTH - 1]);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/flow/cheapest", test_circulations_are_the_cheapest);
@@ -147,5 +168,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/flow/even", test_unknown_ways_share_evenly_whatever_their_length);
     g_test_add_func("/flow/endless", test_an_endless_loop_keeps_its_counts);
     g_test_add_func("/flow/frequencies", test_frequencies_multiply_in_nested_loops);
+    g_test_add_func("/flow/islands", test_each_island_gets_a_run_in_linear_time);
+    g_test_add_func("/flow/deep", test_loops_past_the_limit_do_not_multiply);
     return g_test_run();
 }
