@@ -1,5 +1,8 @@
 """`pgokit annotate`, `inject` and `verify` beside the `opt` commands that they replace."""
 
+import re
+import statistics
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +12,7 @@ PROGRAMS = ["duktape", "json", "sqlite-3.49"]
 BUILDS = [f"{program}.{flavour}" for program in PROGRAMS for flavour in ("line", "probe")]
 OPT = LLVM / "opt"
 NO_INLINING = ["-disable-sample-loader-inlining", "-salvage-stale-profile=0", "-salvage-unused-profile=0"]
+NOT_THE_PASS = "Verifier|BitcodeWriter|PrintModule|Parse IR|Total"
 MODES = {
     "--block-accurate": "-profile-sample-block-accurate",
     "--sample-accurate": "-profile-sample-accurate",
@@ -56,21 +60,22 @@ def rows(runs: int) -> Iterator[Row]:
             yield Row(f"verify {build}", our_cost, peer_cost, True)
 
 
-def own_times(folder: Path) -> Iterator[str]:
-    """With no function in the profile, either program only reads, verifies and writes."""
-    yield "\n| Beyond reading and writing | pgokit | Peer | Share |\n|---|--:|--:|--:|"
-    out, empty = folder / "out.bc", ROOT / "bench/corpus/drivers/empty.prof"
-    for build in BUILDS:
-        profile = corpus_file(f"{build}.prof")
-        ours, our_floor, peer, peer_floor = measure(
-            5,
-            annotate(build, profile, out),
-            annotate(build, empty, out),
-            loader(build, profile, out),
-            [OPT, module(build), "-o", out],
-        )
-        own, peers = ours.seconds - our_floor.seconds, peer.seconds - peer_floor.seconds
-        yield f"| {build} | {own:.3f} s | {peers:.3f} s | {own / peers:.2f} |"
+def _own_seconds(command: Command) -> float:
+    report = subprocess.run([*command, "--time"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    return float(re.findall(r"own work ([\d.]+)", report.stderr)[0]) / 1000
+
+
+def _pass_seconds(command: Command) -> float:
+    """The passes and the analyses that they ask for. opt's verifier and its teardown are left out."""
+    report = subprocess.run([*command, "-time-passes"], capture_output=True, text=True)
+    timers = re.findall(r"([\d.]+) \( *[\d.]+%\)  ([A-Za-z].*)", report.stderr)
+    return sum(float(seconds) for seconds, name in timers if not re.match(NOT_THE_PASS, name))
+
+
+def own_times(runs: int, ours: Command, peer: Command) -> tuple[float, float]:
+    """The median seconds that pgokit and opt take beyond reading, verifying and writing, by their own clocks."""
+    rounds = [(_own_seconds(ours), _pass_seconds(peer)) for _ in range(runs)]
+    return statistics.median(own for own, _ in rounds), statistics.median(peers for _, peers in rounds)
 
 
 def agreements(folder: Path) -> Iterator[str]:
@@ -98,6 +103,5 @@ def gains() -> Iterator[str]:
 
 def appendix() -> Iterator[str]:
     with scratch_folder() as folder:
-        yield from own_times(folder)
         yield from agreements(folder)
     yield from gains()

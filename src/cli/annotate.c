@@ -5,7 +5,7 @@
 struct request {
     char *profile, *output;
     gboolean block_accurate, sample_accurate, ignore_symbol_list, overwrite;
-    gboolean no_inlining, no_repair, no_preparation, explain;
+    gboolean no_inlining, no_repair, no_preparation, explain, time;
     struct pgo_label_style style;
 };
 
@@ -34,6 +34,7 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
         {"explain", 0, 0, G_OPTION_ARG_NONE, &request->explain,
          "List each weight, each inlined call and each recovered profile", NULL},
         {"mangled", 0, 0, G_OPTION_ARG_NONE, &request->style.mangled, "Print symbols as they are", NULL},
+        PGO_TIME_OPTION(&request->time),
         {0},
     };
     PGO_TRY(pgo_cli_parse(cli, options));
@@ -160,6 +161,8 @@ static struct pgo_error *run(struct pgo_cli *cli) {
         pgo_json_print(report_json(&request, &report));
     else
         print_report(strcmp(request.output, "-") == 0 ? stderr : stdout, &report, request.style);
+    if (request.time)
+        pgo_print_times(report.times);
     return NULL;
 }
 

@@ -3,11 +3,13 @@
 static struct pgo_error *run(struct pgo_cli *cli) {
     g_autofree char *output = NULL;
     g_autofree char *entry_count = NULL;
+    gboolean time = false;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the module here: as text if it ends in .ll",
          "OUT"},
         {"entry-count", 0, 0, G_OPTION_ARG_STRING, &entry_count,
          "For functions that have none (default: " G_STRINGIFY(PGO_DEFAULT_ENTRY_COUNT) ")", "N"},
+        PGO_TIME_OPTION(&time),
         {0},
     };
     PGO_TRY(pgo_cli_parse(cli, options));
@@ -31,6 +33,8 @@ static struct pgo_error *run(struct pgo_cli *cli) {
                 pgo_grouped(tally.branches).text, tally.branches == 1 ? "" : "es",
                 pgo_grouped(tally.selects).text, pgo_plural(tally.selects), pgo_grouped(tally.functions).text,
                 pgo_plural(tally.functions));
+    if (time)
+        pgo_print_times(tally.times);
     return NULL;
 }
 

@@ -9,6 +9,13 @@ struct pgo_error *pgo_cli_delegate(struct pgo_cli *cli) {
     return pgo_ir_run_command(cli->arguments, cli->operands[0], &cli->check_failed);
 }
 
+void pgo_print_times(struct pgo_ir_times times) {
+    int64_t own = g_get_monotonic_time() - times.start - times.reading - times.verifying - times.writing;
+    fprintf(stderr, "Milliseconds: reading %.3f, verifying %.3f, writing %.3f, own work %.3f\n",
+            (double)times.reading / 1e3, (double)times.verifying / 1e3, (double)times.writing / 1e3,
+            (double)own / 1e3);
+}
+
 void pgo_print_site(FILE *stream, struct pgo_ir_place place, const struct pgo_name *function,
                     struct pgo_label_style style) {
     if (place.file) {

@@ -21,6 +21,14 @@ struct pgo_ir_jobs {
 /* Runs the command in pgokit-ir. Its one operand is the module. */
 struct pgo_error *pgo_cli_delegate(struct pgo_cli *cli);
 
+/* The option --time. */
+#define PGO_TIME_OPTION(wanted)                                                                             \
+    {"time", 0, 0, G_OPTION_ARG_NONE, wanted, "Say how much of the time was LLVM's, and how much pgokit's", \
+     NULL}
+
+/* To standard error. All that has passed since the start and is not LLVM's counts as the command's own. */
+void pgo_print_times(struct pgo_ir_times times);
+
 /* Prints "FILE:LINE:COLUMN: FUNCTION: ", or as much of it as is known. */
 void pgo_print_site(FILE *stream, struct pgo_ir_place place, const struct pgo_name *function,
                     struct pgo_label_style style);

@@ -100,10 +100,12 @@ static json_t *report_json(const struct pgo_verified *report, culprit_list culpr
 static struct pgo_error *run(struct pgo_cli *cli) {
     g_autofree char *pipeline = NULL;
     struct pgo_label_style style = {0};
+    gboolean time = false;
     const GOptionEntry options[] = {
         {"passes", 0, 0, G_OPTION_ARG_STRING, &pipeline,
          "Inject weights, run these passes, and name those that drop some", "PIPELINE"},
         {"mangled", 0, 0, G_OPTION_ARG_NONE, &style.mangled, "Print symbols as they are", NULL},
+        PGO_TIME_OPTION(&time),
         {0},
     };
     PGO_TRY(pgo_cli_parse(cli, options));
@@ -121,6 +123,8 @@ static struct pgo_error *run(struct pgo_cli *cli) {
         pgo_json_print(report_json(&report, culprits));
     else
         print_report(&report, culprits, style);
+    if (time)
+        pgo_print_times(report.times);
     cli->check_failed = report.findings.len > 0;
     PGO_FREE(report.findings);
     return NULL;

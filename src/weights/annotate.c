@@ -70,5 +70,7 @@ struct pgo_error *pgo_annotate(const struct pgo_annotate_options *options, struc
     PGO_TRY(pgo_annotation_replay(&job));
     PGO_TRY(pgo_annotation_apply(&job));
     pgo_ir_add_summary(&job.unit, &job.summary, job.traits.partial);
-    return pgo_ir_write(&job.unit, options->output);
+    PGO_TRY(pgo_ir_write(&job.unit, options->output));
+    ret->times = job.unit.times;
+    return NULL;
 }

@@ -41,6 +41,7 @@ struct pgo_annotated {
     uint64_t lost_samples;                 /* of code that has changed */
     uint64_t lost_inlinees;                /* only without inlining */
     bool was_prepared;
+    struct pgo_ir_times times;
     PGO_VECTOR(struct pgo_step) explanation; /* if asked for: the steps, in their order */
     struct pgo_arena arena;
 };

@@ -80,5 +80,7 @@ struct pgo_error *pgo_inject(const struct pgo_inject_options *options, struct pg
     struct pgo_ir_unit unit;
     PGO_TRY(pgo_ir_parse(&unit, options->module, PGO_IR_TO_REWRITE));
     PGO_TRY(pgo_inject_into(&unit, options->entry_count, ret));
-    return pgo_ir_write(&unit, options->output);
+    PGO_TRY(pgo_ir_write(&unit, options->output));
+    ret->times = unit.times;
+    return NULL;
 }

@@ -15,6 +15,7 @@ struct pgo_inject_options {
 /* What had no annotation, and now has one. */
 struct pgo_injected {
     uint64_t functions, branches, selects;
+    struct pgo_ir_times times;
 };
 
 struct pgo_error *pgo_inject(const struct pgo_inject_options *options, struct pgo_injected *ret);

@@ -56,5 +56,6 @@ struct pgo_error *pgo_verify(const struct pgo_verify_options *options, struct pg
     /* A stable sort: equals stay in the order of the module. */
     g_qsort_with_data(ret->findings.at, (int)ret->findings.len, sizeof *ret->findings.at, hottest_first,
                       NULL);
+    ret->times = unit.times;
     return NULL;
 }

@@ -33,6 +33,7 @@ struct pgo_verified {
     uint64_t functions, exempt_functions, failed_functions;
     uint64_t choices;      /* that were checked */
     pgo_findings findings; /* the hottest first; the caller frees them */
+    struct pgo_ir_times times;
 };
 
 /* The report's names are in `names`. */

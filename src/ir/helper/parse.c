@@ -50,6 +50,7 @@ static struct pgo_error *parse_text(struct pgo_text text, struct pgo_ir_unit *un
 }
 
 struct pgo_error *pgo_ir_parse(struct pgo_ir_unit *unit, const char *path, enum pgo_ir_purpose purpose) {
+    int64_t start = g_get_monotonic_time();
     PGO_GUARD(pgo_file_deinit) struct pgo_file file;
     PGO_TRY(pgo_file_init(&file, path));
     struct pgo_text text;
@@ -66,5 +67,7 @@ struct pgo_error *pgo_ir_parse(struct pgo_ir_unit *unit, const char *path, enum 
     unit->prof_kind = LLVMGetMDKindIDInContext(unit->context, "prof", strlen("prof"));
     LLVMContextSetDiagnosticHandler(unit->context, keep_first_error, unit);
     LLVMContextSetDiscardValueNames(unit->context, unit->is_bitcode && purpose == PGO_IR_TO_READ);
-    return unit->is_bitcode ? parse_bitcode(&file, unit) : parse_text(text, unit);
+    PGO_TRY(unit->is_bitcode ? parse_bitcode(&file, unit) : parse_text(text, unit));
+    unit->times = (struct pgo_ir_times){start, .reading = g_get_monotonic_time() - start};
+    return NULL;
 }

@@ -50,7 +50,7 @@ struct pgo_error *pgo_ir_lower_expectations(const struct pgo_ir_unit *unit) {
 
 #define CLEAN_UP "function(lower-expect,simplifycfg,sroa,early-cse)"
 
-struct pgo_error *pgo_ir_prepare(const struct pgo_ir_unit *unit, enum pgo_ir_keys keys) {
+struct pgo_error *pgo_ir_prepare(struct pgo_ir_unit *unit, enum pgo_ir_keys keys) {
     if (keys == PGO_IR_KEYS_FLOW_SENSITIVE_LINES)
         pgo_ir_set_option("-enable-fs-discriminator");
     PGO_TRY(pgo_ir_validate(unit));

@@ -8,7 +8,7 @@
 struct pgo_error *pgo_ir_run_passes(const struct pgo_ir_unit *unit, const char *pipeline);
 
 /* Runs what Clang does before it loads a profile: the pass that gives the code its keys, and a clean-up. */
-struct pgo_error *pgo_ir_prepare(const struct pgo_ir_unit *unit, enum pgo_ir_keys keys);
+struct pgo_error *pgo_ir_prepare(struct pgo_ir_unit *unit, enum pgo_ir_keys keys);
 
 /* Turns what is left of __builtin_expect into branch weights. */
 struct pgo_error *pgo_ir_lower_expectations(const struct pgo_ir_unit *unit);

@@ -7,9 +7,16 @@
 #include "base/error.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* A function or an instruction. */
 typedef struct LLVMOpaqueValue *pgo_ir_value;
+
+/* In microseconds, by g_get_monotonic_time(). */
+struct pgo_ir_times {
+    int64_t start;
+    int64_t reading, verifying, writing; /* spent in libLLVM, or waiting for it */
+};
 
 /* It must stay where it is. */
 struct pgo_ir_unit {
@@ -19,6 +26,7 @@ struct pgo_ir_unit {
     bool is_bitcode;
     unsigned prof_kind; /* of the metadata */
     char *complaint;    /* the first error that LLVM has reported */
+    struct pgo_ir_times times;
 };
 
 enum pgo_ir_purpose { PGO_IR_TO_READ, PGO_IR_TO_REWRITE };
@@ -27,8 +35,8 @@ enum pgo_ir_purpose { PGO_IR_TO_READ, PGO_IR_TO_REWRITE };
 struct pgo_error *pgo_ir_parse(struct pgo_ir_unit *unit, const char *path, enum pgo_ir_purpose purpose);
 
 /* Runs LLVM's verifier. */
-struct pgo_error *pgo_ir_validate(const struct pgo_ir_unit *unit);
+struct pgo_error *pgo_ir_validate(struct pgo_ir_unit *unit);
 
 /* Writes text if `path` ends in ".ll", and bitcode if in ".bc"; any other path gets the form that was read.
  * A module that is not valid is an error, and leaves the file as it was. */
-struct pgo_error *pgo_ir_write(const struct pgo_ir_unit *unit, const char *path);
+struct pgo_error *pgo_ir_write(struct pgo_ir_unit *unit, const char *path);

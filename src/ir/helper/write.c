@@ -8,9 +8,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct pgo_error *pgo_ir_validate(const struct pgo_ir_unit *unit) {
+struct pgo_error *pgo_ir_validate(struct pgo_ir_unit *unit) {
+    int64_t start = g_get_monotonic_time();
     g_autoptr(llvm_message) cause = NULL;
-    if (!LLVMVerifyModule(unit->module, LLVMReturnStatusAction, &cause))
+    bool is_invalid = LLVMVerifyModule(unit->module, LLVMReturnStatusAction, &cause);
+    unit->times.verifying += g_get_monotonic_time() - start;
+    if (!is_invalid)
         return NULL;
     /* The verifier goes on to quote the IR. */
     return pgo_error_advise(
@@ -26,13 +29,14 @@ static pid_t start_validating(const struct pgo_ir_unit *unit) {
     return child;
 }
 
-static struct pgo_error *finish_validating(const struct pgo_ir_unit *unit, pid_t child) {
+static struct pgo_error *finish_validating(struct pgo_ir_unit *unit, pid_t child) {
     int status;
     bool is_valid = child > 0 && waitpid(child, &status, 0) == child && status == 0;
     return is_valid ? NULL : pgo_ir_validate(unit);
 }
 
-struct pgo_error *pgo_ir_write(const struct pgo_ir_unit *unit, const char *path) {
+struct pgo_error *pgo_ir_write(struct pgo_ir_unit *unit, const char *path) {
+    int64_t start = g_get_monotonic_time();
     pid_t validator = start_validating(unit);
     const char *bytes;
     size_t size;
@@ -49,5 +53,7 @@ struct pgo_error *pgo_ir_write(const struct pgo_ir_unit *unit, const char *path)
     PGO_OWNED(pgo_output) *output = NULL;
     PGO_TRY(pgo_output_create(path, &output));
     PGO_TRY(pgo_output_write(output, bytes, size));
-    return pgo_output_commit(output);
+    PGO_TRY(pgo_output_commit(output));
+    unit->times.writing = g_get_monotonic_time() - start;
+    return NULL;
 }
