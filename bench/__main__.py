@@ -1,43 +1,69 @@
-"""Time pgokit beside its peers and print a Markdown table per subject. Exits with 1 if an output differs."""
+"""Time pgokit beside its peers and print Markdown tables. Exits with 1 if an output differs."""
 
 import argparse
 import importlib
 import pkgutil
 import sys
-from types import ModuleType
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import bench
-from bench.harness import TABLE_HEADER
+from bench import page
+from bench.harness import DIFFERENT, Row, table_of
+
+Part = Callable[[], Iterator[str]]
 
 
-def find_subjects() -> dict[str, ModuleType]:
-    names = (
-        module.name for module in pkgutil.iter_modules(bench.__path__) if not module.name.startswith("_")
-    )
-    modules = {name: importlib.import_module(f"bench.{name}") for name in names}
-    return {name: module for name, module in modules.items() if hasattr(module, "rows")}
+def timed_rows(rows: Callable[[int], Iterator[Row]], runs: int) -> Iterator[str]:
+    return table_of(rows(runs))
+
+
+def find_parts(runs: int) -> dict[str, Part]:
+    parts: dict[str, Part] = {}
+    for name in (module.name for module in pkgutil.iter_modules(bench.__path__)):
+        subject = importlib.import_module(f"bench.{name}") if name != "__main__" else None
+        if rows := getattr(subject, "rows", None):
+            parts[f"{name}.rows"] = partial(timed_rows, rows, runs)
+        if appendix := getattr(subject, "appendix", None):
+            parts[f"{name}.appendix"] = appendix
+    return parts
+
+
+def print_part(name: str, part: Part) -> str:
+    print(f"\n## {name}", flush=True)
+    start, lines = time.monotonic(), []
+    for line in part():
+        print(line, flush=True)
+        lines.append(line)
+    print(f"bench: {name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
+    return "\n".join(lines)
 
 
 def main() -> int:
-    subjects = find_subjects()
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
-    parser.add_argument("only", nargs="*", metavar="SUBJECT", help=f"of {', '.join(subjects)}; default: all")
-    parser.add_argument("--runs", type=int, default=5, help="timed runs of each command; default: 5")
+    parser.add_argument("only", nargs="*", metavar="SUBJECT[.rows|.appendix]", help="default: all")
+    parser.add_argument("--runs", type=int, default=3, help="timed turns of each command; default: 3")
+    parser.add_argument("--write", action="store_true", help="also put the tables in docs/performance.md")
     args = parser.parse_args()
-    if unknown := set(args.only) - set(subjects):
-        parser.error(f"no subject {', '.join(sorted(unknown))}; there are: {', '.join(subjects)}")
     if args.runs < 1:
         parser.error("--runs is at least 1")
 
+    parts = find_parts(args.runs)
+    chosen = [] if args.only else page.parts() if args.write else list(parts)
+    for wanted in args.only:
+        if not (named := [name for name in parts if wanted in (name, name.partition(".")[0])]):
+            parser.error(f"no {wanted}; there are: {', '.join(parts)}")
+        chosen += named
+
     all_correct = True
-    for name in args.only or subjects:
-        print(f"\n## {name}\n\n{TABLE_HEADER}", flush=True)
-        for row in subjects[name].rows(args.runs):
-            print(row.markdown(), flush=True)
-            all_correct &= row.correct
-        if hasattr(subjects[name], "appendix"):
-            for line in subjects[name].appendix():
-                print(line, flush=True)
+    for name in chosen:
+        tables = print_part(name, parts[name])
+        all_correct &= DIFFERENT not in tables
+        if args.write and name in page.parts():
+            page.write(name, tables)
+        elif args.write:
+            print(f"bench: {page.PAGE} has no place for {name}", file=sys.stderr)
     return 0 if all_correct else 1
 
 

@@ -1,5 +1,6 @@
 """What the subjects share: the corpus, timing in turns, and the rows of the table."""
 
+import math
 import os
 import shlex
 import statistics
@@ -7,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,11 +18,28 @@ PGOKIT = Path(os.environ.get("PGOKIT", ROOT / "build/pgokit")).absolute()
 LLVM = Path(os.environ.get("LLVM", "/usr/lib/llvm-22/bin"))
 CORPUS = Path(os.environ.get("OUT", Path.home() / ".cache/pgo-corpus")).absolute()
 
-TABLE_HEADER = """\
-| Case | pgokit | Peer | Speed-up | pgokit RSS | Peer RSS | RSS ratio | Output |
-|---|--:|--:|--:|--:|--:|--:|---|"""
+# In any table, this fails the run.
+DIFFERENT = "**DIFFERENT**"
+# A command that is shorter is repeated within its turn, up to MOST_REPEATS times.
+SHORT_SECONDS = 0.1
+MOST_REPEATS = 10
 
 Command = Sequence[str | Path]
+
+
+def table_row(*cells: object) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def table_head(label: str, *figures: str) -> str:
+    """The start of a table whose rows have a label and then figures."""
+    return f"\n{table_row(label, *figures)}\n|---|{'--:|' * len(figures)}"
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:.2f} s"
+    return f"{1000 * seconds:.{1 if seconds < 0.01 else 0}f} ms"
 
 
 @dataclass(frozen=True)
@@ -39,17 +57,19 @@ class Row:
 
     def markdown(self) -> str:
         ours, peer = self.ours, self.peer
-        cells = [
-            self.case,
-            f"{ours.seconds:.3f} s",
-            f"{peer.seconds:.3f} s" if peer else "",
+        return table_row(
+            self.case if self.correct else f"{self.case} {DIFFERENT}",
+            duration(ours.seconds),
+            duration(peer.seconds) if peer else "",
             f"{peer.seconds / ours.seconds:.1f}x" if peer else "",
             f"{ours.peak_megabytes:.0f} MB",
             f"{peer.peak_megabytes:.0f} MB" if peer else "",
-            f"{ours.peak_megabytes / peer.peak_megabytes:.2f}" if peer else "",
-            "same" if self.correct else "**DIFFERENT**",
-        ]
-        return f"| {' | '.join(cells)} |"
+        )
+
+
+def table_of(rows: Iterable[Row]) -> Iterator[str]:
+    yield table_head("Case", "pgokit", "Peer", "Ratio", "pgokit's memory", "Peer's memory")
+    yield from map(Row.markdown, rows)
 
 
 def run(command: Command) -> bytes:
@@ -67,7 +87,18 @@ def corpus_file(name: str) -> Path:
     path = CORPUS / name
     if not path.exists():
         print(f"bench: building {path}", file=sys.stderr)
-        run(["make", "-C", ROOT / "bench/corpus", f"OUT={CORPUS}", path])
+        run(["make", "-C", ROOT / "bench/corpus", f"OUT={CORPUS}", f"PGOKIT={PGOKIT}", path])
+    return path
+
+
+def cached(name: str, write: Callable[[Path], object]) -> Path:
+    """A file of the corpus that has no recipe there. If it is missing, `write` makes it."""
+    path = CORPUS / name
+    if not path.exists():
+        print(f"bench: building {path}", file=sys.stderr)
+        unfinished = path.with_name(f"{os.getpid()}.{name}")
+        write(unfinished)
+        unfinished.rename(path)
     return path
 
 
@@ -77,7 +108,7 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _cost_of_one_run(command: Command) -> Cost:
+def _first_run(command: Command) -> Cost:
     # A child's peak RSS starts from that of the process that forked it, so a small one has to fork it.
     with tempfile.NamedTemporaryFile("r") as report:
         start = time.perf_counter()
@@ -86,10 +117,33 @@ def _cost_of_one_run(command: Command) -> Cost:
         return Cost(seconds, int(report.read()) * 1024 / 1e6)
 
 
-def measure(runs: int, *commands: Command) -> list[Cost]:
-    """Each command's median time and highest RSS. They run in turns, so that drift hits all alike."""
-    rounds = [[_cost_of_one_run(command) for command in commands] for _ in range(runs)]
+def seconds_of(command: Command) -> float:
+    """One run's wall-clock time. `subprocess` and its pipes would double that of the shortest commands."""
+    words, environment = [str(word) for word in command], dict(os.environb)
+    silence = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
+    start = time.perf_counter()
+    _, status = os.waitpid(os.posix_spawnp(words[0], words, environment, file_actions=silence), 0)
+    seconds = time.perf_counter() - start
+    if status:
+        run(command)  # to show why
+        sys.exit(f"bench: failed, but not when run again: {shlex.join(words)}")
+    return seconds
+
+
+def measure(runs: int, *commands: Command, patience: float = math.inf) -> list[Cost]:
+    """Each command's median time over `runs` turns, and its peak RSS. Taking turns lets drift hit all alike.
+
+    A command gets no further turn once it has had `patience` seconds.
+    """
+    firsts = [_first_run(command) for command in commands]
+    # Measuring the memory takes a millisecond or two, so for a short command that run does not count.
+    times = [[first.seconds] if first.seconds > SHORT_SECONDS else [] for first in firsts]
+    for turn in range(runs):
+        for command, first, seconds in zip(commands, firsts, times, strict=True):
+            repeats = min(MOST_REPEATS, math.ceil(SHORT_SECONDS / first.seconds))
+            if len(seconds) <= turn * repeats and sum(seconds) < patience:
+                seconds += (seconds_of(command) for _ in range(repeats))
     return [
-        Cost(statistics.median(cost.seconds for cost in costs), max(cost.peak_megabytes for cost in costs))
-        for costs in zip(*rounds, strict=True)
+        Cost(statistics.median(seconds), first.peak_megabytes)
+        for first, seconds in zip(firsts, times, strict=True)
     ]

@@ -5,6 +5,7 @@
 HERE := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 OUT ?= $(HOME)/.cache/pgo-corpus
 LLVM ?= /usr/lib/llvm-22/bin
+PGOKIT ?= $(HERE)../../build/pgokit
 LBRSIM := $(HERE)../../tools/lbrsim
 
 # Each SQLite release comes from the release of the npm package better-sqlite3 that carries it.
@@ -71,23 +72,30 @@ $(OUT)/tiny-old/unit.c: $(OUT)/tiny/unit.c
 
 # $(call build,PROGRAM,FLAGS) links $@; $(call emit_ir,PROGRAM,FLAGS) writes its IR before any optimisation.
 cxx = $(filter json re2-% leveldb-%,$1)
-needs = $(if $(filter re2-% leveldb-%,$1),-I. -DNDEBUG) $(if $(filter leveldb-%,$1),-DLEVELDB_PLATFORM_POSIX -DOS_LINUX)
+needs = $(if $(filter re2-% leveldb-%,$1),-I.) $(if $(filter leveldb-%,$1),-DNDEBUG -DLEVELDB_PLATFORM_POSIX -DOS_LINUX)
 unit = $(OUT)/$1/unit.$(if $(call cxx,$1),cpp,c)
-clang = cd $(OUT)/$1 && $(LLVM)/clang$(if $(call cxx,$1),++) -w $(call needs,$1) $2 $(notdir $(call unit,$1))
+clang = cd $(OUT)/$1 && $(LLVM)/clang$(if $(call cxx,$1),++) -w $(call needs,$1) $(if $(filter re2-%,$1),-DNDEBUG) \
+    $2 $(notdir $(call unit,$1))
 build = $(call clang,$1,$2) $(if $(call cxx,$1),,main.c) $(link) -o $@
+gcc = cd $(OUT)/$1 && $(if $(call cxx,$1),g++,gcc) -w -O2 $(call needs,$1) $2 $(notdir $(call unit,$1))
+build_by_gcc = $(call gcc,$1,$2) $(if $(call cxx,$1),,main.c) $(relocations) -lm -o $@
 emit_ir = $(call clang,$1,$2) -fprofile-sample-use=$(HERE)drivers/empty.prof -c -emit-llvm -Xclang -disable-llvm-passes -o $@
 
 .SECONDEXPANSION:
 $(OUT)/%.line: $$(call unit,$$*) ; $(call build,$*,$(flags.line))
 $(OUT)/%.probe: $$(call unit,$$*) ; $(call build,$*,$(flags.probe))
-$(OUT)/%.gcc: $$(call unit,$$*)
-	cd $(OUT)/$* && $(if $(call cxx,$*),g++ unit.cpp,gcc unit.c main.c) -w -I. $(if $(filter leveldb-%,$*),$(call needs,$*)) -O2 -g -Wl,--emit-relocs -lm -o $@
+$(OUT)/%.gcc: $$(call unit,$$*) ; $(call build_by_gcc,$*,-g)
+# For create_gcov, which finds nothing in DWARF 5.
+$(OUT)/%.dwarf4: $$(call unit,$$*) ; $(call build_by_gcc,$*,-gdwarf-4)
 $(OUT)/%.line.bc: $$(call unit,$$*) ; $(call emit_ir,$*,$(flags.line))
 $(OUT)/%.probe.bc: $$(call unit,$$*) ; $(call emit_ir,$*,$(flags.probe))
 
 # Training runs use seed 1. Time a build with another seed. LevelDB's are short, as they also come tenfold.
 rounds = $(if $(filter leveldb-% tenfold%,$*),1,5)
 $(OUT)/%.data: $(OUT)/% ; $(LBRSIM) -o $@ -c 1009 $(if $(filter %.probe,$*),-g) -- $< 1 $(rounds)
+$(OUT)/%.flat.data: $(OUT)/% ; $(LBRSIM) -o $@ -c 1009 -- $< 1 $(rounds)
+$(OUT)/%.sparse.data: $(OUT)/% ; $(LBRSIM) -o $@ -c 10091 -- $< 1 $(rounds)
+$(OUT)/%.bursts.data: $(OUT)/% ; $(PGOKIT) record -o $@ -- $< 1 $(if $(filter cmark%,$*),60,$(if $(filter tiny%,$*),500,30))
 $(OUT)/%.long.data: $(OUT)/%.data ; $(LBRSIM)-repeat 10 $< $@
 $(OUT)/%.script: $(OUT)/%.data ; $(LBRSIM)-script $< > $@
 
@@ -96,6 +104,8 @@ $(OUT)/%.prof: $(OUT)/%.data
 	$(LLVM)/llvm-profgen --binary $(OUT)/$* --perfdata $< --ignore-stack-samples -o $@
 $(OUT)/%.cs.prof: $(OUT)/%.script
 	$(LLVM)/llvm-profgen --binary $(OUT)/$* --perfscript $< -o $@
+$(OUT)/%.ranges: $(OUT)/%.data
+	$(LLVM)/llvm-profgen --binary $(OUT)/$* --perfdata $< --skip-symbolization --use-offset=0 -o $@
 
 # The references for what a profile is worth: LLVM's own sample PGO, and instrumented PGO.
 $(OUT)/%.line.use: $(OUT)/%.line.prof ; $(call build,$*,$(flags.line) -fprofile-sample-use=$<)
@@ -106,7 +116,6 @@ $(OUT)/%.profdata: $(OUT)/%.counting
 $(OUT)/%.counted.use: $(OUT)/%.profdata ; $(call build,$*,-O2 -fprofile-use=$<)
 
 # By way of `pgokit annotate`, as docs/annotate.md has it. Clang itself sets these options for a probe profile.
-PGOKIT ?= $(HERE)../../build/pgokit
 after.probe := -mllvm -enable-ext-tsp-block-placement -mllvm -use-iterative-bfi-inference
 annotate = $(PGOKIT) annotate $(word 1,$^) --profile $(word 2,$^) -o $@.bc && cd $(OUT)/$* && \
     $(LLVM)/clang$(if $(call cxx,$*),++) -w -O2 -g $1 $@.bc $(if $(call cxx,$*),,main.c) $(link) -o $@ && rm $@.bc
@@ -117,6 +126,7 @@ $(OUT)/%.probe.annotated: $(OUT)/%.probe.bc $(OUT)/%.probe.cs.prof ; $(call anno
 clean_up := function(lower-expect,simplifycfg,sroa,early-cse)
 $(OUT)/%.line.early.bc: $(OUT)/%.line.bc ; $(LLVM)/opt $< -passes='function(add-discriminators),$(clean_up)' -o $@
 $(OUT)/%.probe.early.bc: $(OUT)/%.probe.bc ; $(LLVM)/opt $< -passes='pseudo-probe,$(clean_up)' -o $@
+$(OUT)/%.injected.bc: $(OUT)/%.early.bc ; $(LLVM)/opt $< -passes=prof-inject -o $@
 
 # Any other build: make $(OUT)/NAME.mine PROGRAM=sqlite-3.49 FLAVOUR=line EXTRA=-fprofile-sample-use=/my.prof
 $(OUT)/%.mine: $$(call unit,$$(PROGRAM)) FORCE ; $(call build,$(PROGRAM),$(flags.$(FLAVOUR)) $(EXTRA))

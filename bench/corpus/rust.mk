@@ -27,7 +27,8 @@ $(OUT)/cmark-old/lib.rs: $(OUT)/cmark/lib.rs
 	cp -r $(<D) $(@D) && sed -i -E '/^ *\/\//d; s/\b(parse_line|handle_inline_pass1)\b/old_\1/g' $(@D)/*.rs
 
 $(cmarks:=.line): %.line: %/lib.rs ; $(call cmark,$*,$(rust.line))
-$(OUT)/cmark.line.bc: %.line.bc: %/lib.rs ; $(call cmark,$*,$(rust.line) -Cno-prepopulate-passes --emit=llvm-bc)
+$(OUT)/cmark.line.bc: %.line.bc: %/lib.rs
+	$(call cmark,$*,$(rust.line) -Zprofile-sample-use=$(HERE)drivers/empty.prof -Cno-prepopulate-passes --emit=llvm-bc)
 $(OUT)/cmark.line.use: $(OUT)/cmark.line.prof ; $(call cmark,$(OUT)/cmark,$(rust.line) -Zprofile-sample-use=$<)
 $(OUT)/cmark.counting: %.counting: %/lib.rs ; $(call cmark,$*,-Cprofile-generate)
 $(OUT)/cmark.counted.use: $(OUT)/cmark.profdata ; $(call cmark,$(OUT)/cmark,-Cprofile-use=$<)

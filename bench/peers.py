@@ -1,0 +1,52 @@
+"""The peers' command lines, and the measuring scripts of tools/, as the subjects use them."""
+
+import re
+from pathlib import Path
+
+from bench.harness import LLVM, ROOT, Command, run, scratch_folder
+
+BOLT_LAYOUT = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-split-all-cold"]
+
+
+def profgen(recording: Path, binary: Path, out: Path, *options: str) -> Command:
+    kind = "--perfscript" if recording.suffix == ".script" else "--perfdata"
+    return [LLVM / "llvm-profgen", kind, recording, "--binary", binary, *options, "-o", out]
+
+
+def perf2bolt(recording: Path, binary: Path, out: Path, *options: str) -> Command:
+    return [LLVM / "perf2bolt", binary, "-p", recording, *options, "-o", out]
+
+
+def profdata(action: str, *arguments: str | Path) -> Command:
+    return [LLVM / "llvm-profdata", action, "--sample", *arguments]
+
+
+def as_text(profile: Path, weight: int = 1) -> bytes:
+    return run(profdata("merge", "--text", f"--weighted-input={weight},{profile}"))
+
+
+def stale_to_bolt(profile: Path, binary: Path) -> tuple[set[str], int]:
+    """The functions that llvm-bolt reports as stale, and how many are valid or stale."""
+    log = run([LLVM / "llvm-bolt", binary, "-o", "/dev/null", "--data", profile, "--report-stale"]).decode()
+    stale = set(re.findall(r"(?m)^  (\S+?)(?:\(\*\d+\))?$", log))
+    return stale, int(re.findall(r"(\d+) out of \d+ functions", log)[0])
+
+
+def agreement(module: Path, reference: Path, candidate: Path, *flags: str) -> tuple[str, str]:
+    """On edges and on branches, in percent."""
+    printed = run([ROOT / "tools/agreement", module, reference, candidate, *flags])
+    _, edges, _, branches = printed.decode().split()
+    return edges, branches
+
+
+def gains(runs: int, arguments: str, base: Path, *others: Path) -> list[str]:
+    """Each other build's speed-up over the base, with its quartiles."""
+    printed = run([ROOT / "tools/gain", str(runs), arguments, base, *others])
+    return [line.partition(" ")[2] for line in printed.decode().splitlines()]
+
+
+def taken_branches(binary: Path) -> int:
+    """In units of 10,007, for another workload than the profiles'."""
+    with scratch_folder() as folder:
+        run([ROOT / "tools/lbrsim", "-o", folder / "data", "-c", "10007", "--", binary, "2", "1"])
+        return run(["perf", "script", "-F", "ip", "-i", folder / "data"]).count(b"\n")

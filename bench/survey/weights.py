@@ -1,0 +1,62 @@
+"""`annotate`, `inject` and `verify`, by their time beyond libLLVM's reading and writing."""
+
+from functools import partial
+from pathlib import Path
+
+from bench.harness import LLVM, PGOKIT, Command, run
+from bench.peers import agreement
+from bench.survey.trial import NOT_RUST, TENFOLD, Case, Program, Trial
+from bench.weights import NO_INLINING, agreeing
+
+OPT = LLVM / "opt"
+# In percent, of the weights.
+MIN_AGREEMENT = 97
+
+
+def annotate(flavour: str, program: Program, folder: Path) -> Trial:
+    module, profile = program.file(f"{flavour}.early.bc"), program.file(f"{flavour}.prof")
+    ours: Command = [PGOKIT, "annotate", module, "--profile", profile, "-o", folder / "ours.bc"]
+    options = [f"-sample-profile-file={profile}", "-sample-profile-use-profi", "-no-warn-sample-unused"]
+    peer: Command = [OPT, module, "-passes=sample-profile", *options]
+
+    def agree() -> bool:
+        run([*ours, "--no-inline"])
+        run([*peer, *NO_INLINING, "-o", folder / "peers.bc"])
+        return min(map(float, agreement(module, folder / "peers.bc", folder / "ours.bc"))) >= MIN_AGREEMENT
+
+    return Trial(ours, [*peer, "-disable-output"], None if program == TENFOLD else agree, beyond_libllvm=True)
+
+
+def inject(program: Program, folder: Path) -> Trial:
+    module, ours, peers = program.file("line.early.bc"), folder / "ours.bc", folder / "peers.bc"
+    peer: Command = [OPT, module, "-passes=prof-inject"]
+
+    def agree() -> bool:
+        run([*peer, "-o", peers])
+        same, of = agreeing(peers, ours)["weights"]
+        return 100 * same >= MIN_AGREEMENT * of
+
+    return Trial(
+        [PGOKIT, "inject", module, "-o", ours],
+        [*peer, "-disable-output"],
+        None if program == TENFOLD else agree,
+        beyond_libllvm=True,
+    )
+
+
+def verify(program: Program, folder: Path) -> Trial:
+    module = program.file("line.injected.bc")
+    ours: Command = [PGOKIT, "verify", module]
+    peer: Command = [OPT, module, "-passes=prof-verify", "-disable-output"]
+    # It fails unless it accepts what LLVM injected.
+    return Trial(
+        ours, peer, None if program == TENFOLD else lambda: run(ours) is not None, beyond_libllvm=True
+    )
+
+
+CASES = [
+    Case("annotate", "opt", partial(annotate, "line")),
+    Case("annotate, probes", "opt", partial(annotate, "probe"), NOT_RUST),
+    Case("inject", "opt", inject),
+    Case("verify", "opt", verify),
+]
