@@ -13,10 +13,10 @@
 #include <sys/user.h>
 
 struct pgo_transfer {
-    struct user_regs_struct outcome; /* what the thread is to see; rax has the bytes so far */
-    struct user_regs_struct repeat;  /* the call for the rest, but for its buffer */
-    PGO_VECTOR(struct iovec) buffers;
-    bool has_descriptor;
+    const struct pgo_transfer_call *call;
+    struct user_regs_struct outcome;  /* what the thread is to see; rax has the bytes or messages so far */
+    struct user_regs_struct repeat;   /* the call for the rest, but for its buffer */
+    PGO_VECTOR(struct iovec) buffers; /* their lengths are in the units of rax */
 };
 
 /* Whether `registers`, at the end of a system call, show such a transfer. */

@@ -3,8 +3,11 @@
 #include "record/proc.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -47,6 +50,42 @@ static enum outcome write_vector(const struct fixture *fixture) {
     return outcome_of(writev(fixture->theirs, parts, G_N_ELEMENTS(parts)), SIZE);
 }
 
+static enum outcome send_file(const struct fixture *fixture) {
+    int file = memfd_create("pattern", 0);
+    if (write(file, fixture->pattern, SIZE) != SIZE)
+        return WRONG;
+    return outcome_of(sendfile(fixture->theirs, file, &(off_t){0}, SIZE), SIZE);
+}
+
+/* It asks for more than the pipe holds, and must not wait for that. */
+static enum outcome splice_pipe(const struct fixture *fixture) {
+    int ends[2];
+    if (pipe(ends) != 0 || fcntl(ends[1], F_SETPIPE_SZ, SIZE) < 0 ||
+        write(ends[1], fixture->pattern, SIZE) != SIZE)
+        return WRONG;
+    return outcome_of(splice(ends[0], NULL, fixture->theirs, NULL, SIZE + 1, 0), SIZE);
+}
+
+static enum outcome send_messages(const struct fixture *fixture) {
+    enum { COUNT = 64 };
+    struct iovec parts[COUNT];
+    struct mmsghdr messages[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        parts[i] = (struct iovec){fixture->pattern + i * (SIZE / COUNT), SIZE / COUNT};
+        messages[i] = (struct mmsghdr){.msg_hdr = {.msg_iov = &parts[i], .msg_iovlen = 1}};
+    }
+    return outcome_of(sendmmsg(fixture->theirs, messages, COUNT, 0), COUNT);
+}
+
+static enum outcome receive_messages(const struct fixture *fixture) {
+    uint8_t bytes[2 * PART];
+    struct iovec parts[] = {{bytes, PART}, {bytes + PART, PART}};
+    struct mmsghdr messages[] = {{.msg_hdr = {.msg_iov = &parts[0], .msg_iovlen = 1}},
+                                 {.msg_hdr = {.msg_iov = &parts[1], .msg_iovlen = 1}}};
+    int count = recvmmsg(fixture->theirs, messages, 2, 0, NULL);
+    return count == 2 && memcmp(bytes, fixture->pattern, sizeof bytes) != 0 ? WRONG : outcome_of(count, 2);
+}
+
 static enum outcome receive_all(const struct fixture *fixture) {
     uint8_t bytes[2 * PART];
     ssize_t size = recv(fixture->theirs, bytes, sizeof bytes, MSG_WAITALL);
@@ -81,12 +120,14 @@ static void serve_until_asleep(struct fixture *fixture) {
 /* Starts a child, lets it block in `blocking_call`, and stops it there. */
 static void start(struct fixture *fixture, call *blocking_call, size_t bytes_to_send) {
     int ends[2];
-    g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    bool has_messages = blocking_call == send_messages || blocking_call == receive_messages;
+    g_assert_no_errno(socketpair(AF_UNIX, has_messages ? SOCK_DGRAM : SOCK_STREAM, 0, ends));
     *fixture = (struct fixture){.ours = ends[0], .theirs = ends[1], .pattern = g_malloc(SIZE)};
     for (int i = 0; i < SIZE; i++)
         fixture->pattern[i] = i % 251;
     pgo_holds_init(&fixture->holds);
-    g_assert_cmpint(write(fixture->ours, fixture->pattern, bytes_to_send), ==, bytes_to_send);
+    if (bytes_to_send)
+        g_assert_cmpint(write(fixture->ours, fixture->pattern, bytes_to_send), ==, bytes_to_send);
     if ((fixture->child = fork()) == 0) {
         signal(SIGUSR1, handle);
         _exit(blocking_call(fixture));
@@ -129,7 +170,7 @@ static void test_no_eintr(void) {
 }
 
 static void test_writes(void) {
-    call *const calls[] = {write_buffer, write_vector};
+    call *const calls[] = {write_buffer, write_vector, send_file, splice_pipe, send_messages};
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
         struct fixture fixture;
         start(&fixture, calls[i], 0);
@@ -139,10 +180,13 @@ static void test_writes(void) {
 }
 
 static void test_reception(void) {
-    struct fixture fixture;
-    start(&fixture, receive_all, PART);
-    g_assert_cmpint(write(fixture.ours, fixture.pattern + PART, PART), ==, PART);
-    finish(&fixture, WHOLE);
+    call *const calls[] = {receive_all, receive_messages};
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+        struct fixture fixture;
+        start(&fixture, calls[i], PART);
+        g_assert_cmpint(write(fixture.ours, fixture.pattern + PART, PART), ==, PART);
+        finish(&fixture, WHOLE);
+    }
 }
 
 static void test_ignored_signal(void) {
