@@ -83,11 +83,13 @@ static void sample(struct pgo_recorder *recorder, pid_t tid) {
 
 /* Recording */
 
-/* At random, so as not to fall in step with the program. */
-static int64_t poll_interval(const struct pgo_recorder *recorder) {
-    int polls = recorder->sampler.watch.wants_haste ? PGO_POLLS_PER_PERIOD : PGO_POLLS_PER_PERIOD / 2;
-    int64_t mean = MIN(recorder->sampler.period / polls, max_poll_interval);
-    return (int64_t)(g_random_double_range(0.5, 1.5) * (double)mean);
+/* A poll costs a tenth of a burst, so the next waits until a thread can be due. It comes at random, so as not
+ * to fall in step with the program. */
+static int64_t poll_interval(const struct pgo_watch *watch) {
+    int64_t least = watch->wants_haste ? 0 : MIN(pgo_watch_time_until_due(watch), max_poll_interval);
+    int polls = watch->wants_haste ? PGO_POLLS_PER_PERIOD : PGO_POLLS_PER_PERIOD / 2;
+    int64_t mean = MIN(watch->period / polls, max_poll_interval);
+    return least + (int64_t)(g_random_double_range(0.5, 1.5) * (double)mean);
 }
 
 static struct pgo_error *sample_until(struct pgo_recorder *recorder, int64_t deadline) {
@@ -98,11 +100,11 @@ static struct pgo_error *sample_until(struct pgo_recorder *recorder, int64_t dea
             continue;
         }
         pgo_watch_poll(watch, now);
-        next_poll = now + poll_interval(recorder);
         if (watch->polls % POLLS_PER_SWEEP == 0)
             pgo_holds_sweep(&recorder->sampler.holds);
         PGO_FOREACH (tid, watch->due)
             sample(recorder, *tid);
+        next_poll = now + poll_interval(watch);
         PGO_TRY(pgo_perf_writer_drain(recorder->sampler.writer));
         serve_once(recorder, 0);
         recorder->is_over |= !recorder->options->command && pgo_watch_root_has_ended(watch);

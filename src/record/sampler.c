@@ -15,8 +15,8 @@ enum {
     /* Most code takes a branch every 6 to 15 instructions. */
     MIN_INSTRUCTIONS_PER_BRANCH = 4,
     MAX_INSTRUCTIONS_PER_BRANCH = 20,
-    /* At the default rate, a thread is then held for 2.7% of its time. */
-    FAIR_NANOSECONDS_PER_BRANCH = 200,
+    /* Of the recorder's CPU time. At the default rate, that is 2% of the program's. */
+    FAIR_NANOSECONDS_PER_BRANCH = 147,
 };
 
 /* A timer starts bursts in proportion to time, where an LBR samples in proportion to branches. Were all
@@ -111,14 +111,14 @@ static void introduce(struct pgo_sampler *sampler, struct pgo_thread *thread, bo
     thread->is_written = true;
 }
 
-/* Bursts mostly have more branches than the rate asks for. Where they are dear, as in a program with very
- * much code, that surplus is given up for fewer stops. It goes by the whole recording: going by each burst
+/* Bursts mostly have more branches than the rate asks for. Unless they are cheap,
+ * that surplus is given up for fewer stops. It goes by the whole recording: going by each burst
  * would favour cheap code. */
 static int64_t stretched_period(const struct pgo_sampler *sampler) {
     const struct pgo_record_tally *tally = &sampler->tally;
     double owed = (double)tally->bursts * sampler->limits.min_branches;
     double surplus = (double)tally->branches / owed;
-    double expense = (double)tally->held_time / (owed * FAIR_NANOSECONDS_PER_BRANCH);
+    double expense = (double)pgo_read_clock(CLOCK_PROCESS_CPUTIME_ID) / (owed * FAIR_NANOSECONDS_PER_BRANCH);
     return (int64_t)((double)sampler->period * fmax(1, fmin(surplus, expense)));
 }
 

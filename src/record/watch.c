@@ -88,6 +88,7 @@ static void advance_clock(struct pgo_watch *watch, struct pgo_thread *thread, st
     thread->credit = MIN(thread->credit + used, 2 * watch->period + max_arrears);
     thread->clock = clock;
     thread->active_at = now;
+    PGO_PUSH(watch->active, thread->tid);
 }
 
 static bool is_due(const struct pgo_watch *watch, const struct pgo_thread *thread) {
@@ -138,7 +139,7 @@ static gboolean has_no_threads(G_GNUC_UNUSED void *pid, void *process, G_GNUC_UN
 
 void pgo_watch_poll(struct pgo_watch *watch, int64_t now) {
     watch->polls++;
-    watch->due.len = 0;
+    watch->active.len = watch->due.len = 0;
     watch->wants_haste = false;
     PGO_LOCAL(pgo_pids, queue);
     GHashTableIter threads;
@@ -153,6 +154,13 @@ void pgo_watch_poll(struct pgo_watch *watch, int64_t now) {
             poll_thread(watch, thread, now, &queue);
     }
     g_hash_table_foreach_remove(watch->processes, has_no_threads, NULL);
+}
+
+int64_t pgo_watch_time_until_due(const struct pgo_watch *watch) {
+    int64_t least = watch->active.len ? INT64_MAX : 0;
+    PGO_FOREACH (tid, watch->active)
+        least = MIN(least, watch->period - pgo_watch_find(watch, *tid)->credit);
+    return MAX(least, 0);
 }
 
 bool pgo_thread_is_busy_with_children(struct pgo_thread *thread, int64_t now) {
@@ -187,6 +195,7 @@ void pgo_watch_deinit(struct pgo_watch *watch) {
         return;
     g_hash_table_unref(watch->threads);
     g_hash_table_unref(watch->processes);
+    PGO_FREE(watch->active);
     PGO_FREE(watch->due);
     pgo_proc_files_deinit(&watch->root);
     pgo_proc_files_deinit(&watch->self);

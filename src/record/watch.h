@@ -34,6 +34,7 @@ struct pgo_watch {
     int64_t cpu_time;    /* that the threads have been seen to use */
     GHashTable *threads; /* by id */
     GHashTable *processes;
+    pgo_pids active;  /* after a poll: those that have run since the one before */
     pgo_pids due;     /* after a poll */
     bool wants_haste; /* after a poll: a thread has fallen behind, or is starting children */
     struct pgo_proc_files root, self;
@@ -47,6 +48,9 @@ void pgo_watch_deinit(struct pgo_watch *watch);
 
 /* `now` is monotonic, in nanoseconds. Threads and processes that have ended are freed. */
 void pgo_watch_poll(struct pgo_watch *watch, int64_t now);
+
+/* How long it takes at least until one of the active threads is due; 0 if none is active. */
+int64_t pgo_watch_time_until_due(const struct pgo_watch *watch);
 
 /* NULL if it has ended. */
 struct pgo_thread *pgo_watch_find(const struct pgo_watch *watch, pid_t tid);

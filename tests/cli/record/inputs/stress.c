@@ -137,6 +137,8 @@ static void *work(void *number) {
         take_signals();
         generate(buffer, zeros);
         transfer(buffer, &channel);
+        if (round % 8 == 1)
+            run_child(round + (long)number);
     }
     free(buffer);
     return NULL;
