@@ -48,8 +48,7 @@ void pgo_space_destroy(struct pgo_space *space) {
 }
 
 static struct mapping *find_mapping(const struct pgo_space *space, uint64_t address) {
-    uint32_t after = PGO_PARTITION_POINT(mapping, space->mappings, mapping->record.start <= address);
-    struct mapping *mapping = after ? &space->mappings.at[after - 1] : NULL;
+    struct mapping *mapping = PGO_FIND_LAST(each, space->mappings, each->record.start <= address);
     return mapping && address < mapping->record.end ? mapping : NULL;
 }
 
@@ -123,15 +122,16 @@ static void read_mappings(struct pgo_space *space) {
 
 /* The interpreter's view of the thread */
 
-static ssize_t read_memory(void *context, const struct iovec *local, const struct iovec *remote,
-                           size_t count) {
+static bool read_page(void *context, uint64_t address, uint8_t *bytes) {
     const struct pgo_space *space = context;
-    return process_vm_readv(space->tid, local, count, remote, count, 0);
+    return pgo_proc_peek(space->tid, address, bytes, PAGE_SIZE);
 }
 
+/* The processors that QEMU shows its guests by default have no XSAVE. */
 static bool read_xsave(void *context, struct iovec *area) {
     const struct pgo_space *space = context;
-    return ptrace(PTRACE_GETREGSET, space->tid, (void *)NT_X86_XSTATE, area) == 0;
+    return ptrace(PTRACE_GETREGSET, space->tid, (void *)NT_X86_XSTATE, area) == 0 ||
+           ptrace(PTRACE_GETREGSET, space->tid, (void *)NT_PRFPREG, area) == 0;
 }
 
 static bool is_code_fixed(void *context, uint64_t address) {
@@ -152,7 +152,7 @@ struct pgo_burst pgo_space_look_ahead(struct pgo_space *space, struct pgo_interp
     space->tid = tid;
     if (++space->burst - space->burst_of_list > BURSTS_PER_REREAD || space->mappings.len == 0)
         read_mappings(space);
-    const struct pgo_stopped_thread thread = {registers, space, read_memory, read_xsave, is_code_fixed};
+    const struct pgo_stopped_thread thread = {registers, space, read_page, read_xsave, is_code_fixed};
     struct pgo_burst burst = pgo_interpreter_run(interpreter, space->code, &thread, limits);
     if (space->is_stale)
         read_mappings(space);

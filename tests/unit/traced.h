@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/interpreter/interpreter.h"
+#include "record/proc.h"
 
 #include <elf.h>
 #include <glib.h>
@@ -43,10 +44,9 @@ static inline void traced_kill(struct traced *child) {
         continue;
 }
 
-static inline ssize_t traced_read_memory(void *context, const struct iovec *local, const struct iovec *remote,
-                                         size_t count) {
+static inline bool traced_read_page(void *context, uint64_t address, uint8_t *bytes) {
     const struct traced *child = context;
-    return process_vm_readv(child->pid, local, count, remote, count, 0);
+    return pgo_proc_peek(child->pid, address, bytes, PAGE_SIZE);
 }
 
 static inline bool traced_read_xsave(void *context, struct iovec *area) {
@@ -55,5 +55,5 @@ static inline bool traced_read_xsave(void *context, struct iovec *area) {
 }
 
 static inline struct pgo_stopped_thread traced_thread(struct traced *child) {
-    return (struct pgo_stopped_thread){&child->registers, child, traced_read_memory, traced_read_xsave, NULL};
+    return (struct pgo_stopped_thread){&child->registers, child, traced_read_page, traced_read_xsave, NULL};
 }

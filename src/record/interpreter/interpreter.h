@@ -31,13 +31,12 @@ struct pgo_stopped_thread {
     const struct user_regs_struct *registers;
     void *context;
 
-    /* Reads as process_vm_readv() does: returns the bytes copied before the first failure, or -1. No piece
-     * crosses a page, and each list has `count` pieces of the same sizes. */
-    ssize_t (*read_memory)(void *context, const struct iovec *local, const struct iovec *remote,
-                           size_t count);
+    /* Copies the 4096 bytes of the page that starts at `address`, or returns false. */
+    bool (*read_page)(void *context, uint64_t address, uint8_t *bytes);
 
-    /* Fills `area` as PTRACE_GETREGSET does for NT_X86_XSTATE, and sets its length; or returns false, which
-     * ends the burst. Called at most once, when the burst first needs a vector or x87 register. */
+    /* Fills `area` as PTRACE_GETREGSET does for NT_X86_XSTATE or NT_PRFPREG, and sets its length; or returns
+     * false, which ends the burst. Called at most once, when the burst first needs a vector or x87 register.
+     */
     bool (*read_xsave)(void *context, struct iovec *area);
 
     /* Whether the code at `address` can only change with a call of pgo_code_cache_invalidate(). Other code,

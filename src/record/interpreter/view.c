@@ -58,9 +58,7 @@ struct pgo_view_page *pgo_view_page(struct pgo_memory_view *view, uint64_t addre
 
 enum pgo_op_step pgo_view_fetch(struct pgo_memory_view *view, uint64_t address, uint8_t *bytes) {
     PGO_USE_OWN_MXCSR;
-    struct iovec local = {bytes, PGO_PAGE_SIZE};
-    struct iovec remote = {(void *)(address - address % PGO_PAGE_SIZE), PGO_PAGE_SIZE};
-    if (view->thread->read_memory(view->thread->context, &local, &remote, 1) != PGO_PAGE_SIZE)
+    if (!view->thread->read_page(view->thread->context, address - address % PGO_PAGE_SIZE, bytes))
         return PGO_END(FAULT);
     view->pages_read++;
     return PGO_STEP_NEXT;
