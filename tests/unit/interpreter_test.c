@@ -25,10 +25,9 @@ struct fixture {
     uint64_t stack[1024], memory[1024];
 };
 
-static ssize_t read_own_memory(void *context, const struct iovec *local, const struct iovec *remote,
-                               size_t count) {
+static bool read_own_page(void *context, uint64_t address, uint8_t *bytes) {
     (void)context;
-    return process_vm_readv(getpid(), local, count, remote, count, 0);
+    return pgo_proc_peek(getpid(), address, bytes, PAGE_BYTES);
 }
 
 static bool read_initial_xsave(void *context, struct iovec *area) {
@@ -63,7 +62,7 @@ static struct pgo_burst run(struct fixture *f, const void *code, const void *arg
                                          .rbp = (uint64_t)&f->stack[520],
                                          .rdi = (uint64_t)f->memory,
                                          .rsi = (uint64_t)argument};
-    struct pgo_stopped_thread thread = {&registers, f, read_own_memory, read_initial_xsave, is_code_fixed};
+    struct pgo_stopped_thread thread = {&registers, f, read_own_page, read_initial_xsave, is_code_fixed};
     struct pgo_burst burst = pgo_interpreter_run(f->interpreter, f->cache, &thread, f->limits);
     if (!f->compiles)
         return burst;
@@ -96,7 +95,10 @@ static void test_ends(struct fixture *f, const void *data) {
     EXPECT(restores_vectors, UNSUPPORTED, 0, "fxrstor (%rdi)" WORK);
     EXPECT(sets_segment, UNSUPPORTED, 0, "mov %eax, %fs" WORK);
     EXPECT(fills_all_memory, TOO_LONG, 0, "mov $-1, %rcx; rep stosb" WORK);
-    EXPECT(seldom_branches, TOO_LONG, 26, "1: .fill 1000, 1, 0x90; jmp 1b");
+    EXPECT(scans_and_scans, TOO_LONG, 32,
+           "mov %rdi, %rsi; 1: mov %rsi, %rdi; mov $4096, %ecx; repe scasb; jmp 1b");
+    EXPECT(runs_straight, SYSTEM_CALL, 0, "mov %rdi, %rsi; .rept 8000; lodsb; .endr; syscall");
+    EXPECT(seldom_branches, TOO_LONG, 25, "1: .fill 1000, 1, 0x90; jmp 1b");
     f->has_no_xsave = true;
     EXPECT(needs_vectors, UNSUPPORTED, 0, "addsd %xmm0, %xmm1" WORK);
 }

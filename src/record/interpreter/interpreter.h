@@ -89,7 +89,7 @@ enum pgo_burst_end {
     PGO_BURST_UNSUPPORTED,     /* an instruction whose effects cannot be bounded */
     PGO_BURST_FAULT,           /* such as unreadable memory, or a division by zero */
     PGO_BURST_CHANGED_CODE,    /* the thread writes to code */
-    PGO_BURST_TOO_LONG,        /* over 256 instructions for each branch needed, or too many pages */
+    PGO_BURST_TOO_LONG,        /* over 256 instructions for each branch needed, or too much memory */
     PGO_BURST_END_COUNT,
 };
 

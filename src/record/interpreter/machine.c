@@ -28,6 +28,7 @@ void pgo_machine_start(struct pgo_machine *machine, const struct pgo_stopped_thr
     machine->registers[PGO_GS_BASE] = from->gs_base;
     machine->flags = (struct pgo_flags){.values = pgo_flags_from_rflags(from->eflags)};
     machine->is_descending = from->eflags & DIRECTION_FLAG;
+    machine->string_work = 0;
     machine->unknown = 0;
     machine->has_vectors = false;
     machine->trapping_exceptions = 0;

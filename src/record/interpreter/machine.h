@@ -58,7 +58,8 @@ struct pgo_machine {
     uint64_t target;
     struct pgo_run *run;
     struct pgo_flags flags;
-    bool is_descending; /* the direction flag */
+    bool is_descending;   /* the direction flag */
+    uint32_t string_work; /* that repeated string instructions have done in this burst */
     pgo_places unknown;
     _Alignas(PGO_VECTOR_SIZE) uint8_t operand[PGO_MAX_ACCESS]; /* stands in for memory in native stubs */
 

@@ -12,8 +12,12 @@ enum { MAX_OPS = 1 << 21, MAX_PAGES = 1 << 14 };
 
 enum { RECENT_BITS = 13 };
 
+/* A run ends at each multiple of this many bytes. Its handlers call each other, and where the C compiler
+ * makes no jump of such a call, the stack must hold them all. */
+enum { STRETCH = 256 };
+
 /* The most that one call of decode() adds. */
-enum { MAX_RUN = PGO_MAX_OPS * PGO_PAGE_SIZE + 1 };
+enum { MAX_RUN = PGO_MAX_OPS * STRETCH + 1 };
 
 /* An instruction that straddles two pages is decoded from a seam: a small page, of this much from each. */
 enum { HALF_SEAM = 16 };
@@ -176,12 +180,13 @@ static uint32_t decode(struct pgo_op_store *store, uint32_t key) {
     PGO_USE_OWN_MXCSR;
     size_t size;
     const uint8_t *bytes = bytes_of(store, key / PGO_PAGE_SIZE, &size);
-    size_t offset = key % PGO_PAGE_SIZE, end = size == PGO_PAGE_SIZE ? size : HALF_SEAM;
+    size_t offset = key % PGO_PAGE_SIZE,
+           end = size == PGO_PAGE_SIZE ? offset - offset % STRETCH + STRETCH : HALF_SEAM;
 
     /* Where the newest run leads on to this one, the two are joined, and need no look-up between them. */
     const struct pgo_op *newest = &store->ops[store->op_count - 1];
     if (offset && store->op_count > store->compiler.handlers.len && newest->key + newest->distance == key &&
-        newest->key / PGO_PAGE_SIZE == key / PGO_PAGE_SIZE)
+        newest->key / STRETCH == key / STRETCH)
         store->op_count--;
     uint32_t first = store->op_count;
     g_hash_table_insert(store->op_of_key, GUINT_TO_POINTER(key), GUINT_TO_POINTER(first));

@@ -6,8 +6,15 @@
 enum action { MOVE = 0xa4, COMPARE = 0xa6, STORE = 0xaa, LOAD = 0xac, SCAN = 0xae };
 enum repetition { ONCE, REPEAT, WHILE_EQUAL, WHILE_UNEQUAL };
 
-/* What one instruction may cover; each page costs a read. */
-enum { MAX_BYTES = 1 << 18 };
+/* What the repeated ones of a burst may do, in bytes that move in bulk. It bounds the time of a stop. */
+enum { MAX_WORK = 2 << 20, WORK_OF_ELEMENT = 16 };
+
+static enum pgo_op_step account_for(struct pgo_machine *machine, uint64_t count, unsigned work) {
+    if (count > (MAX_WORK - machine->string_work) / work)
+        return PGO_END(TOO_LONG);
+    machine->string_work += count * work;
+    return PGO_STEP_NEXT;
+}
 
 static void advance(struct pgo_machine *machine, enum action action, uint64_t bytes) {
     if (machine->is_descending)
@@ -37,6 +44,7 @@ static enum pgo_op_step do_element(struct pgo_machine *machine, enum action acti
 /* Ascending fills, and copies that do not feed on their own output, go a buffer at a time. */
 static enum pgo_op_step do_in_bulk(struct pgo_machine *machine, enum action action, unsigned size) {
     uint64_t *registers = machine->registers;
+    PGO_TRY_STEP(account_for(machine, registers[PGO_RCX], size));
     uint8_t buffer[PGO_PAGE_SIZE];
     for (size_t i = 0; action == STORE && i < MIN(sizeof buffer, registers[PGO_RCX] * size); i++)
         buffer[i] = registers[PGO_RAX] >> 8 * (i & (size - 1));
@@ -56,15 +64,12 @@ static enum pgo_op_step repeat(struct pgo_machine *machine, enum action action, 
     uint64_t *registers = machine->registers;
     if (repetition == ONCE)
         return do_element(machine, action, size);
-    if (repetition == REPEAT && registers[PGO_RCX] > MAX_BYTES / size)
-        return PGO_END(TOO_LONG);
     bool feeds_itself = registers[PGO_RDI] - registers[PGO_RSI] < registers[PGO_RCX] * size;
     if (!machine->is_descending && (action == STORE || (action == MOVE && !feeds_itself)))
         return do_in_bulk(machine, action, size);
 
-    for (size_t bytes = 0; registers[PGO_RCX]; bytes += size) {
-        if (bytes > MAX_BYTES)
-            return PGO_END(TOO_LONG);
+    while (registers[PGO_RCX]) {
+        PGO_TRY_STEP(account_for(machine, 1, WORK_OF_ELEMENT));
         PGO_TRY_STEP(do_element(machine, action, size));
         registers[PGO_RCX]--;
         if (repetition == (machine->flags.values & PGO_ZF ? WHILE_UNEQUAL : WHILE_EQUAL))
