@@ -2,10 +2,16 @@
 #pragma once
 
 #include "base/names.h"
-#include "binary/dwarf.h"
+#include "binary/dwarf/dwarf.h"
 #include "binary/elf.h"
 
 #define PGO_NO_UNIT UINT32_MAX
+
+/* A debugging information entry. */
+struct pgo_die_ref {
+    uint32_t unit;
+    uint64_t offset; /* in the unit's .dwo file, if it has one */
+};
 
 /* One contiguous piece of a function. Functions of one name count as one function, as in a profile. */
 struct pgo_extent {
@@ -46,8 +52,7 @@ struct pgo_error *pgo_binary_explain_no_debug_info(const struct pgo_binary *bina
     __attribute__((returns_nonnull));
 
 /* Fills in the rest, after pgo_binary_find_debug_file(). Fails if the binary has neither debug information
- * nor pseudo-probes. Other threads may read `binary->elf` meanwhile. Later work must use the same `parallel`.
- */
+ * nor pseudo-probes. Other threads may read `binary->elf` meanwhile. */
 struct pgo_error *pgo_binary_find_functions(struct pgo_binary *binary, const struct pgo_parallel *parallel);
 
 /* NULL if no function holds `vaddr`. */

@@ -1,7 +1,8 @@
 #include "binary/code.h"
 
+#include "binary/dwarf/line_header.h"
+#include "binary/dwarf/line_program.h"
 #include "binary/inlines.h"
-#include "binary/line_program.h"
 #include "binary/probes.h"
 
 struct worker {
@@ -54,7 +55,7 @@ static struct pgo_error *read_listing(void *context, size_t index, unsigned work
     disassemble(&binary->elf, listing, worker);
     if (!wants_lines(job->code) || listing->extent->die.unit == PGO_NO_UNIT)
         return NULL;
-    return pgo_inlines_read(&worker->inlines, job->code, worker_number, &worker->arena, listing);
+    return pgo_inlines_read(&worker->inlines, job->code, &worker->arena, listing);
 }
 
 /* Lines */
@@ -106,7 +107,7 @@ static void write_span(void *context, const struct pgo_line_span *span) {
 static struct pgo_error *read_lines(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
     struct job *job = context;
     struct line_writer writer = {.code = job->code, .unit = job->units.at[index]};
-    struct pgo_cursor table = pgo_dwarf_line_table(job->code->binary->dwarf, writer.unit);
+    struct pgo_cursor table = pgo_line_table_of(pgo_dwarf_unit(job->code->binary->dwarf, writer.unit));
     if (pgo_cursor_remaining(&table) == 0)
         return pgo_error_advise(
             pgo_error_create("%s: the sampled code has no line table", job->code->binary->elf.file.path),

@@ -79,8 +79,7 @@ struct pgo_code {
     struct pgo_arena arena;
 };
 
-/* Reads the extents for which `is_chosen` holds. Borrows `binary`, which no other thread may use meanwhile.
- */
+/* Reads the extents for which `is_chosen` holds. Borrows `binary`. */
 struct pgo_error *pgo_code_read(const struct pgo_binary *binary, const bool *is_chosen,
                                 enum pgo_detail detail, const struct pgo_parallel *parallel,
                                 struct pgo_code **ret);

@@ -1,12 +1,11 @@
 #include "binary/gcc_view.h"
 
 #include "base/saturate.h"
+#include "binary/dwarf/die.h"
 #include "binary/statements.h"
 #include "format/format.h"
 #include "profile/structors.h"
 #include "profile/tags.h"
-
-#include <dwarf.h>
 
 /* The producer is like "GNU C++17 12.2.0 -O2", or with link-time optimisation "GNU GIMPLE 12.2.0". */
 static unsigned release_of(const char *producer) {
@@ -23,7 +22,7 @@ struct pgo_error *pgo_binary_gcc_release(const struct pgo_binary *binary, const 
         uint64_t weight = weights ? weights[i] : extent->end - extent->start;
         const char *producer = "";
         if (weight && extent->die.unit != PGO_NO_UNIT)
-            PGO_TRY(pgo_dwarf_producer(binary->dwarf, 0, extent->die.unit, &producer));
+            producer = pgo_dwarf_unit(binary->dwarf, extent->die.unit)->producer;
         pgo_accumulate(&shares[release_of(producer)], weight);
     }
     *ret = 0;
@@ -88,12 +87,11 @@ static void *origin_key(uint64_t offset, const struct pgo_name *name) {
  * symbol of its own body, if it has one. */
 static struct pgo_error *share_symbol(struct pgo_gcc_view *view, const struct pgo_binary *binary,
                                       const struct pgo_extent *extent, const struct pgo_name *symbol) {
-    Dwarf_Die die, origin;
-    Dwarf_Attribute attribute;
-    PGO_TRY(pgo_dwarf_die(binary->dwarf, 0, extent->die, &die));
-    if (pgo_die_follow(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
-        g_hash_table_insert(view->symbols, origin_key(dwarf_dieoffset(&origin), extent->function),
-                            (void *)symbol);
+    struct pgo_die die;
+    PGO_TRY(pgo_die_read(pgo_dwarf_unit(binary->dwarf, extent->die.unit), extent->die.offset, &die));
+    const struct pgo_die_place origin = pgo_die_reference(&die, PGO_FIELD_ABSTRACT_ORIGIN);
+    if (origin.unit)
+        g_hash_table_insert(view->symbols, origin_key(origin.offset, extent->function), (void *)symbol);
     return NULL;
 }
 

@@ -19,7 +19,7 @@ struct body {
     struct pgo_machine_cfg graph;
     PGO_VECTOR(struct pgo_outline *) functions; /* by scope; NULL until the scope's first instruction */
     pgo_marks marks;
-    Dwarf_Die unit;
+    const struct pgo_cu *unit; /* or NULL */
     struct {
         uint32_t index;
         const struct pgo_name *path;
@@ -30,7 +30,7 @@ static struct pgo_spot spot_at(struct body *body, uint32_t file, uint32_t line, 
     if (body->code->detail >= PGO_DETAIL_FILES && (!body->last_file.path || file != body->last_file.index)) {
         body->last_file.index = file;
         body->last_file.path =
-            pgo_dwarf_source_file(body->code->binary->dwarf, body->outlines->names, body->unit.cu, file);
+            pgo_dwarf_source_file(body->code->binary->dwarf, body->outlines->names, body->unit, file);
     }
     return (struct pgo_spot){body->last_file.path, line, line ? column : 0};
 }
@@ -183,20 +183,19 @@ static void mark_probes(struct body *body) {
     }
 }
 
-static struct pgo_error *add_listing(struct body *body, const struct pgo_listing *listing, unsigned worker) {
+static void add_listing(struct body *body, const struct pgo_listing *listing) {
     body->listing = listing;
     body->marks.len = 0;
     body->last_file.path = NULL;
     for (body->functions.len = 0; body->functions.len < listing->scope_count;)
         PGO_PUSH(body->functions, NULL);
-    if (listing->extent->die.unit != PGO_NO_UNIT)
-        PGO_TRY(pgo_dwarf_unit(body->code->binary->dwarf, worker, listing->extent->die.unit, &body->unit));
+    const uint32_t unit = listing->extent->die.unit;
+    body->unit = unit == PGO_NO_UNIT ? NULL : pgo_dwarf_unit(body->code->binary->dwarf, unit);
     pgo_machine_cfg_init(&body->graph, listing);
     mark_lines(body);
     mark_probes(body);
     pgo_outlines_add_body(body->outlines, &body->graph.cfg, body->marks);
     pgo_machine_cfg_deinit(&body->graph);
-    return NULL;
 }
 
 static void body_deinit(struct body *body) {
@@ -211,14 +210,14 @@ struct job {
     struct pgo_outlines *parts[PARTS];
 };
 
-static struct pgo_error *add_part(void *context, size_t part, unsigned worker) {
+static struct pgo_error *add_part(void *context, size_t part, G_GNUC_UNUSED unsigned worker) {
     const struct job *job = context;
     size_t count = job->code->binary->extents.len;
     PGO_GUARD(body_deinit)
     struct body body = {.outlines = job->parts[part], .code = job->code, .gcc_release = job->gcc_release};
     for (size_t i = count * part / PARTS; i < count * (part + 1) / PARTS; i++)
         if (job->code->listings[i].instructions.len)
-            PGO_TRY(add_listing(&body, &job->code->listings[i], worker));
+            add_listing(&body, &job->code->listings[i]);
     return NULL;
 }
 

@@ -2,7 +2,8 @@
  * the one, of those that touch its address, in whose source it lies. */
 #include "binary/statements.h"
 
-#include "binary/line_program.h"
+#include "binary/dwarf/line_header.h"
+#include "binary/dwarf/line_program.h"
 
 /* In rising order of likelihood, among copies of one function. */
 enum presence { NOT_YET_ENTERED, TOUCHES, HOLDS_THE_INSTRUCTION, JUST_ENTERED };
@@ -30,7 +31,7 @@ struct unit {
     struct pgo_code *code;
     struct worker *worker;
     uint32_t number;
-    Dwarf_Die root;
+    const struct pgo_cu *entries;
     GHashTable *paths;         /* by index */
     uint64_t rows, empty_rows; /* not counting those at the start of a function */
 };
@@ -39,7 +40,7 @@ static const struct pgo_name *path_of(const struct unit *unit, uint32_t file) {
     const struct pgo_binary *binary = unit->code->binary;
     const struct pgo_name *path = g_hash_table_lookup(unit->paths, GUINT_TO_POINTER(file));
     if (!path) {
-        path = pgo_dwarf_source_file(binary->dwarf, binary->names, unit->root.cu, file);
+        path = pgo_dwarf_source_file(binary->dwarf, binary->names, unit->entries, file);
         g_hash_table_insert(unit->paths, GUINT_TO_POINTER(file), (void *)path);
     }
     return path;
@@ -166,8 +167,8 @@ static struct pgo_error *read_unit(void *context, size_t index, unsigned worker)
     g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
     struct unit unit = {job->code, &job->workers[worker], job->listings.at[first]->extent->die.unit,
                         .paths = paths};
-    PGO_TRY(pgo_dwarf_unit(dwarf, worker, unit.number, &unit.root));
-    PGO_TRY(pgo_line_program_list_statements(pgo_dwarf_line_table(dwarf, unit.number), collect, &unit));
+    unit.entries = pgo_dwarf_unit(dwarf, unit.number);
+    PGO_TRY(pgo_line_program_list_statements(pgo_line_table_of(unit.entries), collect, &unit));
     for (uint32_t i = first; i < end; i++) {
         if (has_marks(&unit))
             find_homes(&unit, job->listings.at[i]);

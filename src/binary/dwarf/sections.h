@@ -1,22 +1,15 @@
-/* The debug sections that pgokit reads, decompressed, and libdw handles on them.
- *
- * Given a file, libdw would inflate every debug section, one after the other, and again for each thread's
- * handle. This inflates only those that we read, side by side, and once. A handle then sees just the bytes
- * that it is given, which may come from several files, or be one unit's share of a package. */
+/* The debug sections that pgokit reads, decompressed side by side. */
 #pragma once
 
 #include "base/cursor.h"
 #include "base/parallel.h"
 #include "binary/elf.h"
 
-#include <elfutils/libdw.h>
-
 /* The largest first, so that threads that inflate them end together. */
 enum pgo_debug_kind {
     PGO_DEBUG_INFO,
     PGO_DEBUG_STR,
     PGO_DEBUG_LINE,
-    PGO_DEBUG_TYPES,
     PGO_DEBUG_RNGLISTS,
     PGO_DEBUG_RANGES,
     PGO_DEBUG_ADDR,
@@ -39,8 +32,3 @@ struct pgo_debug_sections {
 struct pgo_error *pgo_debug_sections_init(struct pgo_debug_sections *sections, const struct pgo_elf *elf,
                                           bool is_split, const struct pgo_parallel *parallel);
 void pgo_debug_sections_deinit(struct pgo_debug_sections *sections);
-
-/* A handle, for one thread, on a cursor of each kind. The bytes outlive it. NULL on failure, which
- * libdw's functions pass on. */
-Dwarf *pgo_debug_handle_open(const struct pgo_cursor *sections);
-void pgo_debug_handle_close(Dwarf *handle);

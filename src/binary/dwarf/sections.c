@@ -1,31 +1,20 @@
-#include "binary/debug_sections.h"
+#include "binary/dwarf/sections.h"
 
 #include <libdeflate.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 enum {
     COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which glibc has had only since 2.37 */
-    MAX_RATIO = 1 << 15,      /* what zstd makes of a run of one byte */
-    NAME_SIZE = 20,
+    /* What each makes of a run of one byte. */
+    MAX_ZLIB_RATIO = 1032,
+    MAX_ZSTD_RATIO = 1 << 15,
+    HUGE_PAGE_SIZE = 2 << 20,
 };
 
-/* The sections of a handle's file. */
-enum { NAMES_SECTION = 1, FIRST_DEBUG_SECTION };
-
-/* It doubles as the string table of a handle's file, whose first string has to be empty. */
-static const char names[1 + PGO_DEBUG_KINDS][NAME_SIZE] = {
-    "",
-    ".debug_info",
-    ".debug_str",
-    ".debug_line",
-    ".debug_types",
-    ".debug_rnglists",
-    ".debug_ranges",
-    ".debug_addr",
-    ".debug_str_offsets",
-    ".debug_abbrev",
-    ".debug_line_str",
-    ".debug_cu_index",
+static const char *const names[PGO_DEBUG_KINDS] = {
+    ".debug_info", ".debug_str",         ".debug_line",   ".debug_rnglists", ".debug_ranges",
+    ".debug_addr", ".debug_str_offsets", ".debug_abbrev", ".debug_line_str", ".debug_cu_index",
 };
 
 struct job {
@@ -46,6 +35,10 @@ static const struct pgo_elf_section *find_section(const struct pgo_elf *elf, con
             found = section;
     }
     return found;
+}
+
+static bool is_compressed(const struct pgo_elf_section *section) {
+    return section->is_compressed || section->name[1] == 'z';
 }
 
 /* Steps over the header of a compressed section. */
@@ -75,24 +68,34 @@ static bool inflate(Elf64_Chdr header, struct pgo_cursor in, void *out) {
     return done;
 }
 
+/* Faulting small pages in would take half as long as inflating into them. */
+static void *try_to_allocate(size_t size) {
+    char *bytes = g_try_malloc(size + 1);
+    const size_t skipped = -(uintptr_t)bytes % HUGE_PAGE_SIZE;
+    if (bytes && size > skipped + HUGE_PAGE_SIZE)
+        madvise(bytes + skipped, size - skipped, MADV_HUGEPAGE);
+    return bytes;
+}
+
 static struct pgo_error *load(void *context, size_t kind, G_GNUC_UNUSED unsigned worker) {
     const struct job *job = context;
     struct pgo_debug_sections *sections = job->sections;
     const struct pgo_elf *elf = sections->elf;
     const struct pgo_elf_section *section = job->found[kind];
     struct pgo_origin *origin = &sections->origins[kind];
-    *origin = (struct pgo_origin){
-        section ? section->bytes : elf->file.bytes,
-        g_strconcat(elf->file.path, ": ", section ? section->name : names[1 + kind], NULL),
-        PGO_DAMAGED_BINARY_REMEDY};
+    *origin =
+        (struct pgo_origin){section ? section->bytes : elf->file.bytes,
+                            g_strconcat(elf->file.path, ": ", section ? section->name : names[kind], NULL),
+                            PGO_DAMAGED_BINARY_REMEDY};
     struct pgo_cursor in = sections->at[kind] = pgo_cursor_over(origin, section ? section->size : 0);
-    if (!section || !(section->is_compressed || section->name[1] == 'z'))
+    if (!section || !is_compressed(section))
         return NULL;
 
     Elf64_Chdr header = read_compression(section, &in);
-    if (in.failed || header.ch_size / MAX_RATIO > section->size)
+    const size_t max_ratio = header.ch_type == COMPRESSED_WITH_ZSTD ? MAX_ZSTD_RATIO : MAX_ZLIB_RATIO;
+    if (in.failed || header.ch_size / max_ratio > section->size)
         return pgo_elf_damage(elf, "%s claims an impossible size", section->name);
-    sections->inflated[kind] = g_try_malloc(header.ch_size + 1);
+    sections->inflated[kind] = try_to_allocate(header.ch_size);
     if (!sections->inflated[kind])
         return pgo_error_from_errno(elf->file.path, "make room for its decompressed debug information");
     if (!inflate(header, in, sections->inflated[kind]))
@@ -109,8 +112,10 @@ struct pgo_error *pgo_debug_sections_init(struct pgo_debug_sections *sections, c
     struct job job = {.sections = sections};
     for (int kind = 0; kind < PGO_DEBUG_KINDS; kind++)
         job.found[kind] =
-            find_section(elf, names[1 + kind], is_split && kind != PGO_DEBUG_CU_INDEX ? ".dwo" : "");
-    return pgo_parallel_for(parallel, NULL, PGO_DEBUG_KINDS, load, &job);
+            find_section(elf, names[kind], is_split && kind != PGO_DEBUG_CU_INDEX ? ".dwo" : "");
+    const bool is_worth_threads = job.found[PGO_DEBUG_INFO] && is_compressed(job.found[PGO_DEBUG_INFO]);
+    return pgo_parallel_for(is_worth_threads ? parallel : &(struct pgo_parallel){.threads = 1}, NULL,
+                            PGO_DEBUG_KINDS, load, &job);
 }
 
 void pgo_debug_sections_deinit(struct pgo_debug_sections *sections) {
@@ -118,64 +123,4 @@ void pgo_debug_sections_deinit(struct pgo_debug_sections *sections) {
         g_free((char *)sections->origins[kind].label);
         g_free(sections->inflated[kind]);
     }
-}
-
-/* libdw takes sections only from an ELF file, and a package's strings are too large to copy for each unit. So
- * a handle's file has just the names of its sections, and libelf is then told where their contents are. */
-struct hollow_file {
-    Elf64_Ehdr header;
-    Elf64_Shdr sections[FIRST_DEBUG_SECTION + PGO_DEBUG_CU_INDEX]; /* libdw is not shown the index */
-    char names[sizeof names];
-};
-
-static struct hollow_file *create_hollow_file(void) {
-    struct hollow_file *file = g_new0(struct hollow_file, 1);
-    file->header = (Elf64_Ehdr){
-        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-        .e_version = EV_CURRENT,
-        .e_shoff = offsetof(struct hollow_file, sections),
-        .e_shentsize = sizeof(Elf64_Shdr),
-        .e_shnum = G_N_ELEMENTS(file->sections),
-        .e_shstrndx = NAMES_SECTION,
-    };
-    file->sections[NAMES_SECTION] = (Elf64_Shdr){
-        .sh_type = SHT_STRTAB, .sh_offset = offsetof(struct hollow_file, names), .sh_size = sizeof names};
-    for (int kind = 0; kind < PGO_DEBUG_CU_INDEX; kind++)
-        file->sections[FIRST_DEBUG_SECTION + kind] =
-            (Elf64_Shdr){.sh_name = (1 + kind) * NAME_SIZE, .sh_type = SHT_PROGBITS};
-    memcpy(file->names, names, sizeof names);
-    return file;
-}
-
-/* libelf neither writes to nor frees a buffer that it is given. */
-static bool lend_contents(Elf *file, const struct pgo_cursor *sections) {
-    for (int kind = 0; kind < PGO_DEBUG_CU_INDEX; kind++) {
-        Elf_Data *data = elf_getdata(elf_getscn(file, FIRST_DEBUG_SECTION + kind), NULL);
-        if (!data)
-            return false;
-        data->d_buf = (void *)sections[kind].at;
-        data->d_size = pgo_cursor_remaining(&sections[kind]);
-    }
-    return true;
-}
-
-Dwarf *pgo_debug_handle_open(const struct pgo_cursor *sections) {
-    struct hollow_file *hollow = create_hollow_file();
-    Elf *file = elf_memory((char *)hollow, sizeof *hollow);
-    Dwarf *handle = lend_contents(file, sections) ? dwarf_begin_elf(file, DWARF_C_READ, NULL) : NULL;
-    if (!handle) {
-        elf_end(file);
-        g_free(hollow);
-    }
-    return handle;
-}
-
-void pgo_debug_handle_close(Dwarf *handle) {
-    if (!handle)
-        return;
-    Elf *file = dwarf_getelf(handle);
-    void *hollow = elf_rawfile(file, NULL);
-    dwarf_end(handle);
-    elf_end(file);
-    g_free(hollow);
 }

@@ -1,6 +1,6 @@
-#include "binary/line_program.h"
+#include "binary/dwarf/line_program.h"
 
-#include "binary/line_header.h"
+#include "binary/dwarf/line_header.h"
 
 #include <dwarf.h>
 
