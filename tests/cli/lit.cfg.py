@@ -27,7 +27,9 @@ config.environment["PATH"] = os.pathsep.join(map(str, path))
 config.environment["XDG_CACHE_HOME"] = str(build / "cache")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # A sanitizer's report must not pass for one of our own exit statuses.
-config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "exitcode=99"
+config.environment.update({f"{name}_OPTIONS": "exitcode=99" for name in ("ASAN", "UBSAN", "TSAN")})
+# GLib's own allocator would hide leaks, and hand memory between threads behind ThreadSanitizer's back.
+config.environment["G_SLICE"] = "always-malloc"
 
 # rustup's stand-in for rustc finds the toolchain through these.
 config.environment.update({name: os.environ[name] for name in ("HOME", "RUSTUP_HOME") if name in os.environ})

@@ -1,0 +1,38 @@
+/* Tells ThreadSanitizer of GLib's locks, which are bare futexes in a library that it cannot see into.
+ * The linker's --wrap sends pgokit's calls here. */
+#include <glib.h>
+#include <sanitizer/tsan_interface.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses the names. */
+typeof(g_mutex_lock) __real_g_mutex_lock, __wrap_g_mutex_lock, __real_g_mutex_unlock, __wrap_g_mutex_unlock;
+typeof(g_cond_wait) __real_g_cond_wait, __wrap_g_cond_wait;
+typeof(g_once_init_enter) __real_g_once_init_enter, __wrap_g_once_init_enter;
+typeof(g_once_init_leave) __real_g_once_init_leave, __wrap_g_once_init_leave;
+
+void __wrap_g_mutex_lock(GMutex *mutex) {
+    __real_g_mutex_lock(mutex);
+    __tsan_acquire(mutex);
+}
+
+void __wrap_g_mutex_unlock(GMutex *mutex) {
+    __tsan_release(mutex);
+    __real_g_mutex_unlock(mutex);
+}
+
+void __wrap_g_cond_wait(GCond *condition, GMutex *mutex) {
+    __tsan_release(mutex);
+    __real_g_cond_wait(condition, mutex);
+    __tsan_acquire(mutex);
+}
+
+gboolean __wrap_g_once_init_enter(volatile void *flag) {
+    gboolean is_first = __real_g_once_init_enter(flag);
+    __tsan_acquire((void *)flag);
+    return is_first;
+}
+
+void __wrap_g_once_init_leave(volatile void *flag, gsize value) {
+    __tsan_release((void *)flag);
+    __real_g_once_init_leave(flag, value);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
