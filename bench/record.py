@@ -1,31 +1,35 @@
 """`pgokit record`: its cost, and its profiles' worth beside an ideal LBR's and instrumented PGO's.
 
-The peer in the table is the program without a recorder. The optimised builds stay in the corpus; after a
-change to the recorder, delete `*.recorded.*` there.
+The recordings and the optimised builds stay in the corpus; after a change to the recorder, delete
+`*.recorded.*` there.
 """
 
 import json
 import resource
-import statistics
-import time
+import shlex
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bench.bolt import taken_branches
-from bench.harness import CORPUS, LLVM, PGOKIT, ROOT, Command, Row, corpus_file, measure, run, scratch_folder
+from bench.harness import (
+    CORPUS,
+    LLVM,
+    PGOKIT,
+    ROOT,
+    Command,
+    cached,
+    corpus_file,
+    run,
+    scratch_folder,
+    table_head,
+    table_row,
+)
+from bench.peers import BOLT_LAYOUT, agreement, gains, taken_branches
 
 PROGRAMS = ["sqlite-3.49", "duktape", "json"]
 TRAINING_SECONDS = 20
 TRAINING_SEED, TIMING_SEED = "1", "2"
-BOLT_OPTIONS = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-split-all-cold"]
-
-
-def seconds_of(command: Command) -> float:
-    start = time.perf_counter()
-    run(command)
-    return time.perf_counter() - start
 
 
 @cache
@@ -51,117 +55,94 @@ def record(output: Path, command: Command, *options: str) -> dict[str, Any]:
     return summary
 
 
-def rows(runs: int) -> Iterator[Row]:
-    for program in PROGRAMS:
-        bare = workload(corpus_file(f"{program}.line"), 0.5)
-        with scratch_folder() as folder:
-            recorded: Command = [PGOKIT, "record", "-o", folder / "perf.data", "--", *bare]
-            ours, peer = measure(runs, recorded, bare)
-            yield Row(f"{program}, beside no recorder", ours, peer, run(recorded) == run(bare))
+def slowdown(binary: Path, runs: int, seconds: float) -> str:
+    """With the recorder on the program's own processor, which is the worst case."""
+    with scratch_folder() as folder:
+        recorded = folder / "recorded"
+        command = [PGOKIT, "record", "-o", folder / "perf.data", "--", binary]
+        recorded.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+        recorded.chmod(0o755)
+        return gains(runs, f"{TIMING_SEED} {rounds_for(binary, seconds)}", recorded, binary)[0]
 
 
-def slowdown(binary: Path, folder: Path) -> str:
-    """The median and quartiles over pairs of runs: a few percent drown in the drift between longer ones."""
-    bare = workload(binary, 0.5)
-    recorded: Command = [PGOKIT, "record", "-o", folder / "short.data", "--", *bare]
-    low, median, high = statistics.quantiles(
-        100 * (seconds_of(recorded) / seconds_of(bare) - 1) for _ in range(41)
-    )
-    return f"{median:.1f}% ({low:.1f} to {high:.1f})"
+@cache
+def training(program: str) -> tuple[Path, dict[str, Any]]:
+    """A recording at the default rate, and its summary."""
+    recording = CORPUS / f"{program}.recorded.data"
+
+    def write(path: Path) -> None:
+        command = workload(corpus_file(f"{program}.line"), TRAINING_SECONDS)
+        path.write_text(json.dumps(record(recording, command)))
+
+    return recording, json.loads(cached(f"{program}.recorded.json", write).read_text())
+
+
+def profile_of(program: str) -> Path:
+    command: Command = [PGOKIT, "gen", training(program)[0], "-b", corpus_file(f"{program}.line"), "-o"]
+    return cached(f"{program}.recorded.prof", lambda path: run([*command, path]))
+
+
+def scaled(profile: Path, folder: Path) -> Path:
+    """The compiler gives some branches constant weights, which can outweigh a small profile's counts."""
+    run([PGOKIT, "merge", f"--weighted-input=100,{profile}", "-o", folder / profile.name])
+    return folder / profile.name
 
 
 def cost_and_agreement(program: str) -> str:
-    binary = corpus_file(f"{program}.line")
+    binary, summary, ours = corpus_file(f"{program}.line"), training(program)[1], profile_of(program)
+    module, ideal = corpus_file(f"{program}.line.bc"), corpus_file(f"{program}.line.prof")
     with scratch_folder() as folder:
-        recording, profile = folder / "perf.data", folder / "recorded.prof"
-        summary = record(recording, workload(binary, TRAINING_SECONDS))
-        run([PGOKIT, "gen", recording, "-b", binary, "-o", profile])
-        module, ideal = corpus_file(f"{program}.line.bc"), corpus_file(f"{program}.line.prof")
-        _, edges, _, branches = run([ROOT / "tools/agreement", module, ideal, profile]).decode().split()
-        cells = [
-            program,
-            slowdown(binary, folder),
-            f"{summary['seconds']['held'] / summary['seconds']['program_cpu']:.1%}",
-            f"{summary['seconds']['recorder_cpu'] / summary['seconds']['program_cpu']:.1%}",
-            f"{summary['rate']:,}",
-            f"{summary['full_bursts'] / summary['bursts']:.1%}",
-            edges,
-            branches,
-        ]
-    return f"| {' | '.join(cells)} |"
-
-
-def training_recording(program: str) -> Path:
-    recording = CORPUS / f"{program}.recorded.data"
-    if not recording.exists():
-        record(recording, workload(corpus_file(f"{program}.line"), TRAINING_SECONDS))
-    return recording
+        scaled_edges, _ = agreement(module, scaled(ideal, folder), scaled(ours, folder))
+    return table_row(
+        program,
+        slowdown(binary, 5, 4),
+        slowdown(binary, 9, 0.5),
+        f"{summary['rate']:,}",
+        f"{summary['full_bursts'] / summary['bursts']:.1%}",
+        *agreement(module, ideal, ours),
+        scaled_edges,
+    )
 
 
 def rebuilt_by_clang(program: str) -> Path:
-    binary, profile = CORPUS / f"{program}.recorded.mine", CORPUS / f"{program}.recorded.prof"
+    binary = CORPUS / f"{program}.recorded.mine"
     if not binary.exists():
-        run([PGOKIT, "gen", training_recording(program), "-b", corpus_file(f"{program}.line"), "-o", profile])
-        settings = [
-            f"OUT={CORPUS}",
-            f"PROGRAM={program}",
-            "FLAVOUR=line",
-            f"EXTRA=-fprofile-sample-use={profile}",
-        ]
+        use = f"EXTRA=-fprofile-sample-use={profile_of(program)}"
+        settings = [f"OUT={CORPUS}", f"PROGRAM={program}", "FLAVOUR=line", use]
         run(["make", "-C", ROOT / "bench/corpus", *settings, binary])
     return binary
 
 
 def rebuilt_by_bolt(program: str, recording: Path) -> Path:
-    binary, plain = recording.with_suffix(".bolted"), corpus_file(f"{program}.line")
-    if not binary.exists():
+    def write(path: Path) -> None:
+        plain = corpus_file(f"{program}.line")
         with scratch_folder() as folder:
             run([PGOKIT, "gen", recording, "-b", plain, "-f", "bolt", "-o", folder / "fdata"])
-            run([LLVM / "llvm-bolt", plain, "-data", folder / "fdata", *BOLT_OPTIONS, "-o", binary])
-    return binary
+            run([LLVM / "llvm-bolt", plain, "-data", folder / "fdata", *BOLT_LAYOUT, "-o", path])
+
+    return cached(recording.with_suffix(".bolted").name, write)
 
 
-def builds_of(program: str) -> list[Path]:
-    return [
-        corpus_file(f"{program}.line"),
+def gains_of(program: str) -> str:
+    plain = corpus_file(f"{program}.line")
+    builds = [
         corpus_file(f"{program}.counted.use"),
         corpus_file(f"{program}.line.use"),
         rebuilt_by_clang(program),
         rebuilt_by_bolt(program, corpus_file(f"{program}.line.data")),
-        rebuilt_by_bolt(program, training_recording(program)),
+        rebuilt_by_bolt(program, training(program)[0]),
     ]
-
-
-def gains(program: str) -> str:
-    plain, instrumented, *sampled = builds = builds_of(program)
-    arguments = f"{TIMING_SEED} {rounds_for(plain, 0.05)}"
-    printed = run([ROOT / "tools/gain", "31", arguments, *builds]).decode()
-    speed_ups = dict(line.split()[:2] for line in printed.splitlines())
-    cells = [program, speed_ups[instrumented.name]]
+    speed_ups = gains(7, f"{TIMING_SEED} {rounds_for(plain, 0.8)}", plain, *builds)
     before = taken_branches(plain)
-    for ideal, ours in (sampled[:2], sampled[2:]):
-        cells += [speed_ups[ideal.name], speed_ups[ours.name]]
-        cells.append(f"{(before - taken_branches(ours)) / (before - taken_branches(ideal)):.1%}")
-    return f"| {' | '.join(cells)} |"
-
-
-def table_head(*columns: str) -> str:
-    return f"\n| Program | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}"
+    ideal, ours, ideal_bolt, our_bolt = (before - taken_branches(build) for build in builds[1:])
+    return table_row(program, *speed_ups, f"{ours / ideal:.1%}, {our_bolt / ideal_bolt:.1%}")
 
 
 def appendix() -> Iterator[str]:
-    yield table_head(
-        "Slowdown",
-        "Held",
-        "Recorder's CPU",
-        "Branches a second",
-        "Full bursts",
-        "Agreement: edges",
-        "branches",
-    )
+    slowdowns = ["Slowdown: 4 s", "0.5 s"]
+    agreements = ["Agreement: edges", "branches", "edges, both scaled"]
+    yield table_head("Program", *slowdowns, "Branches a second", "Bursts that reach 1024", *agreements)
     yield from map(cost_and_agreement, PROGRAMS)
-    against_ideal = ["pgokit record", "Share kept of the cut in taken branches"]
-    yield table_head(
-        "Instrumented PGO", "Clang: ideal LBR", *against_ideal, "BOLT: ideal LBR", *against_ideal
-    )
-    yield from map(gains, PROGRAMS)
+    profiles = ["Clang: ideal LBR", "pgokit record", "BOLT: ideal LBR", "pgokit record"]
+    yield table_head("Speed-up", "Instrumented PGO", *profiles, "Share kept of the cut in taken branches")
+    yield from map(gains_of, PROGRAMS)
