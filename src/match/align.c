@@ -50,9 +50,7 @@ static bool may_share(const struct pgo_couple *couple, uint32_t old, uint32_t ri
 /* Leaves a new site that was taken twice to the better claim. Returns an old site for each new one. */
 static uint32_t *settle_claims(const struct pgo_anchors *anchors, uint32_t *partners) {
     const struct pgo_couple *couple = anchors->couple;
-    uint32_t *claimants = g_new(uint32_t, couple->new->sites.len);
-    for (uint32_t new = 0; new < couple->new->sites.len; new++)
-        claimants[new] = PGO_NO_SITE;
+    uint32_t *claimants = pgo_no_indices(couple->new->sites.len);
     for (uint32_t old = 0; old < couple->old->sites.len; old++) {
         uint32_t new = partners[old];
         if (new >= couple->new->sites.len)

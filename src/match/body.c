@@ -1,4 +1,5 @@
 /* Turns the marks of a compiled function into notes, with what its CFG says about their counts. */
+#include "base/sort.h"
 #include "cfg/structure.h"
 #include "match/note.h"
 
@@ -19,11 +20,6 @@ struct occurrence {
     uint64_t location;
 };
 
-static int by_site(const void *left, const void *right) {
-    const struct occurrence *a = left, *b = right;
-    return PGO_COMPARE(a->copy, b->copy) ?: PGO_COMPARE(a->location, b->location) ?: PGO_COMPARE(a->mark, b->mark);
-}
-
 /* Flags the first mark of each site that has all its marks in one block. */
 static bool *find_confined(pgo_marks marks) {
     PGO_LOCAL_VECTOR(struct occurrence, occurrences);
@@ -33,7 +29,8 @@ static bool *find_confined(pgo_marks marks) {
             pgo_location_compare(marks.at[i].location, marks.at[i - 1].location))
             PGO_PUSH(occurrences,
                      (struct occurrence){marks.at[i].copy, i, pgo_location_key(marks.at[i].location)});
-    PGO_SORT(occurrences, by_site);
+    PGO_SORT_BY_KEY(occurrence, occurrences, occurrence->location);
+    PGO_SORT_BY_KEY(occurrence, occurrences, occurrence->copy);
 
     bool *is_confined = g_new0(bool, marks.len);
     const struct occurrence *first = NULL;
@@ -77,11 +74,9 @@ void pgo_outlines_add_body(struct pgo_outlines *outlines, const struct pgo_cfg *
     g_autofree uint32_t *dominators = pgo_cfg_dominators(cfg),
                         *post_dominators = pgo_cfg_post_dominators(cfg);
     g_autofree uint32_t *loops = pgo_cfg_loop_headers(cfg, dominators);
-    g_autofree uint32_t *last_in_block = g_new(uint32_t, cfg->block_count),
+    g_autofree uint32_t *last_in_block = pgo_no_indices(cfg->block_count),
                         *previous = g_new(uint32_t, marks.len);
     const struct body body = {marks, dominators, post_dominators, loops, last_in_block, previous};
-    for (uint32_t block = 0; block < cfg->block_count; block++)
-        last_in_block[block] = NO_MARK;
     for (uint32_t i = 0; i < marks.len; i++) {
         if (is_confined[i]) {
             previous[i] = last_in_block[marks.at[i].block];

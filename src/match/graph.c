@@ -1,5 +1,7 @@
 #include "match/graph.h"
 
+#include "base/sort.h"
+
 #include <math.h>
 
 enum side { OLD, NEW, SIDES };
@@ -45,14 +47,10 @@ void pgo_graph_deinit(struct pgo_graph *graph) {
 
 /* Contents */
 
-static int by_hash(const void *left, const void *right) {
-    const struct pgo_trait *a = left, *b = right;
-    return PGO_COMPARE(a->hash, b->hash) ?: PGO_COMPARE(a->block, b->block);
-}
-
-static void sort_traits(pgo_traits *traits) {
-    PGO_SORT(*traits, by_hash);
-    PGO_FILTER(trait, *traits, trait == traits->at || by_hash(trait - 1, trait) != 0);
+void pgo_graph_settle(struct pgo_graph *graph) {
+    PGO_SORT_BY_KEY(trait, graph->traits, trait->hash);
+    PGO_FILTER(trait, graph->traits,
+               trait == graph->traits.at || trait[-1].hash != trait->hash || trait[-1].block != trait->block);
 }
 
 /* `holders` are those of one trait. The rarer it is, the more it weighs. */
@@ -173,28 +171,26 @@ static void take_best_first(struct matcher *matcher) {
     }
 }
 
-static int by_blocks(const void *left, const void *right) {
-    const struct pair *a = left, *b = right;
-    return PGO_COMPARE(b->block[OLD], a->block[OLD]) ?: PGO_COMPARE(b->block[NEW], a->block[NEW]);
+/* The queues are stacks, so of equal pairs the first is taken first. */
+static uint64_t last_first(const struct pair *pair) {
+    return ~((uint64_t)pair->block[OLD] << 32 | pair->block[NEW]);
 }
 
-uint32_t *pgo_graph_origins(struct pgo_graph *old, struct pgo_graph *new, const uint32_t *aligned) {
+uint32_t *pgo_graph_origins(const struct pgo_graph *old, const struct pgo_graph *new,
+                            const uint32_t *aligned) {
     struct matcher matcher = {.cfgs = {&old->cfg, &new->cfg}, .aligned = aligned};
     for (enum side side = OLD; side < SIDES; side++) {
         uint32_t count = matcher.cfgs[side]->block_count;
         matcher.contents[side] = g_new0(struct contents, count);
-        matcher.partners[side] = g_new(uint32_t, count);
-        for (uint32_t block = 0; block < count; block++)
-            matcher.partners[side][block] = PGO_NO_BLOCK;
-        sort_traits(side == OLD ? &old->traits : &new->traits);
+        matcher.partners[side] = pgo_no_indices(count);
     }
     add_traits(&matcher, (pgo_traits[]){old->traits, new->traits});
     for (uint32_t block = 0; aligned && block < old->cfg.block_count; block++)
         if (aligned[block] != PGO_NO_BLOCK)
             PGO_PUSH(matcher.proposals, (struct pair){{block, aligned[block]}});
-    PGO_SORT(matcher.proposals, by_blocks);
+    PGO_SORT_BY_KEY(pair, matcher.proposals, last_first(pair));
     PGO_FOREACH (pair, matcher.proposals)
-        if (pair == matcher.proposals.at || by_blocks(pair - 1, pair) != 0)
+        if (pair == matcher.proposals.at || last_first(pair - 1) != last_first(pair))
             propose(&matcher, *pair);
     take_best_first(&matcher);
 

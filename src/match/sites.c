@@ -1,12 +1,12 @@
 /* Finishes outlines: gathers the notes on each location into a site. */
 #include "base/saturate.h"
+#include "base/sort.h"
 #include "match/note.h"
 
-/* Whatever makes a difference to the site is part of the order. */
-static int by_location(const void *left, const void *right) {
-    const struct pgo_note *a = left, *b = right;
-    return pgo_location_compare(a->location, b->location) ?: pgo_spot_compare(&a->spot, &b->spot) ?:
-           pgo_location_compare(a->bound, b->bound) ?: PGO_COMPARE(a->equals_bound, b->equals_bound);
+/* Of the bounds that a site's notes give, the last by this order stands, however the notes came. */
+static int compare_bounds(const struct pgo_note *a, const struct pgo_note *b) {
+    return pgo_spot_compare(&a->spot, &b->spot) ?: pgo_location_compare(a->bound, b->bound) ?:
+           PGO_COMPARE(a->equals_bound, b->equals_bound);
 }
 
 static int by_name(const void *left, const void *right) {
@@ -26,7 +26,7 @@ struct gathering {
 static const struct pgo_note *add_site(struct pgo_outline *outline, const struct pgo_note *note,
                                        struct gathering *gathering) {
     struct pgo_site site = {.location = note->location};
-    struct pgo_location bound = site.location;
+    const struct pgo_note *bounded = NULL;
     gathering->spots.len = gathering->callees.len = 0;
     for (; note < outline->notes.at + outline->notes.len &&
            !pgo_location_compare(note->location, site.location);
@@ -36,10 +36,8 @@ static const struct pgo_note *add_site(struct pgo_outline *outline, const struct
         site.is_compiled |= note->is_compiled;
         site.has_count |= note->has_count;
         pgo_accumulate(&site.count, note->count);
-        if (note->has_bound) {
-            bound = note->bound;
-            site.equals_bound = note->equals_bound;
-        }
+        if (note->has_bound && (!bounded || compare_bounds(note, bounded) > 0))
+            bounded = note;
         if (note->callee)
             PGO_PUSH(gathering->callees, note->callee);
         if (note->spot.column)
@@ -49,6 +47,9 @@ static const struct pgo_note *add_site(struct pgo_outline *outline, const struct
              pgo_spot_compare(&gathering->spots.at[gathering->spots.len - 1], &note->spot)))
             PGO_PUSH(gathering->spots, note->spot);
     }
+    site.equals_bound = bounded && bounded->equals_bound;
+    PGO_SORT(gathering->spots, pgo_spot_compare);
+    PGO_FILTER(spot, gathering->spots, spot == gathering->spots.at || pgo_spot_compare(spot - 1, spot));
     pgo_name_list_sort(&gathering->callees);
     site.callees.len = gathering->callees.len;
     site.callees.at =
@@ -57,12 +58,12 @@ static const struct pgo_note *add_site(struct pgo_outline *outline, const struct
     site.spots.at =
         pgo_arena_copy(&gathering->arena, gathering->spots.at, site.spots.len * sizeof *site.spots.at);
     PGO_PUSH_IN(&gathering->arena, outline->sites, site);
-    PGO_PUSH(gathering->bounds, bound);
+    PGO_PUSH(gathering->bounds, bounded ? bounded->bound : site.location);
     return note;
 }
 
 static void make_sites(struct pgo_outline *outline, struct gathering *gathering) {
-    PGO_SORT(outline->notes, by_location);
+    PGO_SORT_BY_KEY(note, outline->notes, pgo_location_key(note->location));
     size_t count = 0;
     PGO_FOREACH (note, outline->notes)
         count += note == outline->notes.at || pgo_location_compare(note[-1].location, note->location);

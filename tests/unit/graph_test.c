@@ -35,6 +35,8 @@ static void twins_init(struct twins *twins, GRand *random, uint32_t count) {
                  (struct pgo_trait){trait->hash, twins->new_of[trait->block], trait->weight});
     pgo_cfg_init(&twins->old.cfg, count, old_edges);
     pgo_cfg_init(&twins->new.cfg, count, new_edges);
+    pgo_graph_settle(&twins->old);
+    pgo_graph_settle(&twins->new);
 }
 
 static void twins_deinit(struct twins *twins) {
@@ -74,6 +76,7 @@ static void test_unrelated_code_has_no_origins(void) {
     twins_init(&twins, random, MAX_BLOCKS);
     PGO_FOREACH (trait, twins.new.traits)
         trait->hash += trait->hash < COMMON_TRAITS ? 0 : MAX_BLOCKS;
+    pgo_graph_settle(&twins.new);
     g_autofree uint32_t *origins = pgo_graph_origins(&twins.old, &twins.new, twins.new_of);
     for (uint32_t block = 0; block < MAX_BLOCKS; block++)
         g_assert_cmpuint(origins[block], ==, PGO_NO_BLOCK);

@@ -69,16 +69,17 @@ static struct pgo_bolt_block *add_block(struct job *job, struct subject *subject
 static void lay_out_body(struct job *job, struct subject *subject, const struct pgo_machine_body *body) {
     struct pgo_arena *arena = &job->yaml->arena;
     subject->body = body;
-    subject->record->hash = pgo_machine_function_hash(body, false);
+    const bool has_hashes = !job->conversion->omits_hashes;
+    subject->record->hash = has_hashes ? pgo_machine_function_hash(body, false) : 0;
     subject->record->block_count = body->blocks.len;
     PGO_RESERVE_IN(arena, subject->record->blocks, body->blocks.len);
-    g_autofree uint64_t *hashes = pgo_machine_block_hashes(body);
+    g_autofree uint64_t *hashes = has_hashes ? pgo_machine_block_hashes(body) : NULL;
     for (uint32_t i = 0; i < body->blocks.len; i++) {
         const struct pgo_machine_block *code = &body->blocks.at[i];
-        struct pgo_bolt_block *block =
-            add_block(job, subject, code->offset,
-                      (struct pgo_bolt_block){
-                          .index = i, .instruction_count = code->end - code->first, .hash = hashes[i]});
+        struct pgo_bolt_block *block = add_block(
+            job, subject, code->offset,
+            (struct pgo_bolt_block){
+                .index = i, .instruction_count = code->end - code->first, .hash = hashes ? hashes[i] : 0});
         const struct pgo_blocks successors = pgo_neighbours(body->cfg.successors, i);
         for (uint32_t j = 0; j < successors.len && job->yaml->header.has_branches; j++)
             PGO_PUSH_IN(arena, block->successors, (struct pgo_bolt_edge){.to = successors.at[j]});

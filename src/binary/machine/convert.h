@@ -10,6 +10,7 @@ struct pgo_conversion {
     /* If `program` was rewritten by BOLT and the profile is in the old offsets; otherwise NULL. */
     const struct pgo_bolt_translation *translation;
     struct pgo_parallel parallel;
+    bool omits_hashes; /* the result is not for BOLT */
     /* Out: the records that name no function, block, edge or call of the binary, and are left out. So are
      * those within a function that has no blocks, but they may well be right. */
     uint64_t misfits;

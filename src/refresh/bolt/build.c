@@ -30,6 +30,10 @@ static void traffic_destroy(struct pgo_traffic *traffic) {
 void pgo_build_deinit(struct pgo_build *build) {
     PGO_FOREACH (routine, build->routines) {
         traffic_destroy(routine->traffic);
+        g_free(routine->sources);
+        if (routine->graph)
+            pgo_graph_deinit(routine->graph);
+        g_free(routine->graph);
         g_free(routine->aligned);
         g_free(routine->origins);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/machine/program.h"
+#include "match/graph.h"
 #include "profile/bolt.h"
 
 struct pgo_taken {
@@ -24,6 +25,12 @@ struct pgo_traffic {
     pgo_call_counts calls;   /* by instruction */
 };
 
+/* Hashes of where an instruction comes from, which are 0 if it has no source in the new build. */
+struct pgo_provenance {
+    uint32_t place;   /* of its function, line and column */
+    uint32_t inlined; /* the same with the calls that it was inlined through */
+};
+
 /* A function of a build. */
 struct pgo_routine {
     const struct pgo_machine_function *function;
@@ -33,6 +40,8 @@ struct pgo_routine {
     const struct pgo_routine *main_caller; /* has the hottest of those calls */
     struct pgo_routine *partner;           /* in the other build */
     bool is_renamed;
+    struct pgo_provenance *sources; /* for each instruction; see pgo_lines_trace() */
+    struct pgo_graph *graph;        /* of an old one; see pgo_old_graph() */
 
     /* Of an old one: for each block, its place in the partner by the alignment; or NULL. */
     uint32_t *aligned;

@@ -5,11 +5,6 @@
 #include "refresh/bolt/numbers.h"
 #include "refresh/bolt/sketch.h"
 
-/* All are PGO_NO_EDGE. The caller frees them. */
-static uint32_t *no_edges(size_t count) {
-    return memset(g_new(uint32_t, count + 1), 0xff, count * sizeof(uint32_t));
-}
-
 static void sketch_init(struct pgo_sketch *sketch, const struct pgo_carrier *carrier,
                         struct pgo_routine *routine) {
     const struct pgo_machine_body *body = routine->function->body;
@@ -17,15 +12,13 @@ static void sketch_init(struct pgo_sketch *sketch, const struct pgo_carrier *car
     *sketch = (struct pgo_sketch){.carrier = carrier,
                                   .routine = routine,
                                   .body = body,
-                                  .tokens = pgo_lines_tokens(carrier->lines, carrier->new, routine),
                                   .blocks = g_new0(struct pgo_weight, body->blocks.len),
                                   .edges = g_new0(struct pgo_weight, edge_count + 1),
-                                  .old_edges = no_edges(edge_count),
+                                  .old_edges = pgo_no_indices(edge_count),
                                   .lent = g_new0(uint64_t, edge_count + 1)};
 }
 
 static void sketch_deinit(struct pgo_sketch *sketch) {
-    g_free(sketch->tokens);
     g_free(sketch->blocks);
     g_free(sketch->edges);
     g_free(sketch->old_edges);
@@ -37,7 +30,7 @@ static void sketch_deinit(struct pgo_sketch *sketch) {
 /* Fills in `old_edges` for the blocks that have origins. */
 static void match_edges(const struct pgo_cfg *old, const struct pgo_cfg *new, const uint32_t *origins,
                         uint32_t *old_edges) {
-    g_autofree uint32_t *edge_into = no_edges(old->block_count);
+    g_autofree uint32_t *edge_into = pgo_no_indices(old->block_count);
     for (uint32_t block = 0; block < new->block_count; block++) {
         if (origins[block] == PGO_NO_BLOCK)
             continue;
@@ -66,13 +59,12 @@ static void match_edges(const struct pgo_cfg *old, const struct pgo_cfg *new, co
 /* Returns the origins of the blocks of `new` in an old routine, and fills in `old_edges`. */
 static uint32_t *match(const struct pgo_sketch *sketch, const struct pgo_routine *old,
                        const uint32_t *aligned, struct pgo_graph *new, uint32_t *old_edges) {
-    PGO_GUARD(pgo_graph_deinit) struct pgo_graph graph;
-    pgo_graph_init(&graph, sketch->carrier->old, old, sketch->carrier->lines);
-    uint32_t *origins = pgo_graph_origins(&graph, new, aligned);
+    const struct pgo_graph *graph = pgo_old_graph(sketch->carrier->old, old);
+    uint32_t *origins = pgo_graph_origins(graph, new, aligned);
     for (uint32_t block = 0; block < new->cfg.block_count; block++)
         if (pgo_block_only_passes_on(sketch->body, block))
             origins[block] = PGO_NO_BLOCK;
-    match_edges(&graph.cfg, &new->cfg, origins, old_edges);
+    match_edges(&graph->cfg, &new->cfg, origins, old_edges);
     return origins;
 }
 
@@ -91,8 +83,10 @@ static void inherit(struct pgo_sketch *sketch, struct pgo_graph *graph) {
 
 /* The graph keeps only the traits of the blocks that are still without counts. */
 static void borrow(struct pgo_sketch *sketch, struct pgo_graph *graph, const struct pgo_routine *lender) {
+    if (graph->traits.len == 0)
+        return;
     const struct pgo_cfg *cfg = &graph->cfg;
-    g_autofree uint32_t *edges = no_edges(pgo_edge_count(cfg));
+    g_autofree uint32_t *edges = pgo_no_indices(pgo_edge_count(cfg));
     g_autofree uint32_t *origins = match(sketch, lender, NULL, graph, edges);
     for (uint32_t block = 0; block < cfg->block_count; block++) {
         uint32_t first = cfg->successors.firsts[block], end = cfg->successors.firsts[block + 1];
@@ -209,7 +203,7 @@ void pgo_carry_from_partner(const struct pgo_carrier *carrier, struct pgo_routin
     PGO_GUARD(sketch_deinit) struct pgo_sketch sketch;
     sketch_init(&sketch, carrier, routine);
     PGO_GUARD(pgo_graph_deinit) struct pgo_graph graph;
-    pgo_graph_init(&graph, carrier->new, routine, carrier->lines);
+    pgo_graph_init(&graph, carrier->new, routine);
     inherit(&sketch, &graph);
     PGO_LOCAL(pgo_lenders, lenders);
     lenders = pgo_former_callees(carrier, routine);
@@ -225,7 +219,7 @@ void pgo_carry_from_callers(const struct pgo_carrier *carrier, struct pgo_routin
     sketch_init(&sketch, carrier, routine);
     sketch.blocks[0] = pgo_known(routine->entries);
     PGO_GUARD(pgo_graph_deinit) struct pgo_graph graph;
-    pgo_graph_init(&graph, carrier->new, routine, carrier->lines);
+    pgo_graph_init(&graph, carrier->new, routine);
     if (routine->partner && routine->partner->traffic)
         borrow(&sketch, &graph, routine->partner);
     const struct pgo_routine *caller = routine->main_caller;

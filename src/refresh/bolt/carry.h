@@ -5,12 +5,11 @@
 
 struct pgo_carrier {
     const struct pgo_build *old, *new;
-    const struct pgo_lines *lines; /* or NULL */
     const struct pgo_precedents *precedents;
     bool has_branches;
 };
 
-/* From its partner, which has traffic and an alignment. */
+/* From its partner, which has traffic. */
 void pgo_carry_from_partner(const struct pgo_carrier *carrier, struct pgo_routine *routine);
 
 /* For as many entries as it now has, from the code like its own that the old build had elsewhere. */

@@ -53,7 +53,7 @@ bool pgo_bodies_are_alike(const struct pgo_machine_body *a, const struct pgo_mac
 
 static void add(struct pgo_graph *graph, uint32_t block, enum kind kind, uint32_t hash) {
     if (hash)
-        PGO_PUSH(graph->traits, (struct pgo_trait){pgo_mix(hash, kind), block, kind >= BRANCH ? 2 : 1});
+        PGO_PUSH(graph->traits, (struct pgo_trait){pgo_mix32(hash, kind), block, kind >= BRANCH ? 2 : 1});
 }
 
 /* The same for two partners. */
@@ -76,11 +76,13 @@ static uint32_t hash_operation(const struct pgo_routine *routine,
                                const struct pgo_machine_instruction *instruction) {
     struct pgo_x86_constants constants =
         pgo_x86_constants(routine->function->bytes + instruction->offset, instruction->size);
-    return pgo_mix(pgo_mix(instruction->opcode, (uint32_t)constants.immediate), (uint32_t)constants.field);
+    return pgo_mix32(pgo_mix32(instruction->opcode, (uint32_t)constants.immediate),
+                     (uint32_t)constants.field);
 }
 
 static void add_block(struct pgo_graph *graph, const struct pgo_build *build,
-                      const struct pgo_routine *routine, const struct pgo_token *tokens, uint32_t block) {
+                      const struct pgo_routine *routine, uint32_t block) {
+    const struct pgo_provenance *sources = routine->sources;
     const struct pgo_machine_body *body = routine->function->body;
     uint32_t opcodes = 0, previous = 0, previous_operation = 0;
     for (uint32_t i = body->blocks.at[block].first; i < body->blocks.at[block].end; i++) {
@@ -89,37 +91,36 @@ static void add_block(struct pgo_graph *graph, const struct pgo_build *build,
             continue;
         uint32_t operation = hash_operation(routine, instruction);
         add(graph, block, OPERATION, operation);
-        add(graph, block, OPCODE_PAIR, pgo_mix(previous, instruction->opcode));
-        add(graph, block, PLACE, tokens[i].place);
-        add(graph, block, INLINED, tokens[i].inlined);
+        add(graph, block, OPCODE_PAIR, pgo_mix32(previous, instruction->opcode));
+        add(graph, block, PLACE, sources[i].place);
+        add(graph, block, INLINED, sources[i].inlined);
         if (!instruction->is_direct)
             add(graph, block, BYTES, hash_bytes(routine, instruction));
         else if (pgo_role_is_call(instruction->role))
             add(graph, block, CALLEE, hash_callee(pgo_build_direct_call(build, routine, i).callee));
         if (instruction->role == PGO_ROLE_CONDITIONAL) {
             /* The lowest bit negates a condition. */
-            add(graph, block, TEST, pgo_mix(previous, instruction->condition | 1));
-            add(graph, block, EXACT_TEST, pgo_mix(previous_operation, instruction->condition | 1));
-            add(graph, block, BRANCH, tokens[i].place);
+            add(graph, block, TEST, pgo_mix32(previous, instruction->condition | 1));
+            add(graph, block, EXACT_TEST, pgo_mix32(previous_operation, instruction->condition | 1));
+            add(graph, block, BRANCH, sources[i].place);
             add(graph, block, BRANCH_INLINED,
-                tokens[i].place ? pgo_mix(tokens[i].place, tokens[i].inlined) : 0);
+                sources[i].place ? pgo_mix32(sources[i].place, sources[i].inlined) : 0);
         }
         previous = instruction->opcode;
         previous_operation = operation;
-        opcodes = pgo_mix(opcodes, instruction->opcode);
+        opcodes = pgo_mix32(opcodes, instruction->opcode);
     }
     add(graph, block, OPCODES, opcodes);
     add(graph, block, ENTRY, block == 0);
 }
 
-void pgo_graph_init(struct pgo_graph *graph, const struct pgo_build *build, const struct pgo_routine *routine,
-                    const struct pgo_lines *lines) {
+void pgo_graph_init(struct pgo_graph *graph, const struct pgo_build *build,
+                    const struct pgo_routine *routine) {
     const struct pgo_machine_body *body = routine->function->body;
-    g_autofree struct pgo_token *tokens = pgo_lines_tokens(lines, build, routine);
     PGO_LOCAL(pgo_edges, edges);
     *graph = (struct pgo_graph){0};
     for (uint32_t block = 0; block < body->blocks.len; block++) {
-        add_block(graph, build, routine, tokens, block);
+        add_block(graph, build, routine, block);
         struct pgo_blocks successors = pgo_neighbours(body->cfg.successors, block);
         PGO_FOREACH (successor, successors) {
             uint32_t to = *successor;
@@ -129,4 +130,15 @@ void pgo_graph_init(struct pgo_graph *graph, const struct pgo_build *build, cons
         }
     }
     pgo_cfg_init(&graph->cfg, body->blocks.len, edges);
+    pgo_graph_settle(graph);
+}
+
+const struct pgo_graph *pgo_old_graph(const struct pgo_build *old, const struct pgo_routine *routine) {
+    struct pgo_graph **kept = &pgo_routine_of(old, routine->function)->graph;
+    if (g_once_init_enter(kept)) {
+        struct pgo_graph *graph = g_new(struct pgo_graph, 1);
+        pgo_graph_init(graph, old, routine);
+        g_once_init_leave(kept, graph);
+    }
+    return *kept;
 }

@@ -42,10 +42,10 @@ PGO_DEFINE_OWNED(pgo_lines)
 
 /* Instructions */
 
-static struct pgo_error *open_view(struct view *view, const char *path,
+static struct pgo_error *open_view(struct view *view, const char *path, struct pgo_names *names,
                                    const struct pgo_refresh_options *options) {
     PGO_TRY(pgo_finder_create(options->evidence.debug_folders, &view->finder));
-    PGO_TRY(pgo_binary_open(path, view->build->program->names, &view->binary));
+    PGO_TRY(pgo_binary_open(path, names, &view->binary));
     PGO_TRY(pgo_binary_find_debug_file(view->binary, view->finder));
     view->binary->has_probes = false;
     view->outlines = pgo_outlines_create(view->binary->names, false, false);
@@ -75,21 +75,41 @@ static struct pgo_error *read_code(struct view *view, const bool *is_chosen, enu
     return pgo_code_add_outlines(view->outlines, view->code, parallel);
 }
 
-/* NULL unless the instruction does work, and has a line. */
-static const struct pgo_instruction *source_of(const struct view *view, const struct pgo_routine *routine,
-                                               uint32_t index) {
-    const struct pgo_machine_instruction *instruction = &routine->function->body->instructions.at[index];
-    uint64_t vaddr = routine->function->start + instruction->offset;
-    const struct pgo_extent *extent = pgo_binary_extent_at(view->binary, vaddr);
-    const struct pgo_listing *listing = extent ? pgo_code_listing(view->code, extent) : NULL;
-    if (!listing || instruction->role == PGO_ROLE_NOP || !pgo_listing_find(listing, vaddr, &index))
+/* A walk along a routine's instructions, and beside them along those of the listings. */
+struct walk {
+    const struct view *view;
+    const struct pgo_routine *routine;
+    const struct pgo_listing *listing; /* or NULL */
+    uint32_t next;
+};
+
+/* NULL unless the instruction does work, and has a line. Indices may only rise. */
+static const struct pgo_instruction *source_of(struct walk *walk, uint32_t index) {
+    const struct pgo_machine_function *function = walk->routine->function;
+    const struct pgo_machine_instruction *instruction = &function->body->instructions.at[index];
+    const uint64_t vaddr = function->start + instruction->offset;
+    if (!walk->listing || vaddr >= walk->listing->extent->end) {
+        const struct pgo_extent *extent = pgo_binary_extent_at(walk->view->binary, vaddr);
+        walk->listing = extent ? pgo_code_listing(walk->view->code, extent) : NULL;
+        walk->next = extent ? pgo_listing_seek(walk->listing, vaddr) : 0;
+    }
+    if (!walk->listing || instruction->role == PGO_ROLE_NOP)
         return NULL;
-    const struct pgo_instruction *source = &listing->instructions.at[index];
-    return source->scope && source->line ? source : NULL;
+    const uint32_t offset = vaddr - walk->listing->extent->start;
+    for (; walk->next < walk->listing->instructions.len; walk->next++) {
+        const struct pgo_instruction *source = &walk->listing->instructions.at[walk->next];
+        if (source->offset >= offset)
+            return source->offset == offset && source->scope && source->line ? source : NULL;
+    }
+    return NULL;
 }
 
 static struct pgo_location location_of(const struct pgo_instruction *source) {
     return pgo_line_location(source->line, source->scope->first_line, source->discriminator, false);
+}
+
+static bool is_same_line(const struct pgo_instruction *a, const struct pgo_instruction *b) {
+    return a->scope == b->scope && a->line == b->line && a->discriminator == b->discriminator;
 }
 
 static struct pgo_location call_site_of(const struct pgo_scope *inlinee) {
@@ -106,23 +126,36 @@ static struct pgo_samples *samples_for(struct pgo_profile *profile, const struct
                                scope->name);
 }
 
-/* A line has the count of its hottest block. Returns whether that is above 0. */
-static bool add_instruction(const struct view *view, const struct pgo_routine *routine, uint32_t index,
-                            uint64_t count, struct pgo_profile *profile) {
-    const struct pgo_instruction *source = source_of(view, routine, index);
-    if (!source)
-        return false;
-    struct pgo_samples *samples = samples_for(profile, source->scope);
-    struct pgo_line *line = pgo_samples_line(&profile->arena, samples, location_of(source));
-    line->count = MAX(line->count, count);
-    pgo_call_counts calls = pgo_traffic_calls_at(routine->traffic, index);
+static void add_calls(const struct walk *walk, uint32_t index, struct pgo_arena *arena,
+                      struct pgo_samples *samples, struct pgo_location location) {
+    pgo_call_counts calls = pgo_traffic_calls_at(walk->routine->traffic, index);
     PGO_FOREACH (call, calls) {
-        const struct pgo_name *callee = call->callee_offset ? NULL : source_name(view, call->callee);
+        const struct pgo_name *callee = call->callee_offset ? NULL : source_name(walk->view, call->callee);
         if (callee)
-            pgo_accumulate(&pgo_samples_target(&profile->arena, samples, location_of(source), callee)->count,
-                           call->taken.count);
+            pgo_accumulate(&pgo_samples_target(arena, samples, location, callee)->count, call->taken.count);
     }
-    return count;
+}
+
+/* A line has the count of its hottest block. Returns whether the block has any line. */
+static bool add_block(struct walk *walk, uint32_t block, struct pgo_profile *profile) {
+    const struct pgo_machine_body *body = walk->routine->function->body;
+    const struct pgo_instruction *last = NULL;
+    struct pgo_samples *samples = NULL;
+    for (uint32_t i = body->blocks.at[block].first; i < body->blocks.at[block].end; i++) {
+        const struct pgo_instruction *source = source_of(walk, i);
+        if (!source)
+            continue;
+        if (!last || source->scope != last->scope)
+            samples = samples_for(profile, source->scope);
+        if (!last || !is_same_line(source, last)) {
+            struct pgo_line *line = pgo_samples_line(&profile->arena, samples, location_of(source));
+            line->count = MAX(line->count, walk->routine->traffic->blocks[block]);
+        }
+        if (pgo_role_may_call(body->instructions.at[i].role))
+            add_calls(walk, i, &profile->arena, samples, location_of(source));
+        last = source;
+    }
+    return last;
 }
 
 static uint64_t add_up(struct pgo_samples *samples) {
@@ -139,10 +172,9 @@ static bool count_lines(const struct view *view, struct pgo_profile *profile) {
     PGO_FOREACH (routine, view->build->routines) {
         if (!routine->traffic)
             continue;
-        const struct pgo_machine_body *body = routine->function->body;
-        for (uint32_t block = 0; block < body->blocks.len; block++)
-            for (uint32_t i = body->blocks.at[block].first; i < body->blocks.at[block].end; i++)
-                any |= add_instruction(view, routine, i, routine->traffic->blocks[block], profile);
+        struct walk walk = {view, .routine = routine};
+        for (uint32_t block = 0; block < routine->function->body->blocks.len; block++)
+            any |= add_block(&walk, block, profile) && routine->traffic->blocks[block];
     }
     PGO_FOREACH (function, profile->functions)
         add_up(&(*function)->samples);
@@ -151,8 +183,7 @@ static bool count_lines(const struct view *view, struct pgo_profile *profile) {
 
 /* The two sides */
 
-/* Leaves the outlines unfinished if no line has a count. */
-static struct pgo_error *read_old(struct pgo_lines *lines, bool *has_counts) {
+struct pgo_error *pgo_lines_count(struct pgo_lines *lines, bool *any) {
     const struct pgo_evidence *evidence = &lines->options->evidence;
     const struct pgo_parallel *parallel = &lines->options->match.parallel;
     struct view *old = &lines->old;
@@ -161,8 +192,8 @@ static struct pgo_error *read_old(struct pgo_lines *lines, bool *has_counts) {
         is_chosen[i] = old->build->routines.at[i].traffic;
     PGO_TRY(read_code(old, is_chosen, evidence->old_source ? PGO_DETAIL_FILES : PGO_DETAIL_LINES, parallel));
     PGO_OWNED(pgo_profile) *profile = pgo_profile_create(old->binary->names);
-    *has_counts = count_lines(old, profile);
-    if (!*has_counts)
+    *any = count_lines(old, profile);
+    if (!*any)
         return NULL;
     PGO_FOREACH (function, profile->functions)
         pgo_outlines_add_profiled(old->outlines, *function);
@@ -187,28 +218,28 @@ struct pgo_error *pgo_lines_create(const struct pgo_build *old, const struct pgo
     *lines = (struct pgo_lines){
         {.build = old}, {.build = new}, options, .new_routines = g_hash_table_new(NULL, NULL)};
     *ret = NULL;
-    PGO_TRY(open_view(&lines->old, options->evidence.old_binary, options));
-    PGO_TRY(open_view(&lines->new, options->evidence.targets[0], options));
+    PGO_TRY(open_view(&lines->old, options->evidence.old_binary, new->program->names, options));
+    PGO_TRY(open_view(&lines->new, options->evidence.targets[0], new->program->names, options));
     /* Sources are of no use without lines, and the next step says so. */
     if (!options->evidence.old_source &&
         !(pgo_binary_has_debug_info(lines->old.binary) && pgo_binary_has_debug_info(lines->new.binary)))
         return NULL;
     PGO_TRY(pgo_binary_find_functions(lines->old.binary, &options->match.parallel));
     PGO_TRY(pgo_binary_find_functions(lines->new.binary, &options->match.parallel));
-    bool has_counts = false;
-    PGO_TRY(read_old(lines, &has_counts));
-    if (has_counts)
-        *ret = g_steal_pointer(&lines);
+    *ret = g_steal_pointer(&lines);
     return NULL;
 }
 
-struct pgo_error *pgo_lines_match(struct pgo_lines *lines, bool *is_chosen) {
-    const struct pgo_match_options *options = &lines->options->match;
+void pgo_lines_choose(const struct pgo_lines *lines, bool *is_chosen) {
     for (uint32_t i = 0; i < lines->new.build->routines.len; i++) {
         const struct pgo_name *name = source_name(&lines->new, &lines->new.build->routines.at[i]);
         const struct pgo_outline *old = name ? pgo_outlines_find(lines->old.outlines, name) : NULL;
         is_chosen[i] |= old && old->is_profiled;
     }
+}
+
+struct pgo_error *pgo_lines_match(struct pgo_lines *lines, const bool *is_chosen) {
+    const struct pgo_match_options *options = &lines->options->match;
     PGO_TRY(read_code(&lines->new, is_chosen, PGO_DETAIL_LINES, &options->parallel));
     pgo_outlines_finish(lines->new.outlines, &options->parallel);
     pgo_correspondence_init(&lines->correspondence, lines->old.outlines, lines->new.outlines, options);
@@ -239,7 +270,7 @@ bool pgo_lines_tell_apart(const struct pgo_lines *lines, const struct pgo_routin
            counterpart->new->name != name;
 }
 
-/* Tokens */
+/* Provenance */
 
 /* Of a line in the new source; 0 if an old one has no place there. */
 static uint32_t hash_line(const struct pgo_lines *lines, const struct view *view,
@@ -254,32 +285,56 @@ static uint32_t hash_line(const struct pgo_lines *lines, const struct view *view
         function = place.function->name;
         location = place.location;
     }
-    return pgo_mix((uint32_t)function->hash, location.line_offset);
+    return pgo_mix32((uint32_t)function->hash, location.line_offset);
 }
 
 static uint32_t hash_calls(const struct pgo_lines *lines, const struct view *view,
                            const struct pgo_scope *scope) {
     uint32_t hash = 0;
     for (; scope->caller; scope = scope->caller)
-        hash = pgo_mix(hash, hash_line(lines, view, scope->caller->name, call_site_of(scope)));
+        hash = pgo_mix32(hash, hash_line(lines, view, scope->caller->name, call_site_of(scope)));
     return hash;
 }
 
-struct pgo_token *pgo_lines_tokens(const struct pgo_lines *lines, const struct pgo_build *build,
-                                   const struct pgo_routine *routine) {
-    uint32_t count = routine->function->body->instructions.len, calls = 0;
-    struct pgo_token *tokens = g_new0(struct pgo_token, count);
-    const struct pgo_scope *scope = NULL;
-    for (uint32_t i = 0; lines && i < count; i++) {
-        const struct view *view = build == lines->old.build ? &lines->old : &lines->new;
-        const struct pgo_instruction *source = source_of(view, routine, i);
-        uint32_t line = source ? hash_line(lines, view, source->scope->name, location_of(source)) : 0;
-        if (!line)
+static void trace(const struct pgo_lines *lines, const struct view *view, const struct pgo_routine *routine) {
+    struct walk walk = {view, .routine = routine};
+    const struct pgo_instruction *last = NULL;
+    uint32_t line = 0, calls = 0;
+    for (uint32_t i = 0; i < routine->function->body->instructions.len; i++) {
+        const struct pgo_instruction *source = source_of(&walk, i);
+        if (!source)
             continue;
-        if (source->scope != scope)
-            calls = hash_calls(lines, view, scope = source->scope);
-        tokens[i].place = pgo_mix(line, source->column);
-        tokens[i].inlined = pgo_mix(line, calls + 1);
+        if (!last || source->scope != last->scope)
+            calls = hash_calls(lines, view, source->scope);
+        if (!last || !is_same_line(source, last))
+            line = hash_line(lines, view, source->scope->name, location_of(source));
+        if (line)
+            routine->sources[i] =
+                (struct pgo_provenance){pgo_mix32(line, source->column), pgo_mix32(line, calls + 1)};
+        last = source;
     }
-    return tokens;
+}
+
+struct tracing {
+    const struct pgo_lines *lines;
+    const struct pgo_build *old, *new;
+};
+
+static struct pgo_error *trace_one(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+    const struct tracing *job = context;
+    const bool is_old = index < job->old->routines.len;
+    struct pgo_routine *routine =
+        is_old ? &job->old->routines.at[index] : &job->new->routines.at[index - job->old->routines.len];
+    if (!pgo_routine_body(routine) || (is_old && !routine->traffic))
+        return NULL;
+    routine->sources = g_new0(struct pgo_provenance, routine->function->body->instructions.len);
+    if (job->lines)
+        trace(job->lines, is_old ? &job->lines->old : &job->lines->new, routine);
+    return NULL;
+}
+
+void pgo_lines_trace(const struct pgo_lines *lines, const struct pgo_build *old, const struct pgo_build *new,
+                     const struct pgo_parallel *parallel) {
+    pgo_parallel_for(parallel, NULL, (size_t)old->routines.len + new->routines.len, trace_one,
+                     &(struct tracing){lines, old, new});
 }

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* A hash of the two, in this order. It is never 0. */
-static inline uint32_t pgo_mix(uint32_t hash, uint32_t value) {
+static inline uint32_t pgo_mix32(uint32_t hash, uint32_t value) {
     uint64_t mixed = ((uint64_t)hash << 32 | value) * UINT64_C(0x9e3779b97f4a7c15);
     return (uint32_t)((mixed ^ mixed >> 29) * UINT64_C(0xbf58476d1ce4e5b9) >> 32) ?: 1;
 }

@@ -35,7 +35,6 @@ static void pair_by_source(const struct pgo_build *old, const struct pgo_lines *
 
 struct side {
     const struct pgo_build *build;
-    const struct pgo_lines *lines;
     bool is_old;
     const struct pgo_name **labels; /* for each routine; partners have the same */
     struct pgo_outlines *outlines;
@@ -58,16 +57,16 @@ static void label_routines(struct side *side) {
     }
 }
 
-static void mark_block(const struct side *side, const struct pgo_routine *routine,
-                       const struct pgo_token *tokens, struct pgo_mark mark, pgo_marks *marks) {
+static void mark_block(const struct side *side, const struct pgo_routine *routine, struct pgo_mark mark,
+                       pgo_marks *marks) {
     const struct pgo_machine_body *body = routine->function->body;
     uint32_t opcodes = 0, place = 0;
     for (uint32_t i = body->blocks.at[mark.block].first; i < body->blocks.at[mark.block].end; i++) {
         const struct pgo_machine_instruction *instruction = &body->instructions.at[i];
         if (instruction->role == PGO_ROLE_NOP || instruction->role == PGO_ROLE_JUMP)
             continue;
-        opcodes = pgo_mix(opcodes, instruction->opcode);
-        place = tokens[i].place ?: place;
+        opcodes = pgo_mix32(opcodes, instruction->opcode);
+        place = routine->sources[i].place ?: place;
         if (!pgo_role_is_call(instruction->role))
             continue;
         const struct pgo_routine *callee =
@@ -90,17 +89,31 @@ static void add_outline(const struct side *side, const struct pgo_routine *routi
     const struct pgo_machine_body *body = routine->function->body;
     uint32_t checksum = 0;
     PGO_FOREACH (instruction, body->instructions)
-        checksum = instruction->role == PGO_ROLE_NOP ? checksum : pgo_mix(checksum, instruction->opcode);
+        checksum = instruction->role == PGO_ROLE_NOP ? checksum : pgo_mix32(checksum, instruction->opcode);
     struct pgo_outline *outline = pgo_outlines_define(side->outlines, label, (struct pgo_spot){0}, checksum);
     outline->stands_alone = true;
     outline->is_profiled = routine->traffic;
-    g_autofree struct pgo_token *tokens = pgo_lines_tokens(side->lines, side->build, routine);
     PGO_LOCAL(pgo_marks, marks);
     for (uint32_t block = 0; block < body->blocks.len; block++)
-        mark_block(side, routine, tokens,
+        mark_block(side, routine,
                    (struct pgo_mark){outline, .block = block, .location = {block + 1, 0}, PGO_SITE_PLAIN},
                    &marks);
     pgo_outlines_add_body(side->outlines, &body->cfg, marks);
+}
+
+static bool has_sources(const struct pgo_routine *routine) {
+    for (uint32_t i = 0; routine->sources && i < routine->function->body->instructions.len; i++)
+        if (routine->sources[i].place)
+            return true;
+    return false;
+}
+
+/* Lines that have been matched tell all that an alignment of the blocks would. */
+static bool needs_outline(const struct pgo_routine *routine, bool is_old) {
+    const struct pgo_routine *partner = routine->partner;
+    if (!pgo_routine_body(routine) || (partner && has_sources(routine) && has_sources(partner)))
+        return false;
+    return is_old ? routine->traffic != NULL : !partner || partner->traffic;
 }
 
 static struct pgo_error *outline_side(void *sides, size_t index, G_GNUC_UNUSED unsigned worker) {
@@ -110,10 +123,8 @@ static struct pgo_error *outline_side(void *sides, size_t index, G_GNUC_UNUSED u
     side->outlines->is_optimised = true;
     for (uint32_t i = 0; i < side->build->routines.len; i++) {
         const struct pgo_routine *routine = &side->build->routines.at[i];
-        bool is_wanted =
-            side->is_old ? routine->traffic != NULL : !routine->partner || routine->partner->traffic;
-        if (!pgo_outlines_refer(side->outlines, side->labels[i])->is_defined && is_wanted &&
-            pgo_routine_body(routine))
+        if (!pgo_outlines_refer(side->outlines, side->labels[i])->is_defined &&
+            needs_outline(routine, side->is_old))
             add_outline(side, routine, side->labels[i]);
     }
     pgo_outlines_finish(side->outlines, &(struct pgo_parallel){.threads = 1});
@@ -137,7 +148,7 @@ static void note_alignment(struct pgo_routine *routine, const struct pgo_counter
 static void pair_by_code(const struct pgo_build *old, const struct pgo_build *new,
                          const struct pgo_lines *lines, const struct pgo_match_options *options) {
     PGO_GUARD(side_deinit)
-    struct side old_side = {old, lines, .is_old = true}, new_side = {new, lines, .is_old = false};
+    struct side old_side = {old, .is_old = true}, new_side = {new, .is_old = false};
     pgo_parallel_for(&options->parallel, NULL, 2, outline_side, (struct side *[]){&old_side, &new_side});
     PGO_GUARD(pgo_correspondence_deinit) struct pgo_correspondence correspondence;
     pgo_correspondence_init(&correspondence, old_side.outlines, new_side.outlines, options);
@@ -153,9 +164,23 @@ static void pair_by_code(const struct pgo_build *old, const struct pgo_build *ne
         if (!routine->partner && !(lines && pgo_lines_tell_apart(lines, routine, like)) &&
             pair(routine, like))
             routine->is_renamed = true;
-        if (routine->traffic && routine->partner && pgo_routine_body(routine->partner))
+        if (counterpart->old->is_defined && routine->traffic && routine->partner &&
+            pgo_routine_body(routine->partner))
             note_alignment(routine, counterpart);
     }
+}
+
+struct reading {
+    const struct pgo_build *new;
+    struct pgo_lines *lines;
+    const bool *is_chosen;
+    const struct pgo_parallel *parallel;
+};
+
+static struct pgo_error *read_new(void *context, size_t half, G_GNUC_UNUSED unsigned worker) {
+    const struct reading *job = context;
+    return half ? pgo_lines_match(job->lines, job->is_chosen)
+                : pgo_machine_read_bodies(job->new->program, job->is_chosen, job->parallel);
 }
 
 struct pgo_error *pgo_pair_routines(const struct pgo_build *old, const struct pgo_build *new,
@@ -165,11 +190,13 @@ struct pgo_error *pgo_pair_routines(const struct pgo_build *old, const struct pg
     g_autofree bool *is_chosen = g_new(bool, new->routines.len + 1);
     for (uint32_t i = 0; i < new->routines.len; i++)
         is_chosen[i] = !new->routines.at[i].partner || new->routines.at[i].partner->traffic;
-    if (lines) {
-        PGO_TRY(pgo_lines_match(lines, is_chosen));
+    if (lines)
+        pgo_lines_choose(lines, is_chosen);
+    PGO_TRY(pgo_parallel_for(&options->parallel, NULL, lines ? 2 : 1, read_new,
+                             &(struct reading){new, lines, is_chosen, &options->parallel}));
+    if (lines)
         pair_by_source(old, lines);
-    }
-    PGO_TRY(pgo_machine_read_bodies(new->program, is_chosen, &options->parallel));
+    pgo_lines_trace(lines, old, new, &options->parallel);
     pair_by_code(old, new, lines, options);
     return NULL;
 }

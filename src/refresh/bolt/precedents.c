@@ -1,6 +1,7 @@
 #include "refresh/bolt/precedents.h"
 
 #include "base/saturate.h"
+#include "base/sort.h"
 #include "refresh/bolt/numbers.h"
 
 /* The ways to know a jump again, the surest first; and that to know a block. */
@@ -36,8 +37,8 @@ static const struct pgo_machine_instruction *jump_of(struct pgo_block_ref ref) {
 static void list_keys(struct pgo_block_ref ref, const struct pgo_machine_instruction *jump,
                       uint64_t keys[JUMP_KEYS]) {
     const struct pgo_machine_body *body = ref.routine->function->body;
-    const struct pgo_token token = ref.tokens[jump - body->instructions.at];
-    uint32_t hashes[JUMP_KEYS] = {token.place ? pgo_mix(token.place, token.inlined) : 0, token.place};
+    const struct pgo_provenance source = ref.routine->sources[jump - body->instructions.at];
+    uint32_t hashes[JUMP_KEYS] = {source.place ? pgo_mix32(source.place, source.inlined) : 0, source.place};
     for (enum key_kind kind = 0; kind < OF_BLOCK; kind++)
         keys[kind] = key_of(kind, hashes[kind], jump->condition | 1);
 }
@@ -61,39 +62,32 @@ static void add_jump(struct pgo_precedents *precedents, struct pgo_block_ref ref
             PGO_PUSH(precedents->all, precedent);
 }
 
-static int by_key(const void *left, const void *right) {
-    return PGO_COMPARE(((const struct precedent *)left)->key, ((const struct precedent *)right)->key);
-}
-
 static void add_places(struct pgo_precedents *precedents, struct pgo_block_ref ref) {
     const struct pgo_machine_block *block = &ref.routine->function->body->blocks.at[ref.block];
-    uint32_t first = precedents->all.len, kept = first;
+    PGO_LOCAL_VECTOR(uint32_t, places);
     for (uint32_t i = block->first; i < block->end; i++)
-        if (ref.tokens[i].place)
-            PGO_PUSH(precedents->all, (struct precedent){key_of(OF_BLOCK, ref.tokens[i].place, 0),
+        if (ref.routine->sources[i].place &&
+            (i == block->first || ref.routine->sources[i - 1].place != ref.routine->sources[i].place))
+            PGO_PUSH(places, ref.routine->sources[i].place);
+    PGO_SORT_BY_KEY(place, places, *place);
+    PGO_FOREACH (place, places)
+        if (place == places.at || place[-1] != *place)
+            PGO_PUSH(precedents->all, (struct precedent){key_of(OF_BLOCK, *place, 0),
                                                          {ref.routine->traffic->blocks[ref.block]}});
-    if (precedents->all.len == first)
-        return;
-    qsort(precedents->all.at + first, precedents->all.len - first, sizeof *precedents->all.at, by_key);
-    for (uint32_t i = first; i < precedents->all.len; i++)
-        if (i == first || precedents->all.at[i].key != precedents->all.at[kept - 1].key)
-            precedents->all.at[kept++] = precedents->all.at[i];
-    precedents->all.len = kept;
 }
 
-struct pgo_precedents *pgo_precedents_create(const struct pgo_build *old, const struct pgo_lines *lines) {
+struct pgo_precedents *pgo_precedents_create(const struct pgo_build *old) {
     struct pgo_precedents *precedents = g_new0(struct pgo_precedents, 1);
     PGO_FOREACH (routine, old->routines) {
-        if (!lines || !routine->traffic)
+        if (!routine->traffic)
             continue;
-        g_autofree struct pgo_token *tokens = pgo_lines_tokens(lines, old, routine);
-        for (struct pgo_block_ref ref = {routine, tokens, 0}; ref.block < routine->function->body->blocks.len;
+        for (struct pgo_block_ref ref = {routine, 0}; ref.block < routine->function->body->blocks.len;
              ref.block++) {
             add_jump(precedents, ref);
             add_places(precedents, ref);
         }
     }
-    PGO_SORT(precedents->all, by_key);
+    PGO_SORT_BY_KEY(precedent, precedents->all, precedent->key);
     uint32_t kept = 0;
     PGO_FOREACH (precedent, precedents->all) {
         if (kept == 0 || precedents->all.at[kept - 1].key != precedent->key)
@@ -113,8 +107,7 @@ void pgo_precedents_destroy(struct pgo_precedents *precedents) {
 }
 
 static const struct precedent *find(const struct pgo_precedents *precedents, uint64_t key) {
-    uint32_t i = PGO_PARTITION_POINT(precedent, precedents->all, precedent->key < key);
-    return i < precedents->all.len && precedents->all.at[i].key == key ? &precedents->all.at[i] : NULL;
+    return PGO_FIND(precedent, precedents->all, PGO_COMPARE(precedent->key, key));
 }
 
 bool pgo_precedents_of_jump(const struct pgo_precedents *precedents, struct pgo_block_ref block,
@@ -144,7 +137,8 @@ struct pgo_weight pgo_precedents_of_block(const struct pgo_precedents *precedent
     const struct pgo_machine_block *code = &block.routine->function->body->blocks.at[block.block];
     PGO_LOCAL_VECTOR(uint64_t, counts);
     for (uint32_t i = code->first; i < code->end; i++) {
-        const struct precedent *precedent = find(precedents, key_of(OF_BLOCK, block.tokens[i].place, 0));
+        const struct precedent *precedent =
+            find(precedents, key_of(OF_BLOCK, block.routine->sources[i].place, 0));
         if (precedent)
             PGO_PUSH(counts, precedent->counts[0]);
     }

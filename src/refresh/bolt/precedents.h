@@ -3,18 +3,17 @@
  * to this folder. */
 #pragma once
 
-#include "refresh/bolt/lines.h"
+#include "cfg/flow.h"
+#include "refresh/bolt/build.h"
 
 struct pgo_precedents;
 
-/* Threads may share the result. `lines` may be NULL. */
-struct pgo_precedents *pgo_precedents_create(const struct pgo_build *old, const struct pgo_lines *lines);
+/* Threads may share the result. */
+struct pgo_precedents *pgo_precedents_create(const struct pgo_build *old);
 void pgo_precedents_destroy(struct pgo_precedents *precedents);
 
-/* A block, with the tokens of its routine. */
 struct pgo_block_ref {
     const struct pgo_routine *routine;
-    const struct pgo_token *tokens;
     uint32_t block;
 };
 

@@ -14,6 +14,7 @@ static const double MAX_SHARE_OF_MISFITS = 0.05;
 struct loader {
     struct pgo_build *build;
     const struct pgo_bolt_header *header; /* of YAML */
+    bool is_converted;                    /* from fdata, with this very binary */
     GHashTable *by_id;
 };
 
@@ -103,7 +104,7 @@ static uint64_t load_function(const struct loader *loader, const struct pgo_bolt
     const struct pgo_machine_body *body = pgo_routine_body(routine);
     if (!body)
         return 0;
-    if (routine->traffic || !is_same_code(loader->header, record, body))
+    if (routine->traffic || !(loader->is_converted || is_same_code(loader->header, record, body)))
         return count_records(record);
     PGO_LOCAL(pgo_block_order, blocks);
     blocks = pgo_machine_block_order(body, loader->header->is_dfs_order);
@@ -130,7 +131,7 @@ static struct pgo_error *read_bodies(const struct pgo_build *build, const struct
     return pgo_machine_read_bodies(build->program, is_chosen, parallel);
 }
 
-static uint64_t load_yaml(struct pgo_build *build, const struct pgo_bolt_profile *yaml) {
+static uint64_t load_yaml(struct pgo_build *build, const struct pgo_bolt_profile *yaml, bool is_converted) {
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     PGO_FOREACH (record, yaml->functions)
         if ((*record)->id)
@@ -138,7 +139,7 @@ static uint64_t load_yaml(struct pgo_build *build, const struct pgo_bolt_profile
                                 pgo_routine_named(build, (*record)->name));
     uint64_t misfits = 0;
     PGO_FOREACH (record, yaml->functions)
-        misfits += load_function(&(struct loader){build, &yaml->header, by_id}, *record);
+        misfits += load_function(&(struct loader){build, &yaml->header, is_converted, by_id}, *record);
     pgo_build_count_entries(build);
     PGO_FOREACH (routine, build->routines)
         routine->other_entries -= MIN(routine->other_entries, routine->entries);
@@ -171,11 +172,12 @@ static struct pgo_error *check_readable(const struct pgo_build *build,
 
 struct pgo_error *pgo_build_load(struct pgo_build *build, const struct pgo_bolt_profile *profile,
                                  const struct pgo_parallel *parallel, uint64_t *misfits) {
-    struct pgo_conversion conversion = {.program = build->program, .parallel = *parallel};
+    struct pgo_conversion conversion = {
+        .program = build->program, .parallel = *parallel, .omits_hashes = true};
     PGO_OWNED(pgo_bolt_profile) *converted = NULL;
     PGO_TRY(profile->header.form == PGO_BOLT_FDATA ? pgo_bolt_to_yaml(&conversion, profile, &converted)
                                                    : read_bodies(build, profile, parallel));
-    *misfits = conversion.misfits + load_yaml(build, converted ?: profile);
+    *misfits = conversion.misfits + load_yaml(build, converted ?: profile, converted);
     uint64_t records = 0;
     PGO_FOREACH (function, profile->functions)
         records += count_records(*function);

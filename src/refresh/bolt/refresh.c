@@ -17,6 +17,9 @@ enum { OUTLINED_FACTOR = 3, OUTLINED_MARGIN = 20 };
 typedef PGO_VECTOR(struct pgo_routine *) routine_list;
 
 struct job {
+    const struct pgo_bolt_profile *profile;
+    const struct pgo_refresh_options *options;
+    uint64_t misfits;
     struct pgo_build old, new;
     struct pgo_lines *lines;
     struct pgo_precedents *precedents;
@@ -31,6 +34,30 @@ static void job_deinit(struct job *job) {
     pgo_lines_destroy(job->lines);
     pgo_build_deinit(&job->old);
     pgo_build_deinit(&job->new);
+}
+
+/* Reading */
+
+/* Each half has much work for only one thread, so they run side by side. */
+static struct pgo_error *read_half(void *context, size_t half, G_GNUC_UNUSED unsigned worker) {
+    struct job *job = context;
+    const struct pgo_evidence *evidence = &job->options->evidence;
+    if (half == 0) {
+        PGO_TRY(pgo_build_init(&job->old, evidence->old_binary, job->profile->names));
+        return pgo_build_load(&job->old, job->profile, &job->options->match.parallel, &job->misfits);
+    }
+    PGO_TRY(pgo_build_init(&job->new, evidence->targets[0], job->profile->names));
+    return pgo_lines_create(&job->old, &job->new, job->options, &job->lines);
+}
+
+static struct pgo_error *read_builds(struct job *job) {
+    PGO_TRY(pgo_parallel_for(&job->options->match.parallel, NULL, 2, read_half, job));
+    bool has_counts = false;
+    if (job->lines)
+        PGO_TRY(pgo_lines_count(job->lines, &has_counts));
+    if (!has_counts)
+        g_clear_pointer(&job->lines, pgo_lines_destroy);
+    return NULL;
 }
 
 /* Carrying */
@@ -48,7 +75,7 @@ static int largest_first(const void *left, const void *right) {
 }
 
 static bool has_heritage(const struct pgo_routine *routine) {
-    return routine->partner && routine->partner->aligned;
+    return routine->partner && routine->partner->traffic;
 }
 
 static bool is_outlined(const struct pgo_routine *routine) {
@@ -100,8 +127,6 @@ static GHashTable *account_for_new(const struct job *job, struct pgo_bolt_refres
         if (!routine->traffic)
             continue;
         const struct pgo_machine_body *body = routine->function->body;
-        g_autofree struct pgo_token *tokens =
-            pgo_lines_tokens(routine->is_unchanged ? NULL : job->lines, &job->new, routine);
         for (uint32_t block = 0; block < body->blocks.len; block++) {
             uint64_t samples = pgo_routine_block_samples(routine, block, job->carrier.has_branches);
             pgo_accumulate(&ret->samples, samples);
@@ -109,8 +134,8 @@ static GHashTable *account_for_new(const struct job *job, struct pgo_bolt_refres
                 continue;
             pgo_accumulate(&ret->inferred_samples, samples);
             for (uint32_t i = body->blocks.at[block].first; i < body->blocks.at[block].end; i++)
-                if (tokens[i].place)
-                    g_hash_table_add(places, GUINT_TO_POINTER(tokens[i].place));
+                if (routine->sources[i].place)
+                    g_hash_table_add(places, GUINT_TO_POINTER(routine->sources[i].place));
         }
     }
     return places;
@@ -125,8 +150,6 @@ static struct pgo_account account_for_old(const struct job *job, const struct pg
     for (uint32_t block = 0; new && new->origins && block < new->function->body->blocks.len; block++)
         if (new->origins[block] != PGO_NO_BLOCK)
             is_continued[new->origins[block]] = true;
-    g_autofree struct pgo_token *tokens =
-        pgo_lines_tokens(is_unchanged ? NULL : job->lines, &job->old, routine);
     enum pgo_fate kept = is_unchanged ? PGO_FATE_UNCHANGED : PGO_FATE_MOVED;
     if (routine->is_renamed)
         kept = PGO_FATE_RENAMED;
@@ -134,7 +157,7 @@ static struct pgo_account account_for_old(const struct job *job, const struct pg
     for (uint32_t block = 0; block < body->blocks.len; block++) {
         bool is_kept = is_unchanged || is_continued[block];
         for (uint32_t i = body->blocks.at[block].first; !is_kept && i < body->blocks.at[block].end; i++)
-            is_kept = g_hash_table_contains(places, GUINT_TO_POINTER(tokens[i].place));
+            is_kept = g_hash_table_contains(places, GUINT_TO_POINTER(routine->sources[i].place));
         pgo_accumulate(&account.samples[is_kept ? kept : PGO_FATE_LOST],
                        pgo_routine_block_samples(routine, block, job->carrier.has_branches));
     }
@@ -182,15 +205,12 @@ struct pgo_error *pgo_bolt_refresh(const struct pgo_bolt_profile *profile, enum 
     PGO_TRY(pgo_evidence_settle_for_bolt(&settled.evidence));
     PGO_FOREACH (function, profile->functions)
         ret->accesses += (*function)->accesses.len;
-    PGO_GUARD(job_deinit) struct job job = {0};
-    PGO_TRY(pgo_build_init(&job.old, options->evidence.old_binary, profile->names));
-    PGO_TRY(pgo_build_init(&job.new, options->evidence.targets[0], profile->names));
-    PGO_TRY(pgo_build_load(&job.old, profile, parallel, &ret->misfits));
-    PGO_TRY(pgo_lines_create(&job.old, &job.new, &settled, &job.lines));
+    PGO_GUARD(job_deinit) struct job job = {.profile = profile, .options = &settled};
+    PGO_TRY(read_builds(&job));
+    ret->misfits = job.misfits;
     PGO_TRY(pgo_pair_routines(&job.old, &job.new, job.lines, &options->match));
-    job.precedents = pgo_precedents_create(&job.old, job.lines);
-    job.carrier =
-        (struct pgo_carrier){&job.old, &job.new, job.lines, job.precedents, profile->header.has_branches};
+    job.precedents = pgo_precedents_create(&job.old);
+    job.carrier = (struct pgo_carrier){&job.old, &job.new, job.precedents, profile->header.has_branches};
     carry_counts(&job, parallel);
     ret->used_lines = job.lines;
     account(&job, profile, ret);

@@ -10,7 +10,7 @@ static const double NEGLIGIBLE = 0.01;
 static const double LIKELY = 3;
 
 static struct pgo_block_ref ref_to(const struct pgo_sketch *sketch, uint32_t block) {
-    return (struct pgo_block_ref){sketch->routine, sketch->tokens, block};
+    return (struct pgo_block_ref){sketch->routine, block};
 }
 
 static struct pgo_weight likely_weight(const struct pgo_sketch *sketch, uint32_t block) {

@@ -7,7 +7,6 @@ struct pgo_sketch {
     const struct pgo_carrier *carrier;
     struct pgo_routine *routine;
     const struct pgo_machine_body *body;
-    struct pgo_token *tokens;
     struct pgo_weight *blocks, *edges;
     uint32_t *old_edges; /* for each edge, the partner's that it continues, or PGO_NO_EDGE */
     uint64_t *lent;      /* for each edge, the count of one like it in another old routine, or 0 */
