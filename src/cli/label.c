@@ -23,6 +23,11 @@ static char *readable_name(const struct pgo_name *name, struct pgo_label_style s
 
 char *pgo_name_label(const struct pgo_name *name, struct pgo_label_style style) {
     g_autofree char *text = readable_name(name, style);
+    const char *plain_end = text;
+    while (g_ascii_isprint(*plain_end))
+        plain_end++;
+    if (!*plain_end)
+        return g_steal_pointer(&text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *label = g_string_new(NULL);
     for (const char *at = valid, *next; *at; at = next) {

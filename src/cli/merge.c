@@ -3,6 +3,7 @@
 #include "cli/operand.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 
 /* The options that only a compiler's profile can follow, as typed. */
@@ -214,8 +215,9 @@ static void print_report(const struct pgo_merge_options *merge, uint32_t input_c
     if (report->not_in_format)
         fprintf(stderr, "pgokit: left out %s: not part of the format\n", report->not_in_format);
     if (report->saturated_functions)
-        fprintf(stderr, "pgokit: the total of %s function%s stopped at 2^64 - 1; use smaller weights\n",
-                pgo_grouped(report->saturated_functions).text, pgo_plural(report->saturated_functions));
+        fprintf(stderr, "pgokit: the total of %s function%s stopped at 2^%u - 1; use smaller weights\n",
+                pgo_grouped(report->saturated_functions).text, pgo_plural(report->saturated_functions),
+                g_bit_storage(report->max_count));
     pgo_conflicts_print(&report->conflicts);
     print_tally(report->cold_contexts, "context", "cold");
     print_tally(report->filtered, "function", "filtered by name");
@@ -273,6 +275,13 @@ static void print_inputs(const struct pgo_cli *cli, pgo_inputs inputs) {
         pgo_json_print(list);
 }
 
+/* Each input needs the memory that the last one freed. Giving that back to the kernel in between would take
+ * a quarter of the time. */
+static void keep_freed_memory(void) {
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 static struct pgo_error *run(struct pgo_cli *cli) {
     PGO_GUARD(options_deinit) struct options options = {0};
     PGO_TRY(parse_options(cli, &options));
@@ -287,6 +296,7 @@ static struct pgo_error *run(struct pgo_cli *cli) {
     PGO_TRY(
         pgo_family_check_option(cli, pgo_inputs_family(inputs), PGO_FAMILY_SAMPLES, options.samples_option));
 
+    keep_freed_memory();
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     PGO_GUARD(pgo_merge_report_deinit) struct pgo_merge_report report = {0};
     PGO_TRY(pgo_merge(names, inputs, &plan.merge, &report));

@@ -23,6 +23,10 @@ enum { PGO_AFDO_UNPADDED_STRINGS = 2, PGO_AFDO_FILES = 3, PGO_AFDO_LAST_VERSION 
 
 enum { PGO_AFDO_WORKING_SETS = 128, PGO_AFDO_WORKING_SET_SIZE = 12 };
 
+/* Each symbol of a file repeats its name in memory. */
+enum { PGO_AFDO_MAX_FILE_NAME_SIZE = 4096 };
+
+bool pgo_afdo_can_hold(struct pgo_names *names, const struct pgo_name *name);
 struct pgo_error *pgo_afdo_write(struct pgo_writer *writer);
 
 /* The version that `profile` is written in. */

@@ -13,9 +13,6 @@ enum { GOOGLE_VERSION = 0x3430372a };
 /* The least that each part takes in the file. */
 enum { STRING_SIZE = 4, PERCENTILE_SIZE = 20, POSITION_SIZE = 16, TARGET_SIZE = 20, CALL_SITE_SIZE = 16 };
 
-/* Each symbol of a file repeats its name in memory. */
-enum { MAX_FILE_NAME_SIZE = 4096 };
-
 struct symbol {
     const struct pgo_name *name, *qualified_name; /* NULL for the empty string */
     const struct pgo_name *inlined_name;          /* NULL if it is the same */
@@ -28,8 +25,7 @@ struct afdo {
 };
 
 static bool is_afdo(const struct pgo_file *file) {
-    return file->size >= strlen(PGO_AFDO_MAGIC) &&
-           !memcmp(file->bytes, PGO_AFDO_MAGIC, strlen(PGO_AFDO_MAGIC));
+    return pgo_has_magic(file, PGO_AFDO_MAGIC);
 }
 
 static struct pgo_error *expect_tag(struct pgo_cursor *in, uint32_t tag, const char *section) {
@@ -196,9 +192,9 @@ static struct pgo_error *read_names(struct pgo_reader *reader, struct pgo_cursor
     PGO_LOCAL(pgo_name_list, files);
     for (uint32_t count = has_files ? read_count(in, STRING_SIZE) : 0; count && !in->failed; count--) {
         const struct pgo_name *file = read_string(reader, in);
-        if (file && file->len > MAX_FILE_NAME_SIZE)
+        if (file && file->len > PGO_AFDO_MAX_FILE_NAME_SIZE)
             return pgo_cursor_error(in, "the name of a source file has more than %d bytes",
-                                    MAX_FILE_NAME_SIZE);
+                                    PGO_AFDO_MAX_FILE_NAME_SIZE);
         PGO_PUSH(files, file);
     }
 
@@ -303,8 +299,7 @@ static struct pgo_error *skip_trailer(struct pgo_cursor *in) {
 static struct pgo_error *open_afdo(struct pgo_reader *reader,
                                    G_GNUC_UNUSED const struct pgo_parallel *parallel) {
     struct afdo *afdo = reader->state = PGO_ARENA_NEW(&reader->arena, struct afdo);
-    afdo->origin =
-        (struct pgo_origin){reader->file.bytes, reader->file.path, "copy or generate the profile again"};
+    afdo->origin = (struct pgo_origin){reader->file.bytes, reader->file.path, PGO_DAMAGED_PROFILE_REMEDY};
     struct pgo_cursor in = pgo_cursor_over(&afdo->origin, reader->file.size);
     PGO_TRY(read_version(reader, &in));
     afdo->is_padded = reader->contents.traits.afdo_version < PGO_AFDO_UNPADDED_STRINGS;
@@ -323,5 +318,6 @@ const struct pgo_format pgo_format_gcc = {
     .open = open_afdo,
     .read = read_afdo,
     .qualify_names = qualify_names,
+    .can_hold = pgo_afdo_can_hold,
     .write = pgo_afdo_write,
 };

@@ -58,6 +58,12 @@ static void put_section(struct pgo_buffer *out, uint32_t tag, const struct pgo_b
 
 /* Names */
 
+/* An empty string stands for no name. */
+bool pgo_afdo_can_hold(struct pgo_names *names, const struct pgo_name *name) {
+    const struct pgo_name *file = pgo_name_qualifier(names, name);
+    return name->len && (!file || file->len <= PGO_AFDO_MAX_FILE_NAME_SIZE);
+}
+
 /* A qualified name outlives its tag in other formats, and GCC would find nothing under it as it stands. */
 static void collect_tags(struct encoder *encoder) {
     const struct pgo_profile *profile = encoder->writer->profile;
@@ -156,13 +162,13 @@ static void put_names(struct encoder *encoder, struct pgo_buffer *out) {
 /* Functions */
 
 static bool fits(struct pgo_location location) {
-    return location.line_offset <= UINT16_MAX && location.discriminator <= UINT16_MAX;
+    return location.discriminator <= UINT16_MAX;
 }
 
 static struct pgo_error *too_wide(const char *path, const struct pgo_samples *samples,
                                   struct pgo_location location) {
     return pgo_error_advise(pgo_error_create("%s: the format gcc cannot hold the location %" PRIu32
-                                             ".%" PRIu32 " of %s: both parts have 16 bits",
+                                             ".%" PRIu32 " of %s: a discriminator has 16 bits",
                                              path, location.line_offset, location.discriminator,
                                              samples->name->text),
                             "use -f llvm, or make the profile with `pgokit gen -f gcc`");

@@ -11,9 +11,18 @@ static inline enum pgo_bolt_form pgo_bolt_form_of(const struct pgo_format *forma
     return format == &pgo_format_bolt ? PGO_BOLT_FDATA : PGO_BOLT_YAML;
 }
 
+/* The largest count that is written: llvm-bolt reads those of fdata as signed. */
+static inline uint64_t pgo_bolt_max_count(enum pgo_bolt_form form) {
+    return form == PGO_BOLT_FDATA ? INT64_MAX : UINT64_MAX;
+}
+
 /* Reads a file of either form. On success the caller destroys `*ret`, which is normalised. */
 struct pgo_error *pgo_bolt_read(struct pgo_names *names, const struct pgo_file *file,
                                 struct pgo_bolt_profile **ret);
+
+/* The same for a term of a sum: only each function within itself is normalised. */
+struct pgo_error *pgo_bolt_read_term(struct pgo_names *names, const struct pgo_file *file,
+                                     struct pgo_bolt_profile **ret);
 
 /* Writes a normalised profile in its own form, and replaces `path` whole or not at all.
  * It is an error if the profile has no counts. */

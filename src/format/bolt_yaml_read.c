@@ -44,18 +44,12 @@ static const char *anything(struct reader *reader) {
     return pgo_bolt_string(&reader->profile->arena, reader->copy.at);
 }
 
-/* The index of `word` among `words`, which end with NULL; or that of the NULL. */
-static unsigned find_word(const char *const *words, const char *word) {
-    unsigned index = 0;
-    while (words[index] && (*words[index] != *word || strcmp(words[index], word) != 0))
-        index++;
-    return index;
-}
-
 static unsigned one_of(struct reader *reader, const char *const *words) {
     size_t line = pgo_yaml_line(&reader->yaml);
-    g_autofree char *word = g_ascii_strdown(pgo_yaml_string(&reader->yaml), -1);
-    unsigned index = find_word(words, word);
+    const char *word = pgo_yaml_string(&reader->yaml);
+    unsigned index = 0;
+    while (words[index] && g_ascii_strcasecmp(words[index], word) != 0)
+        index++;
     if (!words[index]) {
         g_autofree char *choices = g_strjoinv(", ", (char **)words);
         pgo_yaml_fail(&reader->yaml, line, "expected one of %s", choices);
@@ -87,15 +81,17 @@ static struct record begin(struct reader *reader, const char *noun, const char *
 /* Steps to the value of the next known key, if there is one. */
 static bool next_key(struct reader *reader, struct record *record) {
     struct pgo_bolt_profile *profile = reader->profile;
-    for (const char *key; (key = pgo_yaml_key(&reader->yaml)); anything(reader)) {
-        record->key = find_word(record->keys, key);
+    for (; pgo_yaml_has_key(&reader->yaml); anything(reader)) {
+        record->key = pgo_yaml_find(&reader->yaml, record->keys);
         if (!record->keys[record->key]) {
+            const char *key = pgo_yaml_string(&reader->yaml);
             profile->header.skipped_key =
                 profile->header.skipped_key ?: pgo_bolt_string(&profile->arena, key);
             continue;
         }
         if (record->seen & 1U << record->key)
-            pgo_yaml_fail(&reader->yaml, record->line, "this %s has `%s` twice", record->noun, key);
+            pgo_yaml_fail(&reader->yaml, record->line, "this %s has `%s` twice", record->noun,
+                          record->keys[record->key]);
         record->seen |= 1U << record->key;
         return true;
     }
@@ -196,9 +192,7 @@ static void add_function(struct reader *reader, struct pgo_bolt_function *functi
     if (!earlier) {
         *pgo_bolt_profile_function(profile, function->name, true) = *function;
     } else if (earlier->hash == function->hash && earlier->block_count == function->block_count) {
-        pgo_bolt_function_normalize(&profile->arena, earlier);
-        pgo_bolt_function_normalize(&profile->arena, function);
-        pgo_bolt_function_add(&profile->arena, earlier, function, 1);
+        pgo_bolt_function_absorb(&profile->arena, earlier, function);
     } else {
         pgo_yaml_fail(&reader->yaml, line, "an earlier function has this name too, but other code");
     }
@@ -300,13 +294,12 @@ static struct pgo_error *check_end(const struct pgo_file *file, struct pgo_text 
     return strchr("\n\r", text.end[-1]) ? NULL : pgo_bolt_unfinished_line(file);
 }
 
-struct pgo_error *pgo_bolt_yaml_read(const struct pgo_file *file, struct pgo_text text,
-                                     struct pgo_bolt_profile *profile) {
+static struct pgo_error *read_profile(const struct pgo_file *file, struct pgo_text text, bool quick,
+                                      struct pgo_bolt_profile *profile) {
     enum { HEADER, FUNCTIONS, PROBE_TABLE };
     static const char *const keys[] = {"header", "functions", "pseudo_probe_desc", NULL};
-    PGO_TRY(check_end(file, text));
     struct reader reader = {.profile = profile};
-    pgo_yaml_init(&reader.yaml, file, text);
+    pgo_yaml_init(&reader.yaml, file, text, quick);
     for (struct record record = begin(&reader, "profile", keys, PROBE_TABLE); next_key(&reader, &record);) {
         if (record.key == HEADER)
             read_header(&reader);
@@ -320,4 +313,15 @@ struct pgo_error *pgo_bolt_yaml_read(const struct pgo_file *file, struct pgo_tex
     PGO_FREE(reader.calls);
     PGO_FREE(reader.edges);
     return pgo_yaml_finish(&reader.yaml);
+}
+
+struct pgo_error *pgo_bolt_yaml_read(const struct pgo_file *file, struct pgo_text text,
+                                     struct pgo_bolt_profile *profile) {
+    PGO_TRY(check_end(file, text));
+    struct pgo_error *error = read_profile(file, text, true, profile);
+    if (!error)
+        return NULL;
+    pgo_error_destroy(error);
+    pgo_bolt_profile_clear(profile);
+    return read_profile(file, text, false, profile);
 }

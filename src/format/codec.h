@@ -7,6 +7,8 @@
 #include "format/reader.h"
 #include "profile/inventory.h"
 
+#define PGO_DAMAGED_PROFILE_REMEDY "copy or generate the profile again"
+
 /* What a file may hold beyond the samples of plain functions. */
 enum pgo_feature {
     PGO_FEATURE_PROBES = 1 << 0,
@@ -62,11 +64,17 @@ struct pgo_format {
     struct pgo_error *(*read_symbols)(const struct pgo_reader *reader, pgo_name_list *symbols); /* or NULL */
     void (*list_names)(const struct pgo_reader *reader, pgo_name_list *names);                  /* or NULL */
     void (*qualify_names)(struct pgo_reader *reader);                                           /* or NULL */
+    bool (*can_hold)(struct pgo_names *names, const struct pgo_name *name); /* or NULL for any */
     struct pgo_error *(*write)(struct pgo_writer *writer);
 };
 
 /* An error unless `format`, that of the file `path`, is of the family of samples. */
 struct pgo_error *pgo_format_expect_samples(const struct pgo_format *format, const char *path);
+
+bool pgo_has_magic(const struct pgo_file *file, const char *magic);
+
+/* Whether a text that starts with this name, and then a colon, is recognised as LLVM's. */
+bool pgo_may_start_text(const char *name);
 
 struct pgo_error *pgo_writer_put(struct pgo_writer *writer, const struct pgo_buffer *bytes);
 

@@ -5,14 +5,14 @@
 
 #include <zstd.h>
 
-static const char MAGIC[8] = {'P', 'G', 'O', 'C', 'O', 'U', 'N', 'T'};
+#define MAGIC "PGOCOUNT"
 
 enum { VERSION = 1, COMPRESSION_LEVEL = 6, MAX_BODY_MIB = 256, MAX_BODY_SIZE = MAX_BODY_MIB << 20 };
 
 #define DAMAGE_REMEDY "copy the file again, or make it anew with `pgokit gen -f counts`"
 
 bool pgo_is_counts_file(const struct pgo_file *file) {
-    return file->size >= sizeof MAGIC && memcmp(file->bytes, MAGIC, sizeof MAGIC) == 0;
+    return pgo_has_magic(file, MAGIC);
 }
 
 const struct pgo_format pgo_format_counts = {
@@ -110,7 +110,7 @@ struct pgo_error *pgo_ledger_write(const struct pgo_ledger *ledger, const char *
             pgo_error_create("%s: the counts would take more than %d MiB", path, MAX_BODY_MIB),
             "keep them in several files, or make them with --no-context");
     PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer bytes = {0};
-    pgo_buffer_bytes(&bytes, MAGIC, sizeof MAGIC);
+    pgo_buffer_bytes(&bytes, MAGIC, strlen(MAGIC));
     pgo_buffer_uleb(&bytes, VERSION);
     compress(&body, &bytes);
     PGO_OWNED(pgo_output) *output = NULL;
@@ -245,7 +245,7 @@ struct pgo_error *pgo_ledger_read(const struct pgo_file *file, struct pgo_ledger
                                 "make one with `pgokit gen -f counts`");
     const struct pgo_origin origin = {file->bytes, file->path, DAMAGE_REMEDY};
     struct pgo_cursor in = pgo_cursor_over(&origin, file->size);
-    pgo_cursor_take(&in, sizeof MAGIC);
+    pgo_cursor_take(&in, strlen(MAGIC));
     uint32_t version = get_u32(&in);
     PGO_TRY(pgo_cursor_check(&in, "the header"));
     if (version != VERSION)

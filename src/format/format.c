@@ -19,7 +19,7 @@ struct pgo_error *pgo_format_named(const char *name, const struct pgo_format **r
 }
 
 /* Files that people take for sample profiles. */
-static const struct {
+static const struct look_alike {
     const char *magic, *kind, *remedy;
 } look_alikes[] = {
     {"PERFILE2", "a recording", "turn it into a profile with `pgokit gen`"},
@@ -30,19 +30,52 @@ static const struct {
     {"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, or pipe it in and name it `-`"},
 };
 
+/* Some magic numbers are words, with which the name of a function could start too. */
+bool pgo_has_magic(const struct pgo_file *file, const char *magic) {
+    enum { SNIFFED_SIZE = 32 };
+    struct pgo_text start = {(const char *)file->bytes,
+                             (const char *)file->bytes + MIN(file->size, SNIFFED_SIZE)};
+    if (!pgo_text_skip(&start, magic))
+        return false;
+    bool is_text = g_ascii_isalpha(*magic) && start.at < start.end;
+    for (; is_text && start.at < start.end; start.at++)
+        is_text = (uint8_t)*start.at >= '\t';
+    return !is_text;
+}
+
+static const struct look_alike *look_alike_of(const struct pgo_file *file) {
+    for (size_t i = 0; i < G_N_ELEMENTS(look_alikes); i++)
+        if (pgo_has_magic(file, look_alikes[i].magic))
+            return &look_alikes[i];
+    return NULL;
+}
+
+static const struct pgo_format *recognize(const struct pgo_file *file) {
+    const struct pgo_format *const *format = pgo_formats;
+    while (*format && !(*format)->recognizes(file))
+        format++;
+    return *format;
+}
+
+bool pgo_may_start_text(const char *name) {
+    /* Nearly all names are of this kind. */
+    if (*name == '_')
+        return true;
+    g_autofree char *line = g_strconcat(name, ":0:0\n", NULL);
+    const struct pgo_file file = {.path = line, .bytes = (const uint8_t *)line, .size = strlen(line)};
+    return *file.bytes < 0xfe && !look_alike_of(&file) && recognize(&file) == &pgo_format_llvm_text;
+}
+
 struct pgo_error *pgo_format_of_file(const struct pgo_file *file, const struct pgo_format **ret) {
-    for (size_t i = 0; i < G_N_ELEMENTS(look_alikes); i++) {
-        struct pgo_text start = {(const char *)file->bytes, (const char *)file->bytes + file->size};
-        if (pgo_text_skip(&start, look_alikes[i].magic))
-            return pgo_error_advise(
-                pgo_error_create("%s: not a sample profile: it is %s", file->path, look_alikes[i].kind), "%s",
-                look_alikes[i].remedy);
-    }
-    for (size_t i = 0; pgo_formats[i]; i++) {
-        if (pgo_formats[i]->recognizes(file)) {
-            *ret = pgo_formats[i];
-            return NULL;
-        }
+    const struct look_alike *other = look_alike_of(file);
+    if (other)
+        return pgo_error_advise(
+            pgo_error_create("%s: not a sample profile: it is %s", file->path, other->kind), "%s",
+            other->remedy);
+    const struct pgo_format *format = recognize(file);
+    if (format) {
+        *ret = format;
+        return NULL;
     }
     return pgo_error_advise(
         pgo_error_create("%s: %s", file->path,

@@ -31,7 +31,15 @@ extern const struct pgo_format pgo_format_bolt, pgo_format_bolt_yaml, pgo_format
 /* All of them; it ends with NULL. */
 extern const struct pgo_format *const pgo_formats[];
 
-enum { PGO_GCC_MIN_RELEASE = 11, PGO_GCC_MAX_RELEASE = 99 };
+/* `parallel`, but with one thread if it leaves the number open and `size` bytes of input are not worth a
+ * second. */
+static inline struct pgo_parallel pgo_parallel_for_input(const struct pgo_parallel *parallel, uint64_t size) {
+    struct pgo_parallel fitted = *parallel;
+    fitted.threads = parallel->threads ?: size < 256 << 10;
+    return fitted;
+}
+
+enum { PGO_GCC_MIN_RELEASE = 11, PGO_GCC_DISCRIMINATORS_RELEASE = 13, PGO_GCC_MAX_RELEASE = 99 };
 
 /* Each release of GCC reads only one version of .afdo: the value for a profile's `afdo_version`. */
 static inline uint8_t pgo_afdo_version_for(unsigned gcc_release) {

@@ -21,7 +21,7 @@ void pgo_llvm_put_targets(pgo_targets targets, void (*put)(void *context, const 
 const struct pgo_name *pgo_llvm_name(struct pgo_names *names, struct pgo_text text) {
     struct pgo_text rest = text;
     uint64_t guid;
-    if (pgo_text_decimal(&rest, &guid) && rest.at == rest.end && *text.at != '0')
+    if (pgo_text_decimal(&rest, &guid) && rest.at == rest.end && (*text.at != '0' || pgo_text_len(text) == 1))
         return pgo_names_intern_guid(names, guid);
     return pgo_names_intern(names, text.at, pgo_text_len(text));
 }

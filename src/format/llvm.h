@@ -23,9 +23,7 @@ void pgo_llvm_put_targets(pgo_targets targets, void (*put)(void *context, const 
 /* Interns a name. One that is a number is the MD5 hash of another, which is how LLVM prints those. */
 const struct pgo_name *pgo_llvm_name(struct pgo_names *names, struct pgo_text text);
 
-/* LLVM's readers refuse a line beyond this. */
-enum { PGO_LLVM_MAX_LINE_OFFSET = 0xffff };
-
+bool pgo_llvm_text_can_hold(struct pgo_names *names, const struct pgo_name *name);
 struct pgo_error *pgo_llvm_text_write(struct pgo_writer *writer);
 struct pgo_error *pgo_llvm_extbinary_write(struct pgo_writer *writer);
 

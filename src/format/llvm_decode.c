@@ -114,9 +114,9 @@ static inline const struct pgo_name *take_name(const struct pgo_llvm_decoder *de
 }
 
 void pgo_llvm_list_names(const struct pgo_reader *reader, pgo_name_list *names) {
-    const struct pgo_llvm_decoder *decoder = reader->state;
-    for (uint32_t i = 0; i < decoder->name_count; i++)
-        PGO_PUSH(*names, intern_name(decoder, i));
+    for (const struct pgo_llvm_decoder *decoder = reader->state; decoder; decoder = decoder->next)
+        for (uint32_t i = 0; i < decoder->name_count; i++)
+            PGO_PUSH(*names, intern_name(decoder, i));
 }
 
 struct pgo_error *pgo_llvm_read_contexts(struct pgo_llvm_decoder *decoder, struct pgo_cursor *in,
@@ -223,7 +223,7 @@ static inline bool read_lines(struct body_reader *reader, struct pgo_samples *sa
     bool in_order = true;
     uint64_t least_key = 0;
     for (struct pgo_line *line = lines; line < lines + count; line++) {
-        struct pgo_location location = take_location(in, PGO_LLVM_MAX_LINE_OFFSET);
+        struct pgo_location location = take_location(in, PGO_MAX_LINE_OFFSET);
         *line = (struct pgo_line){location, pgo_cursor_uleb(in)};
         in_order &= pgo_location_key(location) >= least_key;
         least_key = pgo_location_key(location) + 1;

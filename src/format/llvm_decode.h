@@ -5,8 +5,6 @@
 #include "base/cursor.h"
 #include "format/llvm.h"
 
-#define PGO_DAMAGED_PROFILE_REMEDY "copy or generate the profile again"
-
 /* What is needed to decode a file's records. Threads may share it. */
 struct pgo_llvm_decoder {
     struct pgo_names *names;
@@ -18,6 +16,7 @@ struct pgo_llvm_decoder {
 
     PGO_VECTOR(struct pgo_entry) context_table; /* only contexts and names are set */
     bool contexts, vtables, checksums, attributes;
+    struct pgo_llvm_decoder *next; /* that of the file's next name table, or NULL */
 };
 
 /* Whether the file starts with `magic`, or ends within it. */

@@ -5,12 +5,13 @@
 #include <libdeflate.h>
 
 /* LLVM writes at most 8 sections. Deflate cannot expand by more than this factor (zlib's technical notes). */
-enum { MAX_SECTIONS = 32, MAX_DEFLATE_RATIO = 1032 };
+enum { MAX_SECTIONS = 32, MAX_DEFLATE_RATIO = 1032, MAX_UNPACKED_GIB = 2 };
 
 struct section {
     uint64_t type;
     uint32_t common_flags, own_flags;
-    struct pgo_cursor in; /* over its bytes, unpacked */
+    struct pgo_cursor in;             /* over its bytes, unpacked */
+    struct pgo_llvm_decoder *decoder; /* with the last name table before it */
 };
 
 struct extbinary {
@@ -69,6 +70,9 @@ static struct pgo_error *unpack(struct pgo_reader *reader, const char *name, str
     uint64_t size = pgo_cursor_uleb(in), packed_size = pgo_cursor_uleb(in);
     if (in->failed || packed_size != pgo_cursor_remaining(in) || size > packed_size * MAX_DEFLATE_RATIO)
         return pgo_cursor_error(in, "the sizes of the compressed %s section are damaged", name);
+    if (size > (uint64_t)MAX_UNPACKED_GIB << 30)
+        return pgo_cursor_error(in, "the %s section would unpack to more than %d GiB", name,
+                                MAX_UNPACKED_GIB);
     uint8_t *bytes = pgo_arena_alloc(&reader->arena, size);
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     if (!decompressor)
@@ -107,8 +111,7 @@ static struct pgo_error *read_section_header(struct pgo_reader *reader, struct p
                                 kind->name, reader->file.size);
     PGO_PUSH(reader->contents.sections,
              (struct pgo_section){kind->name, offset, size, describe_flags(section, kind, &reader->arena)});
-    return size && section->common_flags & PGO_SECTION_COMPRESSED ? unpack(reader, kind->name, &section->in)
-                                                                  : NULL;
+    return NULL;
 }
 
 static struct pgo_error *read_section_table(struct pgo_reader *reader, struct extbinary *file) {
@@ -123,15 +126,22 @@ static struct pgo_error *read_section_table(struct pgo_reader *reader, struct ex
         PGO_PUSH_IN(&reader->arena, file->sections, section);
     }
 
-    uint64_t end = pgo_cursor_position(&in);
-    PGO_FOREACH (section, reader->contents.sections)
+    uint64_t end = pgo_cursor_position(&in), claimed = end;
+    PGO_FOREACH (section, reader->contents.sections) {
         end = MAX(end, section->offset + section->size);
+        claimed += section->size;
+    }
+    if (claimed > reader->file.size)
+        return pgo_cursor_error(&in, "the section table is damaged: its sections overlap");
     if (end < reader->file.size) {
         in.at = reader->file.bytes + end;
         return pgo_error_advise(
             pgo_cursor_error(&in, "the file goes on after its last section"),
             "if it is several profiles joined with cat, give them to `pgokit merge` one by one");
     }
+    PGO_FOREACH (section, file->sections)
+        if (pgo_cursor_remaining(&section->in) && section->common_flags & PGO_SECTION_COMPRESSED)
+            PGO_TRY(unpack(reader, kind_of(section->type)->name, &section->in));
     return NULL;
 }
 
@@ -160,7 +170,7 @@ static struct pgo_error *list_by_offsets(const struct extbinary *file, struct pg
     uint32_t first = entries->len;
     bool in_order = true;
     for (uint64_t count = pgo_cursor_uleb(table); count; count--) {
-        struct pgo_entry entry = pgo_llvm_read_key(&file->decoder, table);
+        struct pgo_entry entry = pgo_llvm_read_key(file->sections.at[section].decoder, table);
         uint64_t offset = pgo_cursor_uleb(table);
         if (table->failed || offset >= pgo_cursor_remaining(&functions))
             return pgo_cursor_error(table, "the offset table is damaged");
@@ -214,22 +224,46 @@ static struct pgo_error *find_section(const struct extbinary *file, enum pgo_sec
     return NULL;
 }
 
+static struct pgo_error *missing(const struct pgo_reader *reader, const char *section) {
+    return pgo_error_advise(pgo_error_create("%s: the %s is missing", reader->file.path, section),
+                            PGO_DAMAGED_PROFILE_REMEDY);
+}
+
+/* LLVM writes one name table, but reads a file in which each section of functions follows its own. */
+static struct pgo_error *read_name_tables(struct pgo_reader *reader, struct extbinary *file) {
+    struct pgo_llvm_decoder *decoder = &file->decoder;
+    bool is_first = true;
+    PGO_FOREACH (section, file->sections) {
+        if (section->type == PGO_SECTION_NAMES && pgo_cursor_remaining(&section->in)) {
+            if (!is_first) {
+                decoder = decoder->next = PGO_ARENA_NEW(&reader->arena, struct pgo_llvm_decoder);
+                *decoder =
+                    (struct pgo_llvm_decoder){.names = reader->names, .vtables = file->decoder.vtables};
+            }
+            is_first = false;
+            reader->contents.traits.unique_suffixes = section->own_flags & PGO_NAMES_UNIQUE_SUFFIX;
+            PGO_TRY(pgo_llvm_read_names(decoder, &section->in, section->own_flags, &reader->arena));
+        }
+        section->decoder = decoder;
+    }
+    return is_first ? missing(reader, "name table") : NULL;
+}
+
 static struct pgo_error *read_tables(struct pgo_reader *reader, struct extbinary *file) {
-    struct section *summary, *names, *contexts, *metadata, *symbols;
+    struct section *summary, *contexts, *metadata, *symbols;
     PGO_TRY(find_section(file, PGO_SECTION_SUMMARY, &summary));
-    PGO_TRY(find_section(file, PGO_SECTION_NAMES, &names));
     PGO_TRY(find_section(file, PGO_SECTION_CONTEXTS, &contexts));
     PGO_TRY(find_section(file, PGO_SECTION_METADATA, &metadata));
     PGO_TRY(find_section(file, PGO_SECTION_SYMBOLS, &symbols));
-    if (!summary || !names)
-        return pgo_error_advise(
-            pgo_error_create("%s: the summary or the name table is missing", reader->file.path),
-            PGO_DAMAGED_PROFILE_REMEDY);
     file->symbols = symbols;
-    reader->contents.traits.unique_suffixes = names->own_flags & PGO_NAMES_UNIQUE_SUFFIX;
-    PGO_TRY(read_summary(reader, file, summary));
-    PGO_TRY(pgo_llvm_read_names(&file->decoder, &names->in, names->own_flags, &reader->arena));
-    if (contexts)
+    PGO_TRY(summary ? read_summary(reader, file, summary) : missing(reader, "summary"));
+    PGO_TRY(read_name_tables(reader, file));
+    if (file->decoder.next && (file->decoder.contexts || metadata))
+        return pgo_error_advise(
+            pgo_error_create("%s: several name tables do not go with contexts or metadata",
+                             reader->file.path),
+            "convert the profile to text with llvm-profdata");
+    if (contexts && file->decoder.contexts)
         PGO_TRY(pgo_llvm_read_contexts(&file->decoder, &contexts->in, &reader->arena));
     return metadata ? index_metadata(reader, file, metadata) : NULL;
 }
@@ -250,7 +284,7 @@ static struct pgo_error *open_extbinary(struct pgo_reader *reader,
         } else if (section->type == PGO_SECTION_FUNCTIONS) {
             PGO_TRY(offsets.at != offsets.end
                         ? list_by_offsets(file, &offsets, i, entries)
-                        : pgo_llvm_skim_functions(&file->decoder, section->in, i, entries));
+                        : pgo_llvm_skim_functions(section->decoder, section->in, i, entries));
             offsets.at = offsets.end;
         }
     }
@@ -266,8 +300,8 @@ static struct pgo_error *open_extbinary(struct pgo_reader *reader,
 static struct pgo_error *read_extbinary(const struct pgo_reader *reader, const struct pgo_entry *entry,
                                         struct pgo_arena *arena, struct pgo_samples *samples) {
     const struct extbinary *file = reader->state;
-    PGO_TRY(pgo_llvm_read_function(&file->decoder, file->sections.at[entry->section].in.origin, entry, arena,
-                                   samples));
+    const struct section *section = &file->sections.at[entry->section];
+    PGO_TRY(pgo_llvm_read_function(section->decoder, section->in.origin, entry, arena, samples));
     if (!file->metadata || !file->metadata_by_key[entry->key])
         return NULL;
     struct pgo_cursor in = file->metadata->in;

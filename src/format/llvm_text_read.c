@@ -1,4 +1,5 @@
 #include "format/llvm.h"
+#include "format/scan.h"
 #include "profile/algebra.h"
 
 static struct pgo_error *syntax_error(const struct pgo_reader *reader, const char *place, const char *cause) {
@@ -66,13 +67,14 @@ static bool take_target(struct pgo_text *text, struct pgo_text *name, uint64_t *
 
 /* Listing the functions */
 
-/* Large files are skimmed in chunks, each of which owns the lines that start in it. */
+/* Large files are skimmed in chunks, each of which owns the lines that follow its newlines. */
 enum { CHUNK_SIZE = 1 << 20 };
 
 struct chunk {
     pgo_entries entries;
     struct pgo_arena arena;
     const char *first_plain, *first_in_context; /* headers of each kind */
+    bool is_preinlined;
 };
 
 struct skim {
@@ -108,7 +110,7 @@ static struct pgo_error *list_function(const struct pgo_reader *reader, struct p
         return syntax_error(reader, line.at,
                             "the line is indented with a tab, but each level takes one space");
     if (!cut_last_count(&line, &head) || !cut_last_count(&line, &total) ||
-        memchr(line.at, '\r', pgo_text_len(line)) || memchr(line.at, '\0', pgo_text_len(line)))
+        memchr(line.at, '\r', pgo_text_len(line)))
         return syntax_error(reader, line.at, "expected a function, as `name:total:head`");
     if (*line.at != '[') {
         chunk->first_plain = chunk->first_plain ?: line.at;
@@ -135,23 +137,49 @@ static bool next_line_with_content(struct pgo_text *rest, struct pgo_text *line)
     return false;
 }
 
-/* The start of the first line that begins at `at` or later, before `end`, and is not indented; or NULL. */
-static const char *find_unindented(const char *at, const char *end) {
-    for (at--; (at = memchr(at, '\n', end - 1 - at)); at++)
-        if (at[1] != ' ')
-            return at + 1;
-    return NULL;
+static struct pgo_error *skim_unindented(const struct skim *skim, const char *at, struct chunk *chunk) {
+    struct pgo_text whole = {at, memchr(at, '\n', skim->text.end - at) ?: skim->text.end}, line;
+    return next_line_with_content(&whole, &line) ? list_function(skim->reader, line, chunk) : NULL;
+}
+
+/* As in LLVM, one such attribute anywhere marks the whole profile. */
+static bool says_should_be_inlined(const struct skim *skim, const char *at) {
+    struct pgo_text rest = {at, skim->text.end};
+    while (at > skim->text.at && at[-1] == ' ')
+        at--;
+    if (at == skim->text.at || at[-1] != '\n' || !pgo_text_skip(&rest, "!Attributes:"))
+        return false;
+    pgo_text_skip_blanks(&rest);
+    uint32_t attributes;
+    return take_u32(&rest, &attributes) && attributes & PGO_SHOULD_BE_INLINED;
+}
+
+/* The first NUL, newline before an unindented line, or attribute from `at` on; or at least `end`. The bytes
+ * just before the end of the text may be given too. */
+static inline const char *find_landmark(const char *at, const char *end, const char *text_end) {
+    for (; at < end && text_end - at > PGO_SCAN_STEP; at += PGO_SCAN_STEP) {
+        unsigned found = (pgo_scan(at, '\n') & ~pgo_scan(at + 1, ' ')) |
+                         (pgo_scan(at, '!') & pgo_scan(at + 1, 'A')) | pgo_scan(at, '\0');
+        if (found)
+            return at + __builtin_ctz(found);
+    }
+    return at;
 }
 
 static struct pgo_error *skim_chunk(void *context, struct pgo_span span, G_GNUC_UNUSED unsigned worker) {
     const struct skim *skim = context;
+    struct chunk *chunk = &skim->chunks[span.first / CHUNK_SIZE];
     const char *at = skim->text.at + span.first, *end = skim->text.at + span.end;
-    for (at = span.first ? find_unindented(at, end) : at; at;) {
-        const char *newline = memchr(at, '\n', skim->text.end - at);
-        struct pgo_text whole = {at, newline ?: skim->text.end}, line;
-        if (next_line_with_content(&whole, &line))
-            PGO_TRY(list_function(skim->reader, line, &skim->chunks[span.first / CHUNK_SIZE]));
-        at = newline && newline + 1 < end ? find_unindented(newline + 1, end) : NULL;
+    if (span.first == 0)
+        PGO_TRY(skim_unindented(skim, at, chunk));
+    for (; (at = find_landmark(at, end, skim->text.end)) < end; at++) {
+        if (*at == '\0')
+            return pgo_error_advise(pgo_text_error(&skim->reader->file, at, "the text has a NUL byte"),
+                                    PGO_DAMAGED_PROFILE_REMEDY);
+        if (*at == '!')
+            chunk->is_preinlined = chunk->is_preinlined || says_should_be_inlined(skim, at);
+        else if (*at == '\n' && at + 1 < skim->text.end && at[1] != ' ')
+            PGO_TRY(skim_unindented(skim, at + 1, chunk));
     }
     return NULL;
 }
@@ -169,11 +197,7 @@ static bool has_checksum(const struct pgo_entry *entry) {
 static struct pgo_error *open_text(struct pgo_reader *reader, const struct pgo_parallel *parallel) {
     struct pgo_text text, first;
     PGO_TRY(pgo_text_of_file(&reader->file, &text));
-    if (pgo_text_next_line(&(struct pgo_text){text.at, text.end}, &first) &&
-        memchr(first.at, '\r', pgo_text_len(first)))
-        return pgo_error_advise(
-            pgo_text_error(&reader->file, first.at, "lines end with a bare carriage return"),
-            "save the file with LF or CRLF between its lines");
+    PGO_TRY(pgo_check_line_ends(&reader->file, text));
     if (!next_line_with_content(&(struct pgo_text){text.at, text.end}, &first))
         return NULL;
     if (*first.at == ' ')
@@ -191,6 +215,7 @@ static struct pgo_error *open_text(struct pgo_reader *reader, const struct pgo_p
     const char *odd_one = NULL;
     for (struct chunk *chunk = chunks; chunk < chunks + chunk_count; chunk++) {
         odd_one = odd_one ?: (contents->traits.contexts ? chunk->first_plain : chunk->first_in_context);
+        contents->traits.preinlined |= chunk->is_preinlined;
         PGO_FOREACH (entry, chunk->entries)
             PGO_PUSH(contents->entries, *entry);
         PGO_FREE(chunk->entries);
@@ -227,23 +252,11 @@ static void parser_deinit(struct parser *parser) {
     PGO_FREE(parser->inlinees);
 }
 
-static inline size_t count_spaces(struct pgo_text text) {
-    const char *at = text.at;
-    for (uint64_t word; text.end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        word = GUINT64_FROM_LE(word) ^ 0x2020202020202020;
-        if (word)
-            return at - text.at + __builtin_ctzll(word) / 8;
-    }
-    while (at < text.end && *at == ' ')
-        at++;
-    return at - text.at;
-}
-
 /* Between two headers, a line with no indentation can only be a comment or a byte order mark. */
 static inline void advance(struct parser *parser) {
     while (pgo_text_next_line(&parser->rest, &parser->line)) {
-        parser->indent = count_spaces(parser->line);
+        parser->indent =
+            pgo_skip_spaces((struct pgo_text){parser->line.at, parser->rest.end}) - parser->line.at;
         parser->line.at += parser->indent;
         if (parser->indent && *parser->line.at != '#')
             return;
@@ -323,7 +336,7 @@ static inline struct pgo_error *parse_record(struct parser *parser, size_t depth
     pgo_text_skip_blanks(&text);
     struct pgo_text after = text;
     if (pgo_text_decimal(&after, &line.count) && (after.at == after.end || pgo_is_blank(*after.at))) {
-        if (line.location.line_offset > PGO_LLVM_MAX_LINE_OFFSET)
+        if (line.location.line_offset > PGO_MAX_LINE_OFFSET)
             return line_error(parser, "the line offset is over 65535");
         PGO_PUSH(parser->lines, line);
         if (after.at != after.end)
@@ -396,5 +409,6 @@ const struct pgo_format pgo_format_llvm_text = {
     .recognizes = is_text,
     .open = open_text,
     .read = read_text,
+    .can_hold = pgo_llvm_text_can_hold,
     .write = pgo_llvm_text_write,
 };

@@ -101,11 +101,12 @@ static void put_function(void *context, size_t index, struct pgo_buffer *out) {
 }
 
 /* The format has no quoting, so some names would read back as something else. */
-static bool is_safe_in_text(const struct pgo_name *name) {
+bool pgo_llvm_text_can_hold(G_GNUC_UNUSED struct pgo_names *names, const struct pgo_name *name) {
     const char *text = name->text;
     if (name->is_guid)
         return true;
-    if (!*text || strchr(" \t#[0123456789", *text) || g_str_has_prefix(text, "vtables "))
+    if (!*text || strchr(" \t#[0123456789", *text) || g_str_has_prefix(text, "vtables ") ||
+        g_str_has_prefix(text, "\xef\xbb\xbf") || !pgo_may_start_text(text))
         return false;
     for (const char *at = text; *(at += strcspn(at, ":@\r\n")); at++) {
         size_t digits = strspn(at + 1, "0123456789");
@@ -118,14 +119,5 @@ static bool is_safe_in_text(const struct pgo_name *name) {
 }
 
 struct pgo_error *pgo_llvm_text_write(struct pgo_writer *writer) {
-    const struct pgo_name *unsafe = NULL;
-    PGO_FOREACH (name, writer->inventory.names)
-        if (!is_safe_in_text(*name) && (!unsafe || pgo_name_compare(*name, unsafe) < 0))
-            unsafe = *name;
-    if (!unsafe)
-        return pgo_writer_encode(writer, writer->functions.len, put_function, writer, NULL);
-    g_autofree char *shown = g_strescape(unsafe->text, NULL);
-    return pgo_error_advise(
-        pgo_error_create("%s: the format llvm-text cannot hold the name \"%s\"", writer->path, shown),
-        "use -f llvm");
+    return pgo_writer_encode(writer, writer->functions.len, put_function, writer, NULL);
 }

@@ -202,18 +202,19 @@ static struct pgo_error *load_functions(void *context, struct pgo_span span, uns
 
 struct pgo_error *pgo_reader_load(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
                                   pgo_samples_visitor *visit, void *context, struct pgo_profile **ret) {
+    const struct pgo_parallel fitted = pgo_parallel_for_input(parallel, reader->file.size);
     PGO_OWNED(pgo_profile) *profile = pgo_profile_create(reader->names);
     profile->traits = reader->contents.traits;
     pgo_tags_add(&profile->tags, reader->contents.tags);
     uint32_t count = reader->contents.entries.len;
-    unsigned workers = pgo_parallel_workers(parallel);
+    unsigned workers = pgo_parallel_workers(&fitted);
     g_autofree struct store *stores = g_new0(struct store, workers);
     g_autofree uint32_t *repeats = g_new0(uint32_t, count);
     struct load load = {reader,  profile, pgo_arena_alloc(&profile->arena, count * sizeof *load.functions),
                         repeats, stores,  visit,
                         context};
     enrol(&load);
-    struct pgo_error *error = pgo_parallel_for_spans(parallel, "reading", profile->functions.len,
+    struct pgo_error *error = pgo_parallel_for_spans(&fitted, "reading", profile->functions.len,
                                                      ENTRIES_PER_TASK, load_functions, &load);
     for (unsigned i = 0; i < workers; i++)
         hand_over(&stores[i], profile);

@@ -90,12 +90,37 @@ static struct pgo_error *check_features(const struct pgo_writer *writer, const s
         refused & PGO_ESSENTIAL_FEATURES ? "" : ", or `pgokit merge --lossy` to do without");
 }
 
+static struct pgo_error *check_names(const struct pgo_writer *writer, const struct pgo_format *format) {
+    const struct pgo_name *first = NULL;
+    PGO_FOREACH (name, writer->inventory.names)
+        if (format->can_hold && !format->can_hold(writer->profile->names, *name) &&
+            (!first || pgo_name_compare(*name, first) < 0))
+            first = *name;
+    if (!first)
+        return NULL;
+    g_autofree char *shown = g_strescape(first->text, NULL);
+    return pgo_error_advise(
+        pgo_error_create("%s: the format %s cannot hold the name \"%s\"", writer->path, format->name, shown),
+        "use -f llvm");
+}
+
+static struct pgo_error *check_line_offsets(const struct pgo_writer *writer) {
+    const struct pgo_function *function = writer->inventory.too_long;
+    if (!function)
+        return NULL;
+    return pgo_error_advise(
+        pgo_error_create("%s: %s has a line offset or a probe over %d, which no compiler reads", writer->path,
+                         function->samples.name->text, PGO_MAX_LINE_OFFSET),
+        "leave the function out, as `pgokit merge --no-function` does");
+}
+
 /* Writes the hottest `count` functions, and tells how many bytes that took. */
 static struct pgo_error *write_hottest(struct pgo_writer writer, const struct pgo_format *format,
                                        uint32_t count, uint64_t *size) {
     writer.functions.len = count;
     pgo_inventory_init(&writer.inventory, writer.profile->names, writer.functions, &writer.options->parallel);
-    struct pgo_error *error = check_features(&writer, format) ?: format->write(&writer);
+    struct pgo_error *error = check_features(&writer, format) ?: check_names(&writer, format);
+    error = error ?: check_line_offsets(&writer) ?: format->write(&writer);
     pgo_inventory_deinit(&writer.inventory);
     *size = writer.size;
     return error;

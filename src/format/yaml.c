@@ -1,8 +1,10 @@
 #include "format/yaml.h"
 
+#include "format/scan.h"
+
 #include <inttypes.h>
 
-enum { MAX_DEPTH = 16, EVICTION_STEP = 1 << 17 };
+enum { MAX_DEPTH = 16, EVICTION_STEP = 1 << 18 };
 
 void pgo_yaml_fail(struct pgo_yaml *yaml, size_t line, const char *format, ...) {
     if (yaml->error)
@@ -13,36 +15,49 @@ void pgo_yaml_fail(struct pgo_yaml *yaml, size_t line, const char *format, ...) 
     va_end(arguments);
     yaml->error = pgo_error_advise(pgo_error_create("%s:%zu: %s", yaml->file->path, line, cause),
                                    "copy or make the file again, or correct that line");
-    yaml_event_delete(&yaml->event);
+    yaml->next = (struct pgo_yaml_event){.type = YAML_NO_EVENT};
 }
 
 size_t pgo_yaml_line(const struct pgo_yaml *yaml) {
-    return yaml->event.start_mark.line + 1;
+    return yaml->parsed.start_mark.line + 1;
 }
 
 static int feed(void *context, unsigned char *buffer, size_t room, size_t *size) {
-    struct pgo_yaml *yaml = context;
-    size_t offset = yaml->unread.at - (const char *)yaml->file->bytes;
-    *size = MIN(room, pgo_text_len(yaml->unread));
-    memcpy(buffer, yaml->unread.at, *size);
-    yaml->unread.at += *size;
-    if ((offset + *size) / EVICTION_STEP > offset / EVICTION_STEP)
-        pgo_file_evict(yaml->file, offset / EVICTION_STEP * EVICTION_STEP, EVICTION_STEP);
+    struct pgo_text *unread = context;
+    *size = MIN(room, pgo_text_len(*unread));
+    memcpy(buffer, unread->at, *size);
+    unread->at += *size;
     return true;
 }
 
-static void advance(struct pgo_yaml *yaml) {
-    yaml_event_delete(&yaml->event);
+static void parse(struct pgo_yaml *yaml) {
+    yaml_event_delete(&yaml->parsed);
     const yaml_parser_t *parser = &yaml->parser;
-    if (yaml->error || yaml_parser_parse(&yaml->parser, &yaml->event))
+    if (!yaml_parser_parse(&yaml->parser, &yaml->parsed)) {
+        bool is_at_end = parser->eof && parser->unread <= 1;
+        pgo_yaml_fail(yaml,
+                      (parser->error == YAML_READER_ERROR ? parser->mark : parser->problem_mark).line + 1,
+                      "%s: %s", is_at_end ? "the file is cut short" : "this is not YAML", parser->problem);
         return;
-    bool is_at_end = parser->eof && parser->unread <= 1;
-    pgo_yaml_fail(yaml, (parser->error == YAML_READER_ERROR ? parser->mark : parser->problem_mark).line + 1,
-                  "%s: %s", is_at_end ? "the file is cut short" : "this is not YAML", parser->problem);
+    }
+    yaml->next = (struct pgo_yaml_event){.type = yaml->parsed.type};
+    if (yaml->parsed.type == YAML_SCALAR_EVENT) {
+        const char *value = (const char *)yaml->parsed.data.scalar.value;
+        yaml->next.scalar = (struct pgo_text){value, value + yaml->parsed.data.scalar.length};
+    }
+}
+
+static inline void advance(struct pgo_yaml *yaml) {
+    if (yaml->next.type == YAML_NO_EVENT)
+        return;
+    if (yaml->is_quick)
+        pgo_yaml_scan(&yaml->scanner, &yaml->next);
+    else
+        parse(yaml);
 }
 
 static bool skip(struct pgo_yaml *yaml, yaml_event_type_t type) {
-    if (yaml->event.type != type)
+    if (yaml->next.type != type)
         return false;
     advance(yaml);
     return true;
@@ -53,12 +68,17 @@ static void expect(struct pgo_yaml *yaml, yaml_event_type_t type, const char *wh
         pgo_yaml_fail(yaml, pgo_yaml_line(yaml), "expected %s", what);
 }
 
-void pgo_yaml_init(struct pgo_yaml *yaml, const struct pgo_file *file, struct pgo_text text) {
-    *yaml = (struct pgo_yaml){.file = file, .unread = text};
+void pgo_yaml_init(struct pgo_yaml *yaml, const struct pgo_file *file, struct pgo_text text, bool quick) {
+    *yaml = (struct pgo_yaml){.file = file, .is_quick = quick};
+    pgo_yaml_scanner_init(&yaml->scanner, text);
+    if (quick) {
+        pgo_yaml_scan(&yaml->scanner, &yaml->next);
+        return;
+    }
     if (!yaml_parser_initialize(&yaml->parser))
         g_error("out of memory");
-    yaml_parser_set_input(&yaml->parser, feed, yaml);
-    advance(yaml);
+    yaml_parser_set_input(&yaml->parser, feed, &yaml->scanner.rest);
+    parse(yaml);
     skip(yaml, YAML_STREAM_START_EVENT);
     expect(yaml, YAML_DOCUMENT_START_EVENT, "a document");
 }
@@ -66,22 +86,14 @@ void pgo_yaml_init(struct pgo_yaml *yaml, const struct pgo_file *file, struct pg
 struct pgo_error *pgo_yaml_finish(struct pgo_yaml *yaml) {
     skip(yaml, YAML_DOCUMENT_END_EVENT);
     expect(yaml, YAML_STREAM_END_EVENT, "the end of the file, which holds one profile");
-    yaml_event_delete(&yaml->event);
+    yaml_event_delete(&yaml->parsed);
     yaml_parser_delete(&yaml->parser);
     pgo_buffer_deinit(&yaml->scalar);
     return yaml->error;
 }
 
-/* Empty unless a scalar comes next. */
-static struct pgo_text peek_scalar(const struct pgo_yaml *yaml) {
-    if (yaml->event.type != YAML_SCALAR_EVENT)
-        return (struct pgo_text){0};
-    const char *value = (const char *)yaml->event.data.scalar.value;
-    return (struct pgo_text){value, value + yaml->event.data.scalar.length};
-}
-
 const char *pgo_yaml_string(struct pgo_yaml *yaml) {
-    struct pgo_text text = peek_scalar(yaml);
+    struct pgo_text text = yaml->next.scalar;
     yaml->scalar.len = 0;
     pgo_buffer_bytes(&yaml->scalar, text.at, pgo_text_len(text));
     pgo_buffer_bytes(&yaml->scalar, "", 1);
@@ -89,8 +101,24 @@ const char *pgo_yaml_string(struct pgo_yaml *yaml) {
     return yaml->scalar.at;
 }
 
+/* Keys are short, so memcmp() would cost more than it saves. */
+static bool is_word(struct pgo_text text, const char *word) {
+    for (; *word && text.at < text.end && *text.at == *word; word++)
+        text.at++;
+    return !*word && text.at == text.end;
+}
+
+unsigned pgo_yaml_find(struct pgo_yaml *yaml, const char *const *words) {
+    unsigned index = 0;
+    while (words[index] && !is_word(yaml->next.scalar, words[index]))
+        index++;
+    if (words[index])
+        advance(yaml);
+    return index;
+}
+
 uint64_t pgo_yaml_number(struct pgo_yaml *yaml, uint64_t max) {
-    struct pgo_text text = peek_scalar(yaml);
+    struct pgo_text text = yaml->next.scalar;
     uint64_t value = 0;
     bool is_number = pgo_text_skip(&text, "0x") || pgo_text_skip(&text, "0X")
                          ? pgo_text_hex(&text, &value)
@@ -105,18 +133,19 @@ void pgo_yaml_mapping(struct pgo_yaml *yaml) {
     expect(yaml, YAML_MAPPING_START_EVENT, "keys with values");
 }
 
-const char *pgo_yaml_key(struct pgo_yaml *yaml) {
-    return yaml->error || skip(yaml, YAML_MAPPING_END_EVENT) ? NULL : pgo_yaml_string(yaml);
+bool pgo_yaml_has_key(struct pgo_yaml *yaml) {
+    return !yaml->error && !skip(yaml, YAML_MAPPING_END_EVENT);
 }
 
 bool pgo_yaml_sequence(struct pgo_yaml *yaml) {
-    if (yaml->event.type == YAML_SCALAR_EVENT && yaml->event.data.scalar.length == 0)
+    if (yaml->next.type == YAML_SCALAR_EVENT && pgo_text_len(yaml->next.scalar) == 0)
         return !skip(yaml, YAML_SCALAR_EVENT);
     expect(yaml, YAML_SEQUENCE_START_EVENT, "a list");
     return true;
 }
 
 bool pgo_yaml_has_item(struct pgo_yaml *yaml) {
+    pgo_evict_up_to(yaml->file, yaml->scanner.rest.at, EVICTION_STEP, &yaml->evicted);
     return !yaml->error && !skip(yaml, YAML_SEQUENCE_END_EVENT);
 }
 
@@ -132,9 +161,12 @@ static void copy(struct pgo_yaml *yaml, struct pgo_buffer *out, int depth) {
         pgo_buffer_string(out, " ]");
     } else if (skip(yaml, YAML_MAPPING_START_EVENT)) {
         pgo_buffer_string(out, "{");
-        for (const char *key; (key = pgo_yaml_key(yaml)); separator = ", ") {
+        for (; pgo_yaml_has_key(yaml); separator = ", ") {
+            if (pgo_text_len(yaml->next.scalar) > PGO_YAML_LONGEST_KEY)
+                pgo_yaml_fail(yaml, pgo_yaml_line(yaml), "a key has more than %d bytes",
+                              PGO_YAML_LONGEST_KEY);
             pgo_buffer_string(out, separator);
-            pgo_yaml_put_string(out, key);
+            pgo_yaml_put_string(out, pgo_yaml_string(yaml));
             pgo_buffer_string(out, ": ");
             copy(yaml, out, depth + 1);
         }

@@ -122,6 +122,7 @@ static bool numbers_alike(const struct job *job, const struct pgo_bolt_profile *
  * unknown. */
 static void renumber(struct job *job, struct pgo_bolt_profile *term) {
     g_autoptr(GHashTable) new_ids = g_hash_table_new(NULL, NULL);
+    pgo_bolt_profile_normalize(term);
     PGO_FOREACH (function, term->functions) {
         const struct pgo_bolt_function *known = pgo_bolt_profile_find(job->sum, (*function)->name, true);
         uint32_t id = known ? known->id : ++job->last_id;
@@ -142,7 +143,7 @@ static void renumber(struct job *job, struct pgo_bolt_profile *term) {
 static struct pgo_error *read_term(void *context, const struct pgo_file *file, void **ret) {
     const struct job *job = context;
     struct pgo_bolt_profile *term = NULL;
-    PGO_TRY(pgo_bolt_read(job->names, file, &term));
+    PGO_TRY(pgo_bolt_read_term(job->names, file, &term));
     *ret = term;
     return NULL;
 }
@@ -160,7 +161,8 @@ static void add_functions(struct job *job, const struct pgo_bolt_profile *term, 
         same->hash = function->hash;
         same->block_count = function->block_count;
         pgo_bolt_function_add(&sum->arena, same, function, weight);
-        note_ids(job, function);
+        if (sum->header.form == PGO_BOLT_YAML)
+            note_ids(job, function);
     }
 }
 

@@ -6,8 +6,7 @@
 struct pgo_merge_job {
     struct pgo_names *names;
     pgo_inputs inputs;
-    const struct pgo_merge_options *options;
-    bool lossy; /* what the format cannot hold may be left out */
+    const struct pgo_merge_options *options; /* `lossy` is set unless the output is an input */
     struct pgo_merge_report *report;
 };
 

@@ -1,5 +1,7 @@
 #include "merge/family.h"
 
+#include <sys/stat.h>
+
 /* An input that is named may be a running total. But run twice, `merge hosts -o hosts/all` would count
  * everything twice. */
 static struct pgo_error *protect_inputs(pgo_inputs inputs, const struct pgo_merge_options *options,
@@ -17,6 +19,17 @@ static struct pgo_error *protect_inputs(pgo_inputs inputs, const struct pgo_merg
     return NULL;
 }
 
+/* What is not a regular file may have any size. */
+static uint64_t total_size(pgo_inputs inputs) {
+    uint64_t total = 0;
+    PGO_FOREACH (input, inputs) {
+        struct stat status;
+        bool is_known = stat(input->path, &status) == 0 && S_ISREG(status.st_mode);
+        pgo_accumulate(&total, is_known ? (uint64_t)status.st_size : UINT64_MAX);
+    }
+    return total;
+}
+
 struct pgo_error *pgo_merge(struct pgo_names *names, pgo_inputs inputs,
                             const struct pgo_merge_options *options, struct pgo_merge_report *report) {
     static struct pgo_error *(*const by_family[PGO_FAMILIES])(const struct pgo_merge_job *) = {
@@ -30,8 +43,10 @@ struct pgo_error *pgo_merge(struct pgo_names *names, pgo_inputs inputs,
     PGO_TRY(pgo_family_check_output(family, options->format));
     if (options->edits && family != PGO_FAMILY_SAMPLES)
         return pgo_family_refuse(inputs.at->path, family, "a merge with these options");
-    bool lossy = options->lossy || !report->replaced_input;
-    return by_family[family](&(struct pgo_merge_job){names, inputs, options, lossy, report});
+    struct pgo_merge_options fitted = *options;
+    fitted.lossy |= !report->replaced_input;
+    fitted.parallel = pgo_parallel_for_input(&options->parallel, total_size(inputs));
+    return by_family[family](&(struct pgo_merge_job){names, inputs, &fitted, report});
 }
 
 void pgo_merge_report_deinit(struct pgo_merge_report *report) {

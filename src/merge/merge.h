@@ -43,6 +43,7 @@ struct pgo_merge_report {
     const struct pgo_format *format;
     bool replaced_input;
     uint64_t functions, saturated_functions; /* both 0 for address counts */
+    uint64_t max_count;                      /* of the format: where those stopped */
     uint64_t binaries;                       /* of address counts */
     GPtrArray *warnings;                     /* strings */
 

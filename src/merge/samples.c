@@ -52,6 +52,9 @@ static struct pgo_error *edit(const struct pgo_merge_job *job, const struct pgo_
 
     if (edits->gcc_release)
         profile->traits.afdo_version = pgo_afdo_version_for(edits->gcc_release);
+    /* Such a GCC keeps only the last count of each line, and finds no inlinee that has a discriminator. */
+    if (edits->gcc_release && edits->gcc_release < PGO_GCC_DISCRIMINATORS_RELEASE)
+        pgo_profile_drop_discriminators(profile);
     profile->traits.partial |= edits->partial;
     profile->traits.flow_sensitive |= edits->flow_sensitive;
     if (edits->drop_symbols)
@@ -76,8 +79,9 @@ static void take_stock(struct pgo_profile *profile, const struct pgo_write_repor
     report->namesakes = written->namesakes;
     report->not_in_format = written->features ? pgo_features_describe(written->features) : NULL;
     report->functions = profile->functions.len - written->over_limit.functions - written->namesakes.functions;
+    report->max_count = report->format == &pgo_format_gcc ? INT64_MAX : UINT64_MAX;
     PGO_FOREACH (function, profile->functions)
-        report->saturated_functions += (*function)->samples.total == UINT64_MAX;
+        report->saturated_functions += (*function)->samples.total >= report->max_count;
     report->conflicts = profile->conflicts;
     profile->conflicts = (pgo_conflicts){0};
 }
@@ -98,7 +102,7 @@ struct pgo_error *pgo_merge_samples(const struct pgo_merge_job *job) {
                                             .md5 = edits->md5,
                                             .compress = edits->compress,
                                             .split = edits->split,
-                                            .lossy = job->lossy,
+                                            .lossy = options->lossy,
                                             .size_limit = edits->size_limit,
                                             .report = &written};
     PGO_TRY(pgo_profile_write(sum, job->report->format, &write, options->output));

@@ -1,8 +1,7 @@
 #include "profile/algebra.h"
 
 #include "base/saturate.h"
-
-typedef int comparison(const void *, const void *);
+#include "profile/sorted.h"
 
 static int compare_lines(const void *left, const void *right) {
     const struct pgo_line *a = left, *b = right;
@@ -18,23 +17,6 @@ static int compare_inlinees(const void *left, const void *right) {
     const struct pgo_samples *const *a = left, *const *b = right;
     return pgo_call_compare((*a)->call_site, (*a)->name, (*b)->call_site, (*b)->name);
 }
-
-/* Merges the sorted items from `split` on into the sorted ones before it. */
-static void merge_tail(void *items, size_t split, size_t len, size_t size, comparison *compare) {
-    char *first = items, *head = first + split * size;
-    if (split == 0 || split == len || compare(head - size, head) < 0)
-        return;
-    g_autofree char *spare = g_memdup2(head, (len - split) * size);
-    char *tail = spare + (len - split) * size;
-    for (char *out = first + len * size; tail > spare;) {
-        char **later = head > first && compare(head - size, tail - size) > 0 ? &head : &tail;
-        memcpy(out -= size, *later -= size, size);
-    }
-}
-
-#define MERGE_TAIL(vector, split, compare)                                                               \
-    ((split) < (vector).len ? merge_tail((vector).at, split, (vector).len, sizeof *(vector).at, compare) \
-                            : (void)0)
 
 /* Versions */
 
@@ -82,81 +64,54 @@ static void add_header(struct pgo_samples *sum, const struct pgo_samples *term, 
         sum->attributes |= term->attributes;
 }
 
-/* Adds lines or targets. Those that are new go to the end first, so that the others move only once. */
-#define ADD_COUNTS(arena, sum, term, weight, compare)                        \
-    do {                                                                     \
-        uint32_t known = (sum).len, i = 0;                                   \
-        if (known == 0)                                                      \
-            PGO_RESERVE_IN(arena, sum, (term).len);                          \
-        PGO_FOREACH (record, term) {                                         \
-            uint64_t count = pgo_saturating_multiply(record->count, weight); \
-            int order = 1;                                                   \
-            while (i < known && (order = compare(&(sum).at[i], record)) < 0) \
-                i++;                                                         \
-            if (order == 0) {                                                \
-                pgo_accumulate(&(sum).at[i++].count, count);                 \
-            } else {                                                         \
-                PGO_PUSH_IN(arena, sum, *record);                            \
-                (sum).at[(sum).len - 1].count = count;                       \
-            }                                                                \
-        }                                                                    \
-        MERGE_TAIL(sum, known, compare);                                     \
-    } while (0)
+struct addition {
+    struct pgo_arena *arena;
+    struct pgo_term term;
+};
 
-static void add_targets(struct pgo_arena *arena, pgo_targets *sum, pgo_targets term, uint64_t weight) {
-    ADD_COUNTS(arena, *sum, term, weight, compare_targets);
+static inline void add_line(struct addition how, struct pgo_line *sum, const struct pgo_line *term) {
+    sum->location = term->location;
+    pgo_accumulate(&sum->count, pgo_saturating_multiply(term->count, how.term.weight));
 }
 
-static void copy_ranked(struct pgo_arena *arena, const struct pgo_samples *samples, struct pgo_term how,
-                        struct pgo_samples *ret) {
-    *ret = (struct pgo_samples){
+static inline void add_target(struct addition how, struct pgo_target *sum, const struct pgo_target *term) {
+    *sum = (struct pgo_target){term->location, term->name, sum->count};
+    pgo_accumulate(&sum->count, pgo_saturating_multiply(term->count, how.term.weight));
+}
+
+static void add_targets(struct addition how, pgo_targets *sum, pgo_targets term) {
+    PGO_ADD_SORTED(how, *sum, term, compare_targets, add_target);
+}
+
+static struct pgo_samples blank_like(const struct pgo_samples *samples) {
+    return (struct pgo_samples){
         .name = samples->name, .call_site = samples->call_site, .checksum = samples->checksum};
-    pgo_samples_add_ranked(arena, ret, samples, how);
 }
 
-static void add_inlinees(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
-                         struct pgo_term how) {
-    uint32_t known = sum->inlinees.len, i = 0;
-    if (known == 0)
-        PGO_RESERVE_IN(arena, sum->inlinees, term->inlinees.len);
-    PGO_FOREACH (inlinee, term->inlinees) {
-        int order = 1;
-        while (i < known && (order = compare_inlinees(&sum->inlinees.at[i], inlinee)) < 0)
-            i++;
-        if (order == 0) {
-            pgo_samples_add_ranked(arena, sum->inlinees.at[i++], *inlinee, how);
-        } else {
-            struct pgo_samples *copy = pgo_arena_alloc(arena, sizeof *copy);
-            copy_ranked(arena, *inlinee, how, copy);
-            PGO_PUSH_IN(arena, sum->inlinees, copy);
-        }
+static inline void add_inlinee(struct addition how, struct pgo_samples **sum,
+                               struct pgo_samples *const *term) {
+    if (!*sum) {
+        *sum = pgo_arena_alloc(how.arena, sizeof **sum);
+        **sum = blank_like(*term);
     }
-    MERGE_TAIL(sum->inlinees, known, compare_inlinees);
+    pgo_samples_add_ranked(how.arena, *sum, *term, how.term);
 }
 
-static inline void add_records(struct pgo_arena *arena, struct pgo_samples *sum,
-                               const struct pgo_samples *term, struct pgo_term how) {
-    ADD_COUNTS(arena, sum->lines, term->lines, how.weight, compare_lines);
+static inline void add_records(struct addition how, struct pgo_samples *sum, const struct pgo_samples *term) {
+    PGO_ADD_SORTED(how, sum->lines, term->lines, compare_lines, add_line);
     if (term->targets.len)
-        add_targets(arena, &sum->targets, term->targets, how.weight);
+        add_targets(how, &sum->targets, term->targets);
     if (term->vtables.len)
-        add_targets(arena, &sum->vtables, term->vtables, how.weight);
+        add_targets(how, &sum->vtables, term->vtables);
     if (term->inlinees.len)
-        add_inlinees(arena, sum, term, how);
+        PGO_ADD_SORTED(how, sum->inlinees, term->inlinees, compare_inlinees, add_inlinee);
 }
-
-#define APPEND(arena, vector, more)                                       \
-    do {                                                                  \
-        PGO_RESERVE_IN(arena, vector, (size_t)(vector).len + (more).len); \
-        PGO_FOREACH (item, more)                                          \
-            (vector).at[(vector).len++] = *item;                          \
-    } while (0)
 
 static void append_records(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term) {
-    APPEND(arena, sum->lines, term->lines);
-    APPEND(arena, sum->targets, term->targets);
-    APPEND(arena, sum->vtables, term->vtables);
-    APPEND(arena, sum->inlinees, term->inlinees);
+    PGO_APPEND_IN(arena, sum->lines, term->lines);
+    PGO_APPEND_IN(arena, sum->targets, term->targets);
+    PGO_APPEND_IN(arena, sum->vtables, term->vtables);
+    PGO_APPEND_IN(arena, sum->inlinees, term->inlinees);
 }
 
 static size_t record_count(const struct pgo_samples *samples) {
@@ -173,7 +128,7 @@ static void take_in_backlog(struct pgo_arena *arena, struct pgo_samples *sum) {
 static void add_to_backlog(struct pgo_arena *arena, struct pgo_samples *sum, const struct pgo_samples *term,
                            struct pgo_term how) {
     struct pgo_samples copy = {0}, *backlog = rival_in(arena, sum, BACKLOG, sum->checksum);
-    add_records(arena, &copy, term, how);
+    add_records((struct addition){arena, how}, &copy, term);
     append_records(arena, backlog, &copy);
     if (record_count(backlog) > record_count(sum)) {
         take_in_backlog(arena, sum);
@@ -189,7 +144,7 @@ void pgo_samples_add_ranked(struct pgo_arena *arena, struct pgo_samples *sum, co
     if (how.precedence && record_count(version) > LARGE_RATIO * (record_count(term) + 1))
         add_to_backlog(arena, version, term, how);
     else
-        add_records(arena, version, term, how);
+        add_records((struct addition){arena, how}, version, term);
     FOREACH_RIVAL (rival, term)
         pgo_samples_add_ranked(arena, sum, *rival, how);
 }
@@ -202,7 +157,8 @@ void pgo_samples_add(struct pgo_arena *arena, struct pgo_samples *sum, const str
 
 void pgo_samples_copy(struct pgo_arena *arena, const struct pgo_samples *samples, uint64_t weight,
                       struct pgo_samples *ret) {
-    copy_ranked(arena, samples, (struct pgo_term){.weight = weight}, ret);
+    *ret = blank_like(samples);
+    pgo_samples_add_ranked(arena, ret, samples, (struct pgo_term){.weight = weight});
 }
 
 /* Absorbing and normalising */
@@ -219,31 +175,6 @@ void pgo_samples_absorb(struct pgo_arena *arena, struct pgo_samples *sum, const 
         pgo_samples_absorb(arena, sum, *rival);
 }
 
-/* Sorts the vector unless its keys rise strictly, and tells whether it did. */
-#define SORT_IF_NEEDED(vector, compare)                                                        \
-    ({                                                                                         \
-        uint32_t next = 1;                                                                     \
-        while (next < (vector).len && compare(&(vector).at[next - 1], &(vector).at[next]) < 0) \
-            next++;                                                                            \
-        if (next < (vector).len)                                                               \
-            PGO_SORT(vector, compare);                                                         \
-        next < (vector).len;                                                                   \
-    })
-
-#define NORMALIZE_COUNTS(vector, compare)                                       \
-    do {                                                                        \
-        if (!SORT_IF_NEEDED(vector, compare))                                   \
-            break;                                                              \
-        uint32_t last = 0;                                                      \
-        for (uint32_t i = 1; i < (vector).len; i++) {                           \
-            if (compare(&(vector).at[last], &(vector).at[i]) == 0)              \
-                pgo_accumulate(&(vector).at[last].count, (vector).at[i].count); \
-            else                                                                \
-                (vector).at[++last] = (vector).at[i];                           \
-        }                                                                       \
-        (vector).len = last + 1;                                                \
-    } while (0)
-
 static void give_targets_lines(struct pgo_arena *arena, struct pgo_samples *samples) {
     uint32_t known = samples->lines.len, i = 0;
     PGO_FOREACH (target, samples->targets) {
@@ -256,11 +187,11 @@ static void give_targets_lines(struct pgo_arena *arena, struct pgo_samples *samp
         if (order != 0)
             PGO_PUSH_IN(arena, samples->lines, (struct pgo_line){.location = target->location});
     }
-    MERGE_TAIL(samples->lines, known, compare_lines);
+    PGO_MERGE_TAIL(samples->lines, known, compare_lines);
 }
 
 static void normalize_inlinees(struct pgo_arena *arena, struct pgo_samples *samples) {
-    if (!SORT_IF_NEEDED(samples->inlinees, compare_inlinees))
+    if (!PGO_SORT_IF_NEEDED(samples->inlinees, compare_inlinees))
         return;
     struct pgo_samples **inlinees = samples->inlinees.at;
     uint32_t kept = 0;
@@ -276,9 +207,10 @@ static void normalize_inlinees(struct pgo_arena *arena, struct pgo_samples *samp
 }
 
 void pgo_samples_normalize_top(struct pgo_arena *arena, struct pgo_samples *samples) {
-    NORMALIZE_COUNTS(samples->lines, compare_lines);
-    NORMALIZE_COUNTS(samples->targets, compare_targets);
-    NORMALIZE_COUNTS(samples->vtables, compare_targets);
+    const struct addition how = {arena, {.weight = 1}};
+    PGO_NORMALIZE(how, samples->lines, compare_lines, add_line);
+    PGO_NORMALIZE(how, samples->targets, compare_targets, add_target);
+    PGO_NORMALIZE(how, samples->vtables, compare_targets, add_target);
     give_targets_lines(arena, samples);
     normalize_inlinees(arena, samples);
     FOREACH_RIVAL (rival, samples)
@@ -377,6 +309,6 @@ void pgo_profile_take_in(struct pgo_profile *profile, struct pgo_function *funct
 }
 
 void pgo_profile_take_conflicts(struct pgo_profile *profile, pgo_conflicts *conflicts) {
-    APPEND(NULL, profile->conflicts, *conflicts);
+    PGO_APPEND_IN(NULL, profile->conflicts, *conflicts);
     PGO_FREE(*conflicts);
 }

@@ -1,6 +1,7 @@
 #include "profile/bolt.h"
 
 #include "base/saturate.h"
+#include "profile/sorted.h"
 
 static guint hash_function(const void *function) {
     return (guint)((const struct pgo_bolt_function *)function)->name->hash;
@@ -14,8 +15,9 @@ static gboolean same_function(const void *left, const void *right) {
 struct pgo_bolt_profile *pgo_bolt_profile_create(struct pgo_names *names, enum pgo_bolt_form form) {
     struct pgo_bolt_profile *profile = g_new0(struct pgo_bolt_profile, 1);
     profile->names = names;
-    profile->header = (struct pgo_bolt_header){.form = form, .has_branches = true};
+    profile->header.form = form;
     profile->index = g_hash_table_new(hash_function, same_function);
+    pgo_bolt_profile_clear(profile);
     return profile;
 }
 
@@ -26,6 +28,13 @@ void pgo_bolt_profile_destroy(struct pgo_bolt_profile *profile) {
     PGO_FREE(profile->functions);
     pgo_arena_deinit(&profile->arena);
     g_free(profile);
+}
+
+void pgo_bolt_profile_clear(struct pgo_bolt_profile *profile) {
+    profile->header = (struct pgo_bolt_header){.form = profile->header.form, .has_branches = true};
+    g_hash_table_remove_all(profile->index);
+    profile->functions.len = 0;
+    pgo_arena_reset(&profile->arena);
 }
 
 struct pgo_bolt_function *pgo_bolt_profile_find(const struct pgo_bolt_profile *profile,
@@ -57,10 +66,12 @@ const char *pgo_bolt_string(struct pgo_arena *arena, const char *text) {
 
 static inline int compare_branches(const void *left, const void *right) {
     const struct pgo_bolt_branch *a = left, *b = right;
-    int order = PGO_COMPARE(a->from, b->from) ?: PGO_COMPARE(b->to.is_symbol, a->to.is_symbol);
-    if (order == 0 && a->to.name != b->to.name)
-        order = pgo_name_compare(a->to.name, b->to.name);
-    return order ?: PGO_COMPARE(a->to.offset, b->to.offset);
+    if (a->from != b->from)
+        return a->from < b->from ? -1 : 1;
+    if (a->to.is_symbol != b->to.is_symbol)
+        return a->to.is_symbol ? -1 : 1;
+    return a->to.name != b->to.name ? pgo_name_compare(a->to.name, b->to.name)
+                                    : PGO_COMPARE(a->to.offset, b->to.offset);
 }
 
 static int compare_samples(const void *left, const void *right) {
@@ -97,7 +108,8 @@ static void add_count(struct addition how, uint64_t *sum, uint64_t term) {
     pgo_accumulate(sum, pgo_saturating_multiply(term, how.weight));
 }
 
-static void add_branch(struct addition how, struct pgo_bolt_branch *sum, const struct pgo_bolt_branch *term) {
+static inline void add_branch(struct addition how, struct pgo_bolt_branch *sum,
+                              const struct pgo_bolt_branch *term) {
     *sum = (struct pgo_bolt_branch){term->from, term->to, sum->count, sum->mispredicts};
     add_count(how, &sum->count, term->count);
     add_count(how, &sum->mispredicts, term->mispredicts);
@@ -116,37 +128,47 @@ static void add_call(struct addition how, struct pgo_bolt_call *sum, const struc
     add_count(how, &sum->mispredicts, term->mispredicts);
 }
 
-/* Adds one sorted vector to another, in linear time unless it brings new keys. `add` sets the key too. */
-#define ADD_SORTED(how, sum, term, compare, add)                                  \
-    do {                                                                          \
-        uint32_t known = (sum).len, at = 0;                                       \
-        PGO_FOREACH (item, term) {                                                \
-            int order = 1;                                                        \
-            while (at < known && (order = compare(&(sum).at[at], item)) < 0)      \
-                at++;                                                             \
-            if (order) {                                                          \
-                PGO_RESERVE_IN((how).arena, sum, MAX((sum).len + 1, (term).len)); \
-                memset(&(sum).at[(sum).len++], 0, sizeof *item);                  \
-            }                                                                     \
-            add(how, &(sum).at[order ? (sum).len - 1 : at], item);                \
-        }                                                                         \
-        if (known && (sum).len > known)                                           \
-            PGO_SORT(sum, compare);                                               \
-    } while (0)
-
-/* Successors keep their order, which is mostly that of the term too: `guess` is where to look first. */
-static struct pgo_bolt_edge *edge_to(struct pgo_arena *arena, struct pgo_bolt_block *block, uint32_t to,
-                                     uint32_t guess) {
-    if (guess < block->successors.len && block->successors.at[guess].to == to)
-        return &block->successors.at[guess];
-    PGO_FOREACH (edge, block->successors)
-        if (edge->to == to)
-            return edge;
-    PGO_PUSH_IN(arena, block->successors, (struct pgo_bolt_edge){.to = to});
-    return &block->successors.at[block->successors.len - 1];
+static void add_edge(struct addition how, struct pgo_bolt_edge *sum, const struct pgo_bolt_edge *term) {
+    sum->to = term->to;
+    add_count(how, &sum->count, term->count);
+    add_count(how, &sum->mispredicts, term->mispredicts);
 }
 
-static void add_block(struct addition how, struct pgo_bolt_block *sum, const struct pgo_bolt_block *term) {
+/* Sums the edges to one block in the place of the first. */
+static void unite_successors(struct pgo_bolt_block *block) {
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    uint32_t kept = 0;
+    PGO_FOREACH (edge, block->successors) {
+        struct pgo_bolt_edge *first = g_hash_table_lookup(firsts, GUINT_TO_POINTER(edge->to));
+        if (first) {
+            add_edge((struct addition){.weight = 1}, first, edge);
+        } else {
+            block->successors.at[kept] = *edge;
+            g_hash_table_insert(firsts, GUINT_TO_POINTER(edge->to), &block->successors.at[kept++]);
+        }
+    }
+    block->successors.len = kept;
+}
+
+/* Successors keep their order, which is mostly that of the term too. */
+static void add_successors(struct addition how, struct pgo_bolt_block *sum,
+                           const struct pgo_bolt_block *term) {
+    uint32_t known = sum->successors.len;
+    if (known == 0)
+        PGO_RESERVE_IN(how.arena, sum->successors, term->successors.len);
+    for (uint32_t i = 0; i < term->successors.len; i++) {
+        bool is_in_place = i < known && sum->successors.at[i].to == term->successors.at[i].to;
+        if (!is_in_place)
+            PGO_PUSH_IN(how.arena, sum->successors, (struct pgo_bolt_edge){0});
+        add_edge(how, &sum->successors.at[is_in_place ? i : sum->successors.len - 1],
+                 &term->successors.at[i]);
+    }
+    if (known && sum->successors.len > known)
+        unite_successors(sum);
+}
+
+static void add_block_header(struct addition how, struct pgo_bolt_block *sum,
+                             const struct pgo_bolt_block *term) {
     sum->index = term->index;
     sum->instruction_count = sum->instruction_count ?: term->instruction_count;
     /* Only BOLT itself fills in this part of a hash, which covers the operands. */
@@ -156,59 +178,55 @@ static void add_block(struct addition how, struct pgo_bolt_block *sum, const str
     sum->probes = sum->probes ?: pgo_bolt_string(how.arena, term->probes);
     add_count(how, &sum->executions, term->executions);
     add_count(how, &sum->events, term->events);
-    ADD_SORTED(how, sum->calls, term->calls, compare_calls, add_call);
-    if (sum->successors.len == 0) {
-        sum->successors.at = pgo_arena_alloc(how.arena, term->successors.len * sizeof *term->successors.at);
-        sum->successors.len = sum->successors.capacity = term->successors.len;
-        for (uint32_t i = 0; i < term->successors.len; i++)
-            sum->successors.at[i] = (struct pgo_bolt_edge){.to = term->successors.at[i].to};
-    }
-    for (uint32_t i = 0; i < term->successors.len; i++) {
-        const struct pgo_bolt_edge *edge = &term->successors.at[i];
-        struct pgo_bolt_edge *same = edge_to(how.arena, sum, edge->to, i);
-        add_count(how, &same->count, edge->count);
-        add_count(how, &same->mispredicts, edge->mispredicts);
-    }
+}
+
+static void add_block(struct addition how, struct pgo_bolt_block *sum, const struct pgo_bolt_block *term) {
+    add_block_header(how, sum, term);
+    PGO_ADD_SORTED(how, sum->calls, term->calls, compare_calls, add_call);
+    add_successors(how, sum, term);
+}
+
+static void add_function_header(struct addition how, struct pgo_bolt_function *sum,
+                                const struct pgo_bolt_function *term) {
+    add_count(how, &sum->executions, term->executions);
+    add_count(how, &sum->external_entries, term->external_entries);
+    sum->inline_tree = sum->inline_tree ?: pgo_bolt_string(how.arena, term->inline_tree);
 }
 
 void pgo_bolt_function_add(struct pgo_arena *arena, struct pgo_bolt_function *sum,
                            const struct pgo_bolt_function *term, uint64_t weight) {
     const struct addition how = {arena, weight};
-    add_count(how, &sum->executions, term->executions);
-    add_count(how, &sum->external_entries, term->external_entries);
-    sum->inline_tree = sum->inline_tree ?: pgo_bolt_string(arena, term->inline_tree);
-    ADD_SORTED(how, sum->branches, term->branches, compare_branches, add_branch);
-    ADD_SORTED(how, sum->accesses, term->accesses, compare_branches, add_branch);
-    ADD_SORTED(how, sum->samples, term->samples, compare_samples, add_sample);
-    ADD_SORTED(how, sum->blocks, term->blocks, compare_blocks, add_block);
+    add_function_header(how, sum, term);
+    PGO_ADD_SORTED(how, sum->branches, term->branches, compare_branches, add_branch);
+    PGO_ADD_SORTED(how, sum->accesses, term->accesses, compare_branches, add_branch);
+    PGO_ADD_SORTED(how, sum->samples, term->samples, compare_samples, add_sample);
+    PGO_ADD_SORTED(how, sum->blocks, term->blocks, compare_blocks, add_block);
 }
 
-/* Sorts a vector that is not yet in order, and sums the items with equal keys. */
-#define NORMALIZE(arena, vector, compare, add)                                                 \
-    do {                                                                                       \
-        uint32_t kept = 1;                                                                     \
-        while (kept < (vector).len && compare(&(vector).at[kept - 1], &(vector).at[kept]) < 0) \
-            kept++;                                                                            \
-        if (kept >= (vector).len)                                                              \
-            break;                                                                             \
-        PGO_SORT(vector, compare);                                                             \
-        kept = 0;                                                                              \
-        PGO_FOREACH (item, vector) {                                                           \
-            if (kept && compare(&(vector).at[kept - 1], item) == 0)                            \
-                add((struct addition){arena, 1}, &(vector).at[kept - 1], item);                \
-            else                                                                               \
-                (vector).at[kept++] = *item;                                                   \
-        }                                                                                      \
-        (vector).len = kept;                                                                   \
-    } while (0)
+void pgo_bolt_function_absorb(struct pgo_arena *arena, struct pgo_bolt_function *sum,
+                              const struct pgo_bolt_function *term) {
+    add_function_header((struct addition){arena, 1}, sum, term);
+    PGO_APPEND_IN(arena, sum->blocks, term->blocks);
+}
+
+/* In time linear in `term` alone. */
+static void absorb_block(struct addition how, struct pgo_bolt_block *sum, const struct pgo_bolt_block *term) {
+    add_block_header(how, sum, term);
+    PGO_APPEND_IN(how.arena, sum->calls, term->calls);
+    PGO_APPEND_IN(how.arena, sum->successors, term->successors);
+}
 
 void pgo_bolt_function_normalize(struct pgo_arena *arena, struct pgo_bolt_function *function) {
-    NORMALIZE(arena, function->branches, compare_branches, add_branch);
-    NORMALIZE(arena, function->accesses, compare_branches, add_branch);
-    NORMALIZE(arena, function->samples, compare_samples, add_sample);
-    PGO_FOREACH (block, function->blocks)
-        NORMALIZE(arena, block->calls, compare_calls, add_call);
-    NORMALIZE(arena, function->blocks, compare_blocks, add_block);
+    const struct addition how = {arena, 1};
+    PGO_NORMALIZE(how, function->branches, compare_branches, add_branch);
+    PGO_NORMALIZE(how, function->accesses, compare_branches, add_branch);
+    PGO_NORMALIZE(how, function->samples, compare_samples, add_sample);
+    bool had_repeats = PGO_NORMALIZE(how, function->blocks, compare_blocks, absorb_block);
+    PGO_FOREACH (block, function->blocks) {
+        PGO_NORMALIZE(how, block->calls, compare_calls, add_call);
+        if (had_repeats)
+            unite_successors(block);
+    }
 }
 
 static void count_executions(struct pgo_bolt_profile *profile) {

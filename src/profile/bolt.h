@@ -114,6 +114,9 @@ struct pgo_bolt_profile *pgo_bolt_profile_create(struct pgo_names *names, enum p
 void pgo_bolt_profile_destroy(struct pgo_bolt_profile *profile);
 PGO_DEFINE_OWNED(pgo_bolt_profile)
 
+/* Makes the profile as it was when it was created. */
+void pgo_bolt_profile_clear(struct pgo_bolt_profile *profile);
+
 /* NULL if there is none. */
 struct pgo_bolt_function *pgo_bolt_profile_find(const struct pgo_bolt_profile *profile,
                                                 const struct pgo_name *name, bool is_symbol);
@@ -131,6 +134,10 @@ void pgo_bolt_profile_normalize(struct pgo_bolt_profile *profile);
  * the same code. Callees' ids are copied as they are. */
 void pgo_bolt_function_add(struct pgo_arena *arena, struct pgo_bolt_function *sum,
                            const struct pgo_bolt_function *term, uint64_t weight);
+
+/* Takes over the blocks of `term`, in time linear in those alone, and leaves `sum` in need of normalising. */
+void pgo_bolt_function_absorb(struct pgo_arena *arena, struct pgo_bolt_function *sum,
+                              const struct pgo_bolt_function *term);
 
 void pgo_bolt_function_normalize(struct pgo_arena *arena, struct pgo_bolt_function *function);
 

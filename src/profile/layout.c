@@ -200,6 +200,33 @@ struct pgo_error *pgo_profile_nest(struct pgo_profile *profile, bool duplicate_i
     return NULL;
 }
 
+/* Discriminators */
+
+static void drop_discriminators(struct pgo_arena *arena, struct pgo_samples *samples) {
+    uint32_t kept = 0;
+    PGO_FOREACH (line, samples->lines) {
+        struct pgo_line *last = kept ? &samples->lines.at[kept - 1] : NULL;
+        if (last && last->location.line_offset == line->location.line_offset)
+            last->count = MAX(last->count, line->count);
+        else
+            samples->lines.at[kept++] = (struct pgo_line){{line->location.line_offset, 0}, line->count};
+    }
+    samples->lines.len = kept;
+    PGO_FOREACH (target, samples->targets)
+        target->location.discriminator = 0;
+    PGO_FOREACH (inlinee, samples->inlinees) {
+        (*inlinee)->call_site.discriminator = 0;
+        drop_discriminators(arena, *inlinee);
+    }
+    pgo_samples_normalize_top(arena, samples);
+}
+
+void pgo_profile_drop_discriminators(struct pgo_profile *profile) {
+    PGO_FOREACH (function, profile->functions)
+        drop_discriminators(&profile->arena, &(*function)->samples);
+    pgo_profile_settle(profile);
+}
+
 /* Cold contexts */
 
 struct trimming {

@@ -23,6 +23,9 @@ void pgo_profile_flatten(struct pgo_profile *profile);
  * deep. */
 struct pgo_error *pgo_profile_nest(struct pgo_profile *profile, bool duplicate_into_base);
 
+/* For a compiler that knows none. A line gets the highest of its counts; calls and inlinees are summed. */
+void pgo_profile_drop_discriminators(struct pgo_profile *profile);
+
 struct pgo_cold_contexts {
     uint64_t threshold; /* a context is cold if its total is below this */
     bool merge;         /* sum cold contexts that agree in their innermost frames */

@@ -13,6 +13,9 @@
 /* No reader or builder makes a deeper tree, so that walks may recurse. */
 enum { PGO_MAX_INLINE_DEPTH = 1000 };
 
+/* No compiler reads a file with more. */
+enum { PGO_MAX_LINE_OFFSET = 0xffff };
+
 /* The index of the probe in a function's first block. */
 enum { PGO_ENTRY_PROBE = 1 };
 
