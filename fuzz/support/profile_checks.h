@@ -86,7 +86,7 @@ static inline void check_reader(const struct pgo_profile *whole, const char *pat
     PGO_OWNED(pgo_reader) *reader = NULL;
     fuzz_require(pgo_reader_create(whole->names, path, &fuzz_one_thread, &reader));
     PGO_GUARD(pgo_digest_deinit) struct pgo_digest digest = {0};
-    fuzz_require(pgo_digest_init(&digest, reader, &fuzz_one_thread));
+    fuzz_require(pgo_digest_init(&digest, reader, (pgo_percentiles){0}, &fuzz_one_thread));
     PGO_OWNED(pgo_profile) *fetched = pgo_profile_create(whole->names);
     PGO_FOREACH (function, digest.profile->functions)
         fuzz_require(pgo_reader_fetch(reader, (*function)->samples.name, fetched));

@@ -1,5 +1,7 @@
 #include "cli/conflicts.h"
 #include "cli/pair.h"
+#include "cli/query.h"
+#include "cli/redirect.h"
 #include "profile/summary.h"
 
 #include <inttypes.h>
@@ -7,13 +9,15 @@
 
 struct options {
     struct pgo_ranking ranking;
+    struct pgo_redirect redirect;
     char *function, *similarity_cutoff_text, *value_cutoff_text;
     uint64_t similarity_cutoff, value_cutoff;
-    struct pgo_search search; /* for `function` */
+    struct pgo_query query; /* for `function` */
 };
 
 static void options_deinit(struct options *o) {
-    pgo_search_deinit(&o->search);
+    pgo_query_deinit(&o->query);
+    pgo_redirect_deinit(&o->redirect);
     PGO_FREE_STRINGS(o->function, o->similarity_cutoff_text, o->value_cutoff_text);
 }
 
@@ -30,13 +34,14 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
          "List the shared functions less similar than N millionths", "N"},
         {"value-cutoff", 0, 0, word, &o->value_cutoff_text,
          "List the functions with a count of at least N in TEST", "N"},
+        PGO_REDIRECT_OPTION(&o->redirect),
         {0},
     };
     PGO_TRY(pgo_cli_parse(cli, entries));
     if (cli->operand_count != PGO_SIDES)
         return pgo_cli_misuse(cli, "diff compares two profiles");
     if (o->function)
-        pgo_search_init(&o->search, o->function);
+        pgo_query_init(&o->query, o->function);
     PGO_TRY(pgo_ranking_check(&o->ranking, cli, has_filter(o)));
     PGO_TRY(pgo_cli_number(cli, "similarity-cutoff", o->similarity_cutoff_text, 0, UINT32_MAX,
                            &o->similarity_cutoff));
@@ -50,7 +55,7 @@ static bool is_listed(struct options *o, const struct pgo_function_overlap *entr
             entry->max_count[PGO_TEST] >= o->value_cutoff) ||
            (entry->is_in[PGO_BASE] && entry->is_in[PGO_TEST] &&
             entry->counts.similarity < (double)o->similarity_cutoff / PGO_MAX_CUTOFF) ||
-           (o->function && pgo_search_mentions(&o->search, entry->function));
+           (o->function && pgo_query_mentions(&o->query, entry->function));
 }
 
 static void print_venn(const char *label, struct pgo_venn venn) {
@@ -97,6 +102,7 @@ static void print_report(const struct pgo_cli *cli, const struct options *o,
 static struct pgo_error *run(struct pgo_cli *cli) {
     PGO_GUARD(options_deinit) struct options options = {0};
     PGO_TRY(parse_options(cli, &options));
+    PGO_TRY(pgo_redirect_start(&options.redirect, cli));
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     PGO_GUARD(pgo_pair_deinit) struct pgo_pair pair = {0};
     PGO_TRY(pgo_pair_init(&pair, cli, names));
@@ -111,7 +117,7 @@ static struct pgo_error *run(struct pgo_cli *cli) {
         pgo_json_print(pgo_pair_json(&pair, &overlap, &options.ranking));
     else
         print_report(cli, &options, &overlap);
-    return NULL;
+    return pgo_redirect_commit(&options.redirect);
 }
 
 const struct pgo_command pgo_diff_command = {

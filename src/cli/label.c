@@ -47,21 +47,36 @@ struct pgo_numeral pgo_location_numeral(struct pgo_location location) {
     return numeral;
 }
 
-static void append_frame(GString *label, const char *caller, struct pgo_location call_site) {
-    g_string_append(label, caller);
-    g_string_append_c(label, ':');
-    g_string_append(label, pgo_location_numeral(call_site).text);
-    g_string_append(label, " @ ");
+void pgo_labels_deinit(struct pgo_labels *labels) {
+    g_clear_pointer(&labels->by_name, g_hash_table_unref);
+}
+
+const char *pgo_labels_name(struct pgo_labels *labels, const struct pgo_name *name) {
+    labels->by_name = labels->by_name ?: g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    char *label = g_hash_table_lookup(labels->by_name, name);
+    if (!label) {
+        label = pgo_name_label(name, labels->style);
+        g_hash_table_insert(labels->by_name, (void *)name, label);
+    }
+    return label;
+}
+
+void pgo_labels_put_function(struct pgo_labels *labels, const struct pgo_function *function,
+                             struct pgo_buffer *out) {
+    PGO_FOREACH (frame, function->context) {
+        pgo_buffer_string(out, pgo_labels_name(labels, frame->caller));
+        pgo_buffer_string(out, ":");
+        pgo_buffer_string(out, pgo_location_numeral(frame->call_site).text);
+        pgo_buffer_string(out, " @ ");
+    }
+    pgo_buffer_string(out, pgo_labels_name(labels, function->samples.name));
 }
 
 char *pgo_function_label(const struct pgo_function *function, struct pgo_label_style style) {
-    GString *label = g_string_new(NULL);
-    PGO_FOREACH (frame, function->context) {
-        g_autofree char *caller = pgo_name_label(frame->caller, style);
-        append_frame(label, caller, frame->call_site);
-    }
-    g_autofree char *name = pgo_name_label(function->samples.name, style);
-    return g_string_free(g_string_append(label, name), FALSE);
+    PGO_GUARD(pgo_labels_deinit) struct pgo_labels labels = {.style = style};
+    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer label = {0};
+    pgo_labels_put_function(&labels, function, &label);
+    return g_strndup(label.at, label.len);
 }
 
 json_t *pgo_json_name(const struct pgo_name *name) {
@@ -97,44 +112,4 @@ json_t *pgo_json_function(const struct pgo_function *function) {
         json_object_set_new(object, "context", context);
     }
     return object;
-}
-
-void pgo_search_init(struct pgo_search *search, const char *text) {
-    *search = (struct pgo_search){.text = text,
-                                  .guid = pgo_guid(text, strlen(text)),
-                                  .labels = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-}
-
-void pgo_search_deinit(struct pgo_search *search) {
-    g_clear_pointer(&search->labels, g_hash_table_unref);
-    pgo_buffer_deinit(&search->spelling);
-}
-
-const char *pgo_search_spell(struct pgo_search *search, const struct pgo_function *function) {
-    search->spelling.len = 0;
-    pgo_function_spell(function, &search->spelling);
-    pgo_buffer_bytes(&search->spelling, "", 1);
-    return search->spelling.at;
-}
-
-/* Demangling is slow, and a name recurs in many contexts. */
-static const char *known_label(struct pgo_search *search, const struct pgo_name *name) {
-    char *label = g_hash_table_lookup(search->labels, name);
-    if (!label) {
-        label = pgo_name_label(name, (struct pgo_label_style){0});
-        g_hash_table_insert(search->labels, (void *)name, label);
-    }
-    return label;
-}
-
-bool pgo_search_mentions(struct pgo_search *search, const struct pgo_function *function) {
-    const struct pgo_name *name = function->samples.name;
-    if ((name->is_guid && pgo_name_guid(name) == search->guid) ||
-        strstr(pgo_search_spell(search, function), search->text))
-        return true;
-    g_autoptr(GString) label = g_string_new(NULL);
-    PGO_FOREACH (frame, function->context)
-        append_frame(label, known_label(search, frame->caller), frame->call_site);
-    g_string_append(label, known_label(search, name));
-    return strstr(label->str, search->text);
 }

@@ -15,6 +15,21 @@ char *pgo_name_label(const struct pgo_name *name, struct pgo_label_style style);
 /* The same for a function, with its callers before it: "main:3 @ parse(char*)". */
 char *pgo_function_label(const struct pgo_function *function, struct pgo_label_style style);
 
+/* Labels that are made once: demangling is slow, and names recur. */
+struct pgo_labels {
+    struct pgo_label_style style;
+    GHashTable *by_name; /* NULL until it is needed */
+};
+
+void pgo_labels_deinit(struct pgo_labels *labels);
+
+/* As pgo_name_label(). It lives as long as `labels`. */
+const char *pgo_labels_name(struct pgo_labels *labels, const struct pgo_name *name);
+
+/* Appends pgo_function_label(). */
+void pgo_labels_put_function(struct pgo_labels *labels, const struct pgo_function *function,
+                             struct pgo_buffer *out);
+
 /* Objects with "name", "demangled" and, if the function has callers, "context". */
 json_t *pgo_json_name(const struct pgo_name *name);
 json_t *pgo_json_function(const struct pgo_function *function);
@@ -31,20 +46,3 @@ json_t *pgo_json_locate(json_t *object, struct pgo_location location);
 json_t *pgo_json_extend(json_t *object, json_t *more);
 
 struct pgo_numeral pgo_location_numeral(struct pgo_location location);
-
-/* A look for some text among the names of many functions. */
-struct pgo_search {
-    const char *text;   /* borrowed */
-    uint64_t guid;      /* of the text */
-    GHashTable *labels; /* by name */
-    struct pgo_buffer spelling;
-};
-
-void pgo_search_init(struct pgo_search *search, const char *text);
-void pgo_search_deinit(struct pgo_search *search);
-
-/* The function's symbol with its context, until the search is next used. */
-const char *pgo_search_spell(struct pgo_search *search, const struct pgo_function *function);
-
-/* Whether the text is a part of that, mangled or not, or is the name that the function's hash stands for. */
-bool pgo_search_mentions(struct pgo_search *search, const struct pgo_function *function);

@@ -1,21 +1,23 @@
 #include "cli/print.h"
 
-#include "profile/overlap.h"
+#include "base/share.h"
 
 #include <glib.h>
-#include <inttypes.h>
 #include <stdio.h>
 
+char *pgo_put_grouped(char *at, uint64_t number) {
+    if (number < 1000)
+        return pgo_put_decimal(at, number);
+    unsigned group = number % 1000;
+    const char text[] = {',', (char)('0' + group / 100), (char)('0' + group / 10 % 10),
+                         (char)('0' + group % 10)};
+    return pgo_put_bytes(pgo_put_grouped(at, number / 1000), text, sizeof text);
+}
+
 struct pgo_numeral pgo_grouped(uint64_t number) {
-    struct pgo_numeral digits, grouped = {0};
-    int len = snprintf(digits.text, sizeof digits.text, "%" PRIu64, number);
-    char *out = grouped.text;
-    for (int i = 0; i < len; i++) {
-        if (i > 0 && (len - i) % 3 == 0)
-            *out++ = ',';
-        *out++ = digits.text[i];
-    }
-    return grouped;
+    struct pgo_numeral numeral;
+    *pgo_put_grouped(numeral.text, number) = '\0';
+    return numeral;
 }
 
 struct pgo_numeral pgo_percent(uint64_t part, uint64_t whole) {
@@ -27,6 +29,20 @@ struct pgo_numeral pgo_percent(uint64_t part, uint64_t whole) {
     struct pgo_numeral numeral;
     snprintf(numeral.text, sizeof numeral.text, "%.1f%%", percent);
     return numeral;
+}
+
+void pgo_print_if_full(struct pgo_buffer *text) {
+    enum { FULL = 1 << 16 };
+    if (text->len < FULL)
+        return;
+    fwrite(text->at, 1, text->len, stdout);
+    text->len = 0;
+}
+
+void pgo_print_and_free(struct pgo_buffer *text) {
+    if (text->len)
+        fwrite(text->at, 1, text->len, stdout);
+    pgo_buffer_deinit(text);
 }
 
 json_t *pgo_json_text(const char *text) {

@@ -1,6 +1,8 @@
 /* How the commands spell numbers, and how they write JSON. */
 #pragma once
 
+#include "base/buffer.h"
+
 #include <jansson.h>
 #include <stdint.h>
 
@@ -12,6 +14,9 @@ struct pgo_numeral {
 /* 1234567 as "1,234,567", in every locale. */
 struct pgo_numeral pgo_grouped(uint64_t number);
 
+/* The same at a place with room for a numeral. Returns the end. */
+char *pgo_put_grouped(char *at, uint64_t number);
+
 /* "12.3%". A part that is neither nothing nor all never reads 0.0% or 100.0%. */
 struct pgo_numeral pgo_percent(uint64_t part, uint64_t whole);
 
@@ -19,6 +24,10 @@ struct pgo_numeral pgo_percent(uint64_t part, uint64_t whole);
 static inline const char *pgo_plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }
+
+/* For a long report that is built in a buffer. Each moves what that holds to standard output. */
+void pgo_print_if_full(struct pgo_buffer *text);
+void pgo_print_and_free(struct pgo_buffer *text);
 
 /* Bytes that are not UTF-8 become U+FFFD. */
 json_t *pgo_json_text(const char *text);

@@ -1,12 +1,13 @@
-#include "base/demangle.h"
 #include "cli/cli.h"
 #include "cli/conflicts.h"
 #include "cli/folded.h"
-#include "cli/ledger.h"
 #include "cli/operand.h"
-#include "cli/overview.h"
-#include "cli/records.h"
-#include "cli/tree.h"
+#include "cli/query.h"
+#include "cli/redirect.h"
+#include "cli/show/ledger.h"
+#include "cli/show/overview.h"
+#include "cli/show/records.h"
+#include "cli/show/tree.h"
 #include "format/bolt.h"
 #include "profile/bolt_view.h"
 
@@ -14,13 +15,28 @@
 
 struct options {
     struct pgo_ranking ranking;
-    char *function, *show_format;
+    struct pgo_redirect redirect;
+    char *function, *show_format, *cutoffs;
+    pgo_percentiles percentiles; /* at those cutoffs */
     gboolean all_functions, hot_only, detailed, symbols, sections, folded, ignored;
     bool trees, overview; /* the views that those ask for */
 };
 
 static void options_deinit(struct options *o) {
-    PGO_FREE_STRINGS(o->function, o->show_format);
+    PGO_FREE_STRINGS(o->function, o->show_format, o->cutoffs);
+    pgo_redirect_deinit(&o->redirect);
+    PGO_FREE(o->percentiles);
+}
+
+static struct pgo_error *parse_cutoffs(const struct pgo_cli *cli, struct options *o) {
+    g_auto(GStrv) words = g_strsplit(o->cutoffs, ",", -1);
+    for (char **word = words; *word; word++) {
+        uint64_t cutoff;
+        PGO_TRY(pgo_cli_number(cli, "detailed-summary-cutoffs", *word, 1, PGO_MAX_CUTOFF, &cutoff));
+        PGO_PUSH(o->percentiles, (struct pgo_percentile){.cutoff = cutoff});
+    }
+    o->detailed = true;
+    return NULL;
 }
 
 static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
@@ -32,9 +48,12 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         PGO_RANKING_OPTIONS(&o->ranking),
         {"hot-func-list", 0, 0, flag, &o->hot_only, "List exactly the hot functions", NULL},
         {"detailed-summary", 0, 0, flag, &o->detailed, "Add the distribution of the counts", NULL},
+        {"detailed-summary-cutoffs", 0, 0, word, &o->cutoffs, "The same at these millionths of the samples",
+         "N,..."},
         {"folded", 0, 0, flag, &o->folded, "Print folded stacks, for flame graph viewers", NULL},
         {"show-prof-sym-list", 0, 0, flag, &o->symbols, "Show the symbol list", NULL},
         {"show-sec-info-only", 0, 0, flag, &o->sections, "Show the sections of an extbinary file", NULL},
+        PGO_REDIRECT_OPTION(&o->redirect),
         {"show-format", 0, G_OPTION_FLAG_HIDDEN, word, &o->show_format, NULL, NULL},
         /* Counts are always shown. */
         {"counts", 0, G_OPTION_FLAG_HIDDEN, flag, &o->ignored, NULL, NULL},
@@ -46,6 +65,8 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     if (o->show_format && !g_strv_contains((const char *[]){"text", "json", NULL}, o->show_format))
         return pgo_cli_misuse(cli, "--show-format takes text or json");
     cli->json |= g_strcmp0(o->show_format, "json") == 0;
+    if (o->cutoffs)
+        PGO_TRY(parse_cutoffs(cli, o));
     if (o->all_functions)
         g_clear_pointer(&o->function, g_free);
     o->trees = o->function || o->all_functions;
@@ -61,7 +82,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
 static struct pgo_error *show_overview(struct pgo_cli *cli, const struct options *o,
                                        const struct pgo_reader *reader) {
     PGO_GUARD(pgo_digest_deinit) struct pgo_digest digest = {0};
-    PGO_TRY(pgo_digest_init(&digest, reader, &cli->parallel));
+    PGO_TRY(pgo_digest_init(&digest, reader, o->percentiles, &cli->parallel));
     pgo_cli_end_progress(cli);
     pgo_conflicts_print(&digest.profile->conflicts);
     pgo_overview_report(cli, &(struct pgo_overview_options){&o->ranking, o->hot_only, o->detailed, NULL},
@@ -71,71 +92,38 @@ static struct pgo_error *show_overview(struct pgo_cli *cli, const struct options
 
 /* Inline trees */
 
-struct query {
-    struct pgo_search search;
-    GHashTable *other_names; /* those known to demangle to something else */
-};
-
-typedef bool name_test(struct pgo_function *function, void *query);
-
-static bool has_symbol(struct pgo_function *function, void *query) {
-    struct pgo_search *search = &((struct query *)query)->search;
-    return strcmp(function->samples.name->text, search->text) == 0 ||
-           strcmp(pgo_search_spell(search, function), search->text) == 0;
+static bool is_among(struct pgo_function *function, void *wanted) {
+    return pgo_profile_find(wanted, function->context, function->samples.name);
 }
 
-static bool has_demangled_name(struct pgo_function *function, void *context) {
-    const struct query *query = context;
-    const struct pgo_name *symbol = function->samples.name;
-    if (g_hash_table_contains(query->other_names, symbol))
-        return false;
-    g_autofree char *name = pgo_demangle(
-        symbol->text, strchr(query->search.text, '(') ? PGO_DEMANGLE_FULL : PGO_DEMANGLE_NAME_ONLY);
-    if (strcmp(name, query->search.text) == 0)
-        return true;
-    g_hash_table_add(query->other_names, (void *)symbol);
-    return false;
+static void keep_named(pgo_functions *functions, const char *text) {
+    PGO_GUARD(pgo_query_deinit) struct pgo_query query;
+    pgo_query_init(&query, text);
+    pgo_query_keep_best(&query, functions);
 }
 
-static bool has_part(struct pgo_function *function, void *query) {
-    return pgo_search_mentions(&((struct query *)query)->search, function);
-}
-
-/* The strictest first. */
-static name_test *const name_tests[] = {has_symbol, has_demangled_name, has_part};
-
-static void query_init(struct query *query, const char *wanted) {
-    query->other_names = g_hash_table_new(NULL, NULL);
-    pgo_search_init(&query->search, wanted);
-}
-
-static void query_deinit(struct query *query) {
-    pgo_search_deinit(&query->search);
-    g_hash_table_unref(query->other_names);
-}
-
-/* Reads only the functions that pass the strictest test that any passes. */
-static struct pgo_error *fetch_matches(struct pgo_reader *reader, struct query *query,
-                                       struct pgo_profile *profile) {
-    for (size_t i = 0; i < G_N_ELEMENTS(name_tests) && profile->functions.len == 0; i++) {
-        PGO_FOREACH (entry, pgo_reader_contents(reader)->entries)
-            if (name_tests[i](&(struct pgo_function){entry->context, {.name = entry->name}}, query))
-                PGO_TRY(pgo_reader_fetch(reader, entry->name, profile));
-        pgo_profile_filter(profile, name_tests[i], query);
-    }
-    return NULL;
-}
-
-static struct pgo_error *fetch_named(struct pgo_reader *reader, const char *path, const char *wanted,
+/* Reads only the functions that match. */
+static struct pgo_error *fetch_named(struct pgo_reader *reader, const char *path, const char *text,
                                      struct pgo_profile *profile) {
-    PGO_GUARD(query_deinit) struct query query;
-    query_init(&query, wanted);
-    PGO_TRY(fetch_matches(reader, &query, profile));
-    if (profile->functions.len)
-        return NULL;
-    return pgo_error_advise(pgo_error_create("%s: no function is named `%s`", path, wanted),
-                            "--all lists the functions; one that was always inlined shows only in its "
-                            "callers' trees, which --all-functions prints");
+    pgo_entries entries = pgo_reader_contents(reader)->entries;
+    g_autofree struct pgo_function *blanks = g_new(struct pgo_function, entries.len);
+    PGO_LOCAL(pgo_functions, matches);
+    for (uint32_t i = 0; i < entries.len; i++) {
+        blanks[i] = (struct pgo_function){entries.at[i].context, {.name = entries.at[i].name}};
+        PGO_PUSH(matches, &blanks[i]);
+    }
+    keep_named(&matches, text);
+    if (matches.len == 0)
+        return pgo_error_advise(pgo_error_create("%s: no function is named `%s`", path, text),
+                                "--all lists the functions; one that was always inlined shows only in its "
+                                "callers' trees, which --all-functions prints");
+    PGO_OWNED(pgo_profile) *wanted = pgo_profile_create(profile->names);
+    PGO_FOREACH (match, matches) {
+        pgo_profile_insert(wanted, *match);
+        PGO_TRY(pgo_reader_fetch(reader, (*match)->samples.name, profile));
+    }
+    pgo_profile_filter(profile, is_among, wanted);
+    return NULL;
 }
 
 static struct pgo_error *show_trees(struct pgo_cli *cli, const struct options *o, struct pgo_names *names,
@@ -145,19 +133,12 @@ static struct pgo_error *show_trees(struct pgo_cli *cli, const struct options *o
                         : pgo_reader_read_all(reader, &cli->parallel, &profile));
     pgo_cli_end_progress(cli);
     pgo_conflicts_print(&profile->conflicts);
-    pgo_functions functions = pgo_profile_hottest_first(profile);
-    /* Piece by piece: as one JSON value, a large profile would take gigabytes. */
-    fputs(cli->json ? "[\n" : "", stdout);
-    for (uint32_t i = 0; i < functions.len; i++) {
-        if (i > 0)
-            puts(cli->json ? "," : "");
-        if (cli->json)
-            pgo_json_print(pgo_json_tree(functions.at[i], profile->traits.probes));
-        else
-            pgo_tree_print(functions.at[i], profile->traits.probes, o->ranking.style);
-    }
-    fputs(cli->json ? "]\n" : "", stdout);
-    PGO_FREE(functions);
+    PGO_LOCAL(pgo_functions, functions);
+    functions = pgo_profile_hottest_first(profile);
+    if (cli->json)
+        pgo_trees_print_json(functions, profile->traits.probes);
+    else
+        pgo_trees_print(functions, profile->traits.probes, o->ranking.style);
     return NULL;
 }
 
@@ -234,18 +215,6 @@ static struct pgo_error *show_samples(struct pgo_cli *cli, const struct options 
 
 /* BOLT's profiles */
 
-/* Keeps those that pass the strictest test that any passes. */
-static void keep_named(pgo_functions *functions, const char *wanted) {
-    PGO_GUARD(query_deinit) struct query query;
-    query_init(&query, wanted);
-    uint32_t count = functions->len;
-    functions->len = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(name_tests) && functions->len == 0; i++) {
-        functions->len = count;
-        PGO_FILTER(function, *functions, name_tests[i](*function, &query));
-    }
-}
-
 static struct pgo_error *show_records(const struct pgo_cli *cli, const struct options *o,
                                       const struct pgo_bolt_profile *profile,
                                       const struct pgo_profile *view) {
@@ -273,8 +242,7 @@ static struct pgo_error *show_bolt(struct pgo_cli *cli, const struct options *o,
         PGO_TRY(show_records(cli, o, profile, digest.profile));
     if (!starts_view(o->overview, &is_first))
         return NULL;
-    digest.bodies = pgo_functions_bodies(digest.profile->functions, &cli->parallel);
-    digest.summary = pgo_profile_summary(digest.profile, &cli->parallel);
+    pgo_digest_measure(&digest, o->percentiles);
     const char *traits[] = {profile->header.has_branches ? "branches" : "plain samples",
                             profile->header.is_translated ? "translated" : NULL, NULL};
     pgo_overview_report(cli, &(struct pgo_overview_options){&o->ranking, o->hot_only, o->detailed, traits},
@@ -307,7 +275,9 @@ static struct pgo_error *run(struct pgo_cli *cli) {
                                     options.symbols ? "show-prof-sym-list" : NULL));
     PGO_TRY(pgo_family_check_option(cli, input.family, PGO_FAMILY_SAMPLES,
                                     options.sections ? "show-sec-info-only" : NULL));
-    return by_family[input.family](cli, &options, &input);
+    PGO_TRY(pgo_redirect_start(&options.redirect, cli));
+    PGO_TRY(by_family[input.family](cli, &options, &input));
+    return pgo_redirect_commit(&options.redirect);
 }
 
 const struct pgo_command pgo_show_command = {

@@ -264,7 +264,7 @@ static struct pgo_fetch_index *index_entries(struct pgo_reader *reader) {
 struct pgo_error *pgo_reader_fetch(struct pgo_reader *reader, const struct pgo_name *name,
                                    struct pgo_profile *profile) {
     struct pgo_fetch_index *index = reader->fetch_index = reader->fetch_index ?: index_entries(reader);
-    if (!g_hash_table_contains(index->first, name))
+    if (pgo_names_has_guids(reader->names) && !g_hash_table_contains(index->first, name))
         name = pgo_names_intern_guid(reader->names, pgo_name_guid(name));
     const struct pgo_entry *entry = g_hash_table_lookup(index->first, name);
     g_hash_table_remove(index->first, name);

@@ -22,25 +22,6 @@ struct pgo_body pgo_samples_body(const struct pgo_samples *samples) {
     return body;
 }
 
-struct walk {
-    pgo_functions functions;
-    struct pgo_body *bodies;
-};
-
-static struct pgo_error *measure_functions(void *context, struct pgo_span span,
-                                           G_GNUC_UNUSED unsigned worker) {
-    const struct walk *walk = context;
-    for (size_t i = span.first; i < span.end; i++)
-        walk->bodies[i] = pgo_samples_body(&walk->functions.at[i]->samples);
-    return NULL;
-}
-
-struct pgo_body *pgo_functions_bodies(pgo_functions functions, const struct pgo_parallel *parallel) {
-    struct walk walk = {functions, g_new(struct pgo_body, functions.len)};
-    pgo_parallel_for_spans(parallel, NULL, functions.len, PGO_FUNCTIONS_PER_WALK, measure_functions, &walk);
-    return walk.bodies;
-}
-
 static int densest_first(const void *left, const void *right) {
     const struct pgo_body *a = left, *b = right;
     return PGO_COMPARE(pgo_body_density(*b), pgo_body_density(*a)) ?: PGO_COMPARE(a->samples, b->samples);
@@ -67,7 +48,8 @@ double pgo_bodies_density(struct pgo_body *bodies, size_t count, uint32_t cutoff
 }
 
 double pgo_profile_density(const struct pgo_profile *profile, uint32_t cutoff) {
-    g_autofree struct pgo_body *bodies =
-        pgo_functions_bodies(profile->functions, &(struct pgo_parallel){.threads = 1});
+    g_autofree struct pgo_body *bodies = g_new(struct pgo_body, profile->functions.len);
+    for (uint32_t i = 0; i < profile->functions.len; i++)
+        bodies[i] = pgo_samples_body(&profile->functions.at[i]->samples);
     return pgo_bodies_density(bodies, profile->functions.len, cutoff);
 }

@@ -2,6 +2,7 @@
  * marks the end of the densest `cutoff` parts per million of all samples. */
 #pragma once
 
+#include "base/share.h"
 #include "profile/summary.h"
 
 enum { PGO_DEFAULT_DENSITY_THRESHOLD = 50, PGO_DEFAULT_DENSITY_CUTOFF = 990000 };
@@ -16,16 +17,13 @@ struct pgo_body pgo_samples_body(const struct pgo_samples *samples);
 /* The same without the inlinees. */
 struct pgo_body pgo_samples_own_body(const struct pgo_samples *samples);
 
-/* The body of each function, in an array that the caller frees. */
-struct pgo_body *pgo_functions_bodies(pgo_functions functions, const struct pgo_parallel *parallel);
-
 /* As in LLVM, one hot record makes a function hot. */
 static inline bool pgo_body_is_hot(struct pgo_body body, uint64_t hot_count) {
     return body.max_count > 0 && body.max_count >= hot_count;
 }
 
 static inline double pgo_body_density(struct pgo_body body) {
-    return body.records ? (double)body.samples / (double)body.records : 0;
+    return pgo_share(body.samples, body.records);
 }
 
 /* 0 if the profile has no samples. */

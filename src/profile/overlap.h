@@ -2,6 +2,7 @@
  * lines, not the functions' totals. */
 #pragma once
 
+#include "base/share.h"
 #include "profile/profile.h"
 
 /* Arrays of two hold the base profile's value, and then the test profile's. */
@@ -41,8 +42,3 @@ struct pgo_overlap {
 void pgo_overlap_init(struct pgo_overlap *overlap, const struct pgo_profile *base,
                       const struct pgo_profile *test, const struct pgo_parallel *parallel);
 void pgo_overlap_deinit(struct pgo_overlap *overlap);
-
-/* `part` / `whole`, or 0 of nothing. */
-static inline double pgo_share(uint64_t part, uint64_t whole) {
-    return whole ? (double)part / (double)whole : 0;
-}

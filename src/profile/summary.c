@@ -63,12 +63,13 @@ static void add_up(struct counts *counts) {
 }
 
 /* Walks down from the largest count, taking all records of one count together. */
-static void find_percentiles(struct counts *counts) {
+static void find_percentiles(const struct counts *counts, const uint32_t *rising, size_t count,
+                             struct pgo_percentile *ret) {
     uint32_t large_left = counts->large.len, small_left = DIGIT_VALUES;
     struct pgo_percentile reached = {0};
     wide_sum covered = 0;
-    for (size_t i = 0; i < PGO_CUTOFF_COUNT; i++) {
-        reached.cutoff = cutoffs[i];
+    for (size_t i = 0; i < count; i++) {
+        reached.cutoff = rising[i];
         wide_sum wanted = counts->samples * reached.cutoff / PGO_MAX_CUTOFF;
         while (covered < wanted) {
             uint64_t records = 0;
@@ -83,7 +84,7 @@ static void find_percentiles(struct counts *counts) {
             reached.records += records;
             covered += (wide_sum)reached.min_count * records;
         }
-        counts->summary.percentiles[i] = reached;
+        ret[i] = reached;
     }
 }
 
@@ -168,8 +169,12 @@ struct pgo_summary pgo_summarizer_summary(struct pgo_summarizer *summarizer) {
         join(all, &summarizer->by_worker[i]);
     add_up(all);
     sort_large_counts(all);
-    find_percentiles(all);
+    find_percentiles(all, cutoffs, PGO_CUTOFF_COUNT, all->summary.percentiles);
     return all->summary;
+}
+
+void pgo_summarizer_find(const struct pgo_summarizer *summarizer, struct pgo_percentile *percentile) {
+    find_percentiles(summarizer->by_worker, &(uint32_t){percentile->cutoff}, 1, percentile);
 }
 
 struct walk {

@@ -12,6 +12,8 @@ struct pgo_percentile {
     uint64_t min_count, records;
 };
 
+typedef PGO_VECTOR(struct pgo_percentile) pgo_percentiles;
+
 struct pgo_summary {
     uint64_t samples; /* the sum of the counts of all lines */
     uint64_t max_count, max_head;
@@ -38,8 +40,11 @@ PGO_DEFINE_OWNED(pgo_summarizer)
 void pgo_summarizer_add(struct pgo_summarizer *summarizer, unsigned worker,
                         const struct pgo_samples *function);
 
-/* Uses the summarizer up. */
+/* Only once, and nothing may be added afterwards. */
 struct pgo_summary pgo_summarizer_summary(struct pgo_summarizer *summarizer);
+
+/* After that, fills in the percentile at a cutoff of its own. */
+void pgo_summarizer_find(const struct pgo_summarizer *summarizer, struct pgo_percentile *percentile);
 
 /* The smallest count within the first percentile that reaches `cutoff`. */
 uint64_t pgo_summary_threshold(const struct pgo_summary *summary, uint32_t cutoff);

@@ -1,4 +1,4 @@
-#include "cli/records.h"
+#include "cli/show/records.h"
 
 #include "profile/bolt_view.h"
 

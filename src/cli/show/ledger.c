@@ -1,4 +1,4 @@
-#include "cli/ledger.h"
+#include "cli/show/ledger.h"
 
 #include "base/saturate.h"
 #include "cli/print.h"

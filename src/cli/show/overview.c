@@ -1,4 +1,4 @@
-#include "cli/overview.h"
+#include "cli/show/overview.h"
 
 #include <stdio.h>
 
@@ -9,6 +9,7 @@ struct row {
 
 struct overview {
     struct pgo_summary summary;
+    pgo_percentiles percentiles; /* borrowed */
     double density;
     uint64_t hot_functions;
     uint64_t total; /* of the functions' totals, which in a line profile also weigh the size of the code */
@@ -41,7 +42,8 @@ static void offer_row(struct overview *overview, const struct pgo_ranking *ranki
 static void overview_init(struct overview *overview, const struct pgo_digest *digest,
                           const struct pgo_overview_options *o) {
     const struct pgo_profile *profile = digest->profile;
-    *overview = (struct overview){.summary = digest->summary, .traits = g_ptr_array_new()};
+    *overview = (struct overview){
+        .summary = digest->summary, .percentiles = digest->percentiles, .traits = g_ptr_array_new()};
     pgo_functions functions = profile->functions;
     g_autofree struct pgo_body *bodies = g_memdup2(digest->bodies, functions.len * sizeof *bodies);
     uint64_t hot_count = pgo_summary_hot(&overview->summary);
@@ -98,8 +100,7 @@ static void print_overview(const struct pgo_overview_options *o, const struct pg
 
     if (o->detailed) {
         printf("\n%10s %12s %15s\n", "Samples", "Records", "Least count");
-        for (const struct pgo_percentile *at = summary->percentiles;
-             at < summary->percentiles + PGO_CUTOFF_COUNT; at++)
+        PGO_FOREACH (at, overview->percentiles)
             printf("%9g%% %12s %15s\n", 100.0 * at->cutoff / PGO_MAX_CUTOFF, pgo_grouped(at->records).text,
                    pgo_grouped(at->min_count).text);
     }
@@ -122,8 +123,7 @@ static json_t *json_overview(const struct pgo_contents *contents, const struct p
     json_t *traits = json_array(), *percentiles = json_array(), *hottest = json_array();
     for (unsigned i = 0; i < overview->traits->len; i++)
         json_array_append_new(traits, json_string(overview->traits->pdata[i]));
-    for (const struct pgo_percentile *at = summary->percentiles; at < summary->percentiles + PGO_CUTOFF_COUNT;
-         at++)
+    PGO_FOREACH (at, overview->percentiles)
         json_array_append_new(percentiles, json_pack("{si so so}", "cutoff", (int)at->cutoff, "records",
                                                      pgo_json_count(at->records), "min_count",
                                                      pgo_json_count(at->min_count)));
