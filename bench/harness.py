@@ -136,8 +136,8 @@ def measure(runs: int, *commands: Command, patience: float = math.inf) -> list[C
     A command gets no further turn once it has had `patience` seconds.
     """
     firsts = [_first_run(command) for command in commands]
-    # Measuring the memory takes a millisecond or two, so for a short command that run does not count.
-    times = [[first.seconds] if first.seconds > SHORT_SECONDS else [] for first in firsts]
+    # The very first run warms the caches, and measuring the memory would add a lot to a short one.
+    times = [[], *([first.seconds] if first.seconds > SHORT_SECONDS else [] for first in firsts[1:])]
     for turn in range(runs):
         for command, first, seconds in zip(commands, firsts, times, strict=True):
             repeats = min(MOST_REPEATS, math.ceil(SHORT_SECONDS / first.seconds))

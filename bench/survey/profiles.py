@@ -47,6 +47,10 @@ def report_of(*arguments: str | Path) -> Any:
     return json.loads(run([PGOKIT, *arguments, "--json"]))
 
 
+def overlap_of(base: Path, test: Path) -> float:
+    return float(report_of("diff", base, test)["overlap"])
+
+
 def beside_profdata_merge(inputs: list[Path], folder: Path, *options: str) -> Trial:
     ours, peers = folder / "ours", folder / "peers"
     return Trial(
@@ -81,7 +85,7 @@ def merge_gcc(program: Program, folder: Path) -> Trial:
     return Trial(
         [PGOKIT, "merge", *inputs, "-o", ours],
         ["profile_merger", AUTOFDO_VERSION, f"--output_file={peers}", *inputs],
-        lambda: bool(report_of("diff", ours, peers)["overlap"] == 1),
+        lambda: overlap_of(ours, peers) == 1,
     )
 
 
@@ -164,11 +168,7 @@ def diff(kind: str, program: Program, folder: Path) -> Trial:
         if kind == "gcc"
         else [LLVM / "llvm-boltdiff", binary, binary, "--data", base, "--data2", test]
     )
-    return Trial(
-        ours,
-        peer,
-        lambda: 0 < report_of("diff", base, test)["overlap"] == report_of("diff", test, base)["overlap"] < 1,
-    )
+    return Trial(ours, peer, lambda: 0 < overlap_of(base, test) == overlap_of(test, base) < 1)
 
 
 def for_llvm_kinds(command: str, prepare: Callable[[str, Program, Path], Trial]) -> list[Case]:
