@@ -32,3 +32,4 @@ $(OUT)/cmark.line.bc: %.line.bc: %/lib.rs
 $(OUT)/cmark.line.use: $(OUT)/cmark.line.prof ; $(call cmark,$(OUT)/cmark,$(rust.line) -Zprofile-sample-use=$<)
 $(OUT)/cmark.counting: %.counting: %/lib.rs ; $(call cmark,$*,-Cprofile-generate)
 $(OUT)/cmark.counted.use: $(OUT)/cmark.profdata ; $(call cmark,$(OUT)/cmark,-Cprofile-use=$<)
+$(OUT)/cmark.%.mine: $(OUT)/cmark/lib.rs FORCE ; $(call cmark,$(<D),$(rust.line) $(EXTRA:-f%=-Z%))
