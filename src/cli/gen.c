@@ -5,8 +5,6 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { OLDEST_GCC = 11, NEWEST_GCC = 99 };
-
 /* The command line, as typed. */
 struct request {
     char **binaries, **debug_folders;
@@ -71,55 +69,22 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
     if (request->context && (request->no_context || request->no_branches))
         return pgo_cli_misuse(cli, "--context contradicts --no-%s",
                               request->no_context ? "context" : "branches");
-    PGO_TRY(pgo_cli_check_output(cli, request->output, cli->operands));
-    return pgo_cli_check_output(cli, request->output, request->binaries);
-}
-
-/* The first option that only LLVM's formats have a use for, or NULL. */
-static const char *option_for_llvm(const struct request *request) {
-    const struct {
-        bool is_given;
-        const char *name;
-    } options[] = {{request->context, "--context"},
-                   {request->no_preinliner, "--no-preinliner"},
-                   {request->keep_cold, "--keep-cold-contexts"},
-                   {request->flat, "--flat-contexts"},
-                   {request->max_depth, "--max-context-depth"},
-                   {request->trim_cold, "--trim-cold"},
-                   {request->symbol_list, "--symbol-list"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        if (options[i].is_given)
-            return options[i].name;
-    return NULL;
-}
-
-static struct pgo_error *choose_format(const struct pgo_cli *cli, const struct request *request,
-                                       struct pgo_gen_options *options) {
-    uint64_t release = 0;
-    PGO_TRY(pgo_cli_number(cli, "--gcc-version", request->gcc_release, OLDEST_GCC, NEWEST_GCC, &release));
-    options->gcc_release = release;
-    const char *for_llvm = option_for_llvm(request);
-    if (request->format)
-        PGO_TRY(pgo_format_named(request->format, &options->format));
-    else if (release || for_llvm)
-        options->format = release ? &pgo_format_gcc : &pgo_format_llvm;
-    if (release && options->format != &pgo_format_gcc)
-        return pgo_cli_misuse(cli, "--gcc-version is only for -f gcc");
-    if (for_llvm && (options->format == &pgo_format_gcc || pgo_gen_family(options) != PGO_FAMILY_SAMPLES))
-        return pgo_cli_misuse(cli, "%s is only for LLVM's formats", for_llvm);
-    return NULL;
+    return pgo_cli_check_output(cli, request->output, NULL);
 }
 
 static struct pgo_error *interpret(const struct pgo_cli *cli, const struct request *request,
                                    struct pgo_gen_options *options) {
-    uint64_t max_depth = 0;
-    PGO_TRY(pgo_cli_number(cli, "--max-context-depth", request->max_depth, 1, UINT32_MAX, &max_depth));
+    uint64_t max_depth = 0, release = 0;
+    PGO_TRY(pgo_cli_number(cli, "gcc-version", request->gcc_release, PGO_GCC_MIN_RELEASE, PGO_GCC_MAX_RELEASE,
+                           &release));
+    PGO_TRY(pgo_cli_number(cli, "max-context-depth", request->max_depth, 1, UINT32_MAX, &max_depth));
     *options = (struct pgo_gen_options){
         .recordings = (const char *const *)cli->operands,
         .binaries = (const char *const *)request->binaries,
         .debug_folders = (const char *const *)request->debug_folders,
         .output = request->output,
-        .contexts = {.no_preinliner = request->no_preinliner || request->keep_cold,
+        .gcc_release = release,
+        .contexts = {.no_preinliner = request->no_preinliner,
                      .keep_cold = request->keep_cold,
                      .flat = request->flat,
                      .max_depth = max_depth},
@@ -130,11 +95,11 @@ static struct pgo_error *interpret(const struct pgo_cli *cli, const struct reque
         .density_cutoff = request->density_cutoff,
         .parallel = cli->parallel,
     };
-    PGO_TRY(choose_format(cli, request, options));
-    options->ignore_probes |= options->format == &pgo_format_gcc;
+    if (request->format)
+        PGO_TRY(pgo_format_named(request->format, &options->format));
     if (request->context || request->no_context)
         options->contexts.when = request->context ? PGO_CONTEXTS_ALWAYS : PGO_CONTEXTS_NEVER;
-    return NULL;
+    return pgo_gen_options_settle(options);
 }
 
 static struct pgo_error *run(struct pgo_cli *cli) {

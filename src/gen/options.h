@@ -33,6 +33,9 @@ struct pgo_gen_options {
     struct pgo_parallel parallel;
 };
 
+/* Refuses options that do not go together, and fills in what they imply. pgo_gen_run() needs that. */
+struct pgo_error *pgo_gen_options_settle(struct pgo_gen_options *options);
+
 static inline enum pgo_family pgo_gen_family(const struct pgo_gen_options *options) {
     return options->format ? pgo_format_family(options->format) : PGO_FAMILY_SAMPLES;
 }
