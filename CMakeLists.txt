@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(pgokit VERSION 0.3.0 LANGUAGES C)
+project(pgokit VERSION 0.3.0 LANGUAGES C DESCRIPTION "Sample-based profile-guided optimisation")
 
 option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PGOKIT_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
@@ -9,6 +9,7 @@ option(PGOKIT_WERROR "Treat compiler warnings as errors" OFF)
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla
@@ -20,6 +21,7 @@ elseif(PGOKIT_SANITIZE_THREADS)
   add_compile_options(-O1 -fsanitize=thread)
   add_link_options(-fsanitize=thread)
 else()
+  set(installable TRUE)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 endif()
 if(PGOKIT_FUZZ)
@@ -32,14 +34,22 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
-# The core is everything but the commands and what needs libLLVM. The unit tests link it too.
+# The core is everything but the commands, the API and what needs libLLVM. The unit tests link it too.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 file(GLOB ir_helper_sources CONFIGURE_DEPENDS src/ir/helper/*.c src/weights/*.c src/cli/helper/*.c)
-list(REMOVE_ITEM core_sources ${cli_sources} ${ir_helper_sources})
+file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)
+list(REMOVE_ITEM core_sources ${api_sources} ${cli_sources} ${ir_helper_sources})
 add_library(pgokit_core STATIC ${core_sources})
 target_include_directories(pgokit_core PUBLIC src)
 target_link_libraries(pgokit_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} m)
+
+if(PGOKIT_SANITIZE_THREADS)
+  target_sources(pgokit_core PRIVATE tests/support/glib_locks.c)
+  foreach(function g_mutex_lock g_mutex_unlock g_cond_wait g_once_init_enter g_once_init_leave)
+    target_link_options(pgokit_core PUBLIC LINKER:--wrap=${function})
+  endforeach()
+endif()
 
 # The assembler embeds the report's page, which neither the compiler's depfile nor LTO can see.
 file(GLOB page_files CONFIGURE_DEPENDS src/report/page/*)
@@ -59,11 +69,19 @@ add_executable(pgokit src/cli/main.c)
 target_compile_definitions(pgokit PRIVATE PGOKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pgokit PRIVATE pgokit_commands)
 
+# The programs do not link the shared library, which would slow their start.
+add_library(pgokit_api OBJECT ${api_sources})
+target_include_directories(pgokit_api PUBLIC include)
+target_compile_definitions(pgokit_api PRIVATE PGOKIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pgokit_api PUBLIC pgokit_core)
+
 # Only the helper links libLLVM, so all else builds and runs without it.
 set(PGOKIT_LLVM_ROOT /usr/lib/llvm-22 CACHE PATH "Where LLVM 22's include/ and lib/ are")
 find_path(LLVM_INCLUDE_DIR llvm-c/Core.h PATHS ${PGOKIT_LLVM_ROOT}/include NO_DEFAULT_PATH NO_CACHE)
 find_library(LLVM_LIBRARY LLVM-22 PATHS ${PGOKIT_LLVM_ROOT} PATH_SUFFIXES lib lib64 NO_DEFAULT_PATH NO_CACHE)
 if(LLVM_INCLUDE_DIR AND LLVM_LIBRARY)
+  # Debian's is a link into the system's folder, which needs no run path.
+  file(REAL_PATH ${LLVM_LIBRARY} LLVM_LIBRARY)
   add_executable(pgokit-ir ${ir_helper_sources})
   target_include_directories(pgokit-ir SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
   target_link_libraries(pgokit-ir PRIVATE pgokit_commands ${LLVM_LIBRARY})
@@ -71,6 +89,10 @@ if(LLVM_INCLUDE_DIR AND LLVM_LIBRARY)
 else()
   message(WARNING "pgokit will not read LLVM IR: LLVM 22's development files are not in ${PGOKIT_LLVM_ROOT}. "
                   "Install llvm-22-dev, or set PGOKIT_LLVM_ROOT.")
+endif()
+
+if(installable)
+  add_subdirectory(packaging)
 endif()
 
 include(CTest)

@@ -21,8 +21,10 @@ foreach(source IN LISTS test_tools)
   add_dependencies(tests ${name})
 endforeach()
 
+target_link_libraries(api-client PRIVATE pgokit_api)
+
 set(PGOKIT_LLVM_BIN /usr/lib/llvm-22/bin CACHE PATH "The LLVM 22 tools that the tests use as oracles")
 set(lit ${PGOKIT_LLVM_BIN}/lit --succinct --verbose --no-progress-bar --param build=${PROJECT_BINARY_DIR}
         --param llvm=${PGOKIT_LLVM_BIN})
 add_test(NAME commands COMMAND ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-add_custom_target(test-adoption COMMAND ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/adoption DEPENDS pgokit USES_TERMINAL)
+add_custom_target(test-adoption COMMAND ${lit} ${CMAKE_CURRENT_SOURCE_DIR}/adoption USES_TERMINAL)
