@@ -1,8 +1,10 @@
 """`pgokit annotate`, `inject` and `verify` beside the `opt` commands that they replace."""
 
+import json
 import re
 import statistics
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +14,7 @@ PROGRAMS = ["duktape", "json", "sqlite-3.49"]
 BUILDS = [f"{program}.{flavour}" for program in PROGRAMS for flavour in ("line", "probe")]
 OPT = LLVM / "opt"
 NO_INLINING = ["-disable-sample-loader-inlining", "-salvage-stale-profile=0", "-salvage-unused-profile=0"]
-NOT_THE_PASS = "Verifier|BitcodeWriter|PrintModule|Parse IR|Total"
+PASSES = [f"Total {name}Pass" for name in ("SampleProfileLoader", "ProfileInjector", "ProfileVerifier")]
 MODES = {
     "--block-accurate": "-profile-sample-block-accurate",
     "--sample-accurate": "-profile-sample-accurate",
@@ -66,10 +68,10 @@ def _own_seconds(command: Command) -> float:
 
 
 def _pass_seconds(command: Command) -> float:
-    """The passes and the analyses that they ask for. opt's verifier and its teardown are left out."""
-    report = subprocess.run([*command, "-time-passes"], capture_output=True, text=True)
-    timers = re.findall(r"([\d.]+) \( *[\d.]+%\)  ([A-Za-z].*)", report.stderr)
-    return sum(float(seconds) for seconds, name in timers if not re.match(NOT_THE_PASS, name))
+    """With the analyses that the pass asks for. opt's verifier and its teardown are left out."""
+    with tempfile.NamedTemporaryFile() as trace:
+        run([*command, "-time-trace", f"-time-trace-file={trace.name}", "-time-trace-granularity=1000000"])
+        return float(sum(event["dur"] for event in json.load(trace)["traceEvents"] if event["name"] in PASSES)) / 1e6
 
 
 def own_times(runs: int, ours: Command, peer: Command) -> tuple[float, float]:

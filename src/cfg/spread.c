@@ -34,7 +34,9 @@ static bool gather(struct region *region) {
     bool has_exit = false;
     for (uint32_t done = 0; done < region->members.len; done++) {
         uint32_t block = region->members.at[done], shares = 0;
+        uint64_t staying = region->blocks[block].count; /* a run into an endless loop ends in any block of it */
         FOREACH_EDGE (edge, region, block) {
+            staying -= region->edges[edge].count;
             if (!takes_share(region, block, edge)) {
                 if (block != region->source && region->edges[edge].count)
                     return false;
@@ -53,7 +55,7 @@ static bool gather(struct region *region) {
         }
         bool is_exit = !pgo_neighbours(region->cfg->successors, block).len;
         has_exit |= is_exit;
-        if ((!shares && !is_exit) || region->members.len > MAX_REGION_SIZE)
+        if (((!shares || staying) && !is_exit) || region->members.len > MAX_REGION_SIZE)
             return false;
     }
     return region->sink == PGO_NO_BLOCK || (!has_exit && region->sink != region->source);

@@ -110,6 +110,16 @@ static void test_an_endless_loop_keeps_its_counts(void) {
     g_assert_cmpuint(edges[2].count, ==, 70);
 }
 
+static void test_the_run_into_an_endless_loop_is_not_spread(void) {
+    struct pgo_edge list[] = {{0, 1}, {1, 2}, {1, 3}, {2, 4}, {3, 4}, {4, 1}};
+    PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg cfg;
+    init_from(&cfg, 5, list, G_N_ELEMENTS(list));
+    struct pgo_weight blocks[5] = {[1] = {100, .is_known = true}, [4] = {100, .is_known = true}},
+                      edges[6] = {0};
+    pgo_cfg_infer_flow(&cfg, &PGO_SAMPLE_LOADER_COSTS, blocks, edges);
+    check_flow(&cfg, blocks, edges);
+}
+
 static void test_frequencies_multiply_in_nested_loops(void) {
     struct pgo_edge list[] = {{0, 1}, {1, 2}, {2, 2}, {2, 3}, {3, 1}, {3, 4}};
     PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg cfg;
@@ -167,6 +177,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/flow/consistent", test_inferred_flow_is_that_of_some_runs);
     g_test_add_func("/flow/even", test_unknown_ways_share_evenly_whatever_their_length);
     g_test_add_func("/flow/endless", test_an_endless_loop_keeps_its_counts);
+    g_test_add_func("/flow/endless-spread", test_the_run_into_an_endless_loop_is_not_spread);
     g_test_add_func("/flow/frequencies", test_frequencies_multiply_in_nested_loops);
     g_test_add_func("/flow/islands", test_each_island_gets_a_run_in_linear_time);
     g_test_add_func("/flow/deep", test_loops_past_the_limit_do_not_multiply);
