@@ -25,27 +25,27 @@ static struct pgo_error *refusal(const char *path, const char *complaint) {
     return remedy_len ? pgo_error_advise(error, "%.*s", (int)remedy_len, remedy) : error;
 }
 
-/* The helper had no say: `complaint` comes from LLVM or the dynamic linker, and may be empty. */
-static struct pgo_error *breakdown(const char *path, int status, char *complaint) {
-    complaint[strcspn(g_strchug(complaint), "\n")] = '\0';
-    if (WIFEXITED(status) && WEXITSTATUS(status) == LIBRARY_MISSING)
-        return pgo_error_advise(pgo_error_create("%s: cannot read LLVM IR: %s", path, complaint),
-                                "install LLVM %d's shared library (on Debian, libllvm%d)",
-                                PGO_IR_LLVM_VERSION, PGO_IR_LLVM_VERSION);
+/* How a run of the helper ended. */
+struct outcome {
+    int status;
+    char *complaint; /* its standard error */
+};
 
-    g_autofree char *ending = WIFSIGNALED(status) ? g_strdup(g_strsignal(WTERMSIG(status)))
-                                                  : g_strdup_printf("exit status %d", WEXITSTATUS(status));
-    struct pgo_error *error = pgo_error_create("%s: pgokit-ir crashed on it (%s)%s%s", path, ending,
-                                               *complaint ? ": " : "", complaint);
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
-        return pgo_error_advise(error, "memory may have run out: read fewer modules at once, with -j");
-    return pgo_error_advise(error, "the module is probably damaged: check it with `opt -passes=verify "
-                                   "-disable-output`, and emit it again");
+static void outcome_deinit(struct outcome *outcome) {
+    g_free(outcome->complaint);
 }
 
-/* The helper's standard output goes to `answer`. If that is NULL, the helper stands in for this program. */
-static struct pgo_error *run_helper(const char *request, char *const *arguments, const char *path,
-                                    char **answer, bool *check_failed) {
+static bool exited_with(const struct outcome *outcome, int status) {
+    return WIFEXITED(outcome->status) && WEXITSTATUS(outcome->status) == status;
+}
+
+static bool died_of(const struct outcome *outcome, int signal) {
+    return WIFSIGNALED(outcome->status) && WTERMSIG(outcome->status) == signal;
+}
+
+/* The helper's standard output goes to `answer`, unless that is NULL. */
+static struct pgo_error *spawn(const char *request, char *const *arguments, const char *path, char **answer,
+                               struct outcome *ret) {
     g_autofree char *helper = NULL;
     PGO_TRY(pgo_ir_locate_helper(path, &helper));
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -55,30 +55,56 @@ static struct pgo_error *run_helper(const char *request, char *const *arguments,
 
     /* The module may be "-" or /dev/fd/N. Leaving descriptors open also lets GLib use posix_spawn(). */
     GSpawnFlags flags = G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
-    g_autofree char *complaint = NULL;
     g_autoptr(GError) failure = NULL;
-    int status;
-    if (!g_spawn_sync(NULL, command, NULL, flags, NULL, NULL, answer, &complaint, &status, &failure))
+    if (!g_spawn_sync(NULL, command, NULL, flags, NULL, NULL, answer, &ret->complaint, &ret->status,
+                      &failure))
         return pgo_error_advise(pgo_error_create("%s: cannot read LLVM IR: %s", path, failure->message),
                                 PGO_IR_REINSTALL);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == PGO_IR_REFUSED)
-        return refusal(path, complaint);
-    /* Whoever read the output has had enough. */
-    if (!answer && WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE)
-        raise(SIGPIPE);
-    *check_failed = WIFEXITED(status) && WEXITSTATUS(status) == PGO_IR_CHECK_FAILED;
-    if (status != 0 && !*check_failed)
-        return breakdown(path, status, complaint);
-    if (!answer)
-        fputs(complaint, stderr);
-    return NULL;
+    return exited_with(ret, PGO_IR_REFUSED) ? refusal(path, ret->complaint) : NULL;
+}
+
+/* The helper had no say: the complaint comes from LLVM or the dynamic linker, and may be empty. */
+static struct pgo_error *breakdown(const char *path, const struct outcome *outcome) {
+    char *complaint = outcome->complaint;
+    complaint[strcspn(g_strchug(complaint), "\n")] = '\0';
+    if (exited_with(outcome, LIBRARY_MISSING))
+        return pgo_error_advise(pgo_error_create("%s: cannot read LLVM IR: %s", path, complaint),
+                                "install LLVM %d's shared library (on Debian, libllvm%d)",
+                                PGO_IR_LLVM_VERSION, PGO_IR_LLVM_VERSION);
+
+    /* Jobs verify a module while they work on it, or afterwards, so damage may have struck first. */
+    PGO_GUARD(outcome_deinit) struct outcome inquest = {.status = -1};
+    if (!died_of(outcome, SIGKILL) && strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        PGO_TRY(spawn(PGO_IR_VALIDATE, (char *[]){(char *)path, NULL}, path, NULL, &inquest));
+
+    g_autofree char *ending = WIFSIGNALED(outcome->status)
+                                  ? g_strdup(g_strsignal(WTERMSIG(outcome->status)))
+                                  : g_strdup_printf("exit status %d", WEXITSTATUS(outcome->status));
+    struct pgo_error *error = pgo_error_create("%s: pgokit-ir crashed on it (%s)%s%s", path, ending,
+                                               *complaint ? ": " : "", complaint);
+    if (died_of(outcome, SIGKILL))
+        return pgo_error_advise(error, "memory may have run out: read fewer modules at once, with -j");
+    if (inquest.status == 0)
+        return pgo_error_advise(
+            error, "LLVM's verifier accepts the module. If `opt` can handle it too, report this");
+    return pgo_error_advise(error, "the module is probably damaged: emit it again");
 }
 
 struct pgo_error *pgo_ir_ask_helper(const char *keys, const char *path, char **ret) {
-    return run_helper(PGO_IR_DESCRIBE, (char *[]){(char *)keys, (char *)path, NULL}, path, ret,
-                      &(bool){false});
+    PGO_GUARD(outcome_deinit) struct outcome outcome = {0};
+    PGO_TRY(spawn(PGO_IR_DESCRIBE, (char *[]){(char *)keys, (char *)path, NULL}, path, ret, &outcome));
+    return outcome.status == 0 ? NULL : breakdown(path, &outcome);
 }
 
 struct pgo_error *pgo_ir_run_command(char *const *arguments, const char *path, bool *check_failed) {
-    return run_helper(PGO_IR_RUN, arguments, path, NULL, check_failed);
+    PGO_GUARD(outcome_deinit) struct outcome outcome = {0};
+    PGO_TRY(spawn(PGO_IR_RUN, arguments, path, NULL, &outcome));
+    /* Whoever read the output has had enough. */
+    if (died_of(&outcome, SIGPIPE))
+        raise(SIGPIPE);
+    *check_failed = exited_with(&outcome, PGO_IR_CHECK_FAILED);
+    if (outcome.status != 0 && !*check_failed)
+        return breakdown(path, &outcome);
+    fputs(outcome.complaint, stderr);
+    return NULL;
 }

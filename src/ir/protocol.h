@@ -1,8 +1,9 @@
 /* What pgokit and its helper program, pgokit-ir, say to each other.
  *
  * `pgokit-ir PGO_IR_RUN COMMAND ARGUMENT...` does what `pgokit COMMAND ARGUMENT...` was asked to.
- * `pgokit-ir PGO_IR_DESCRIBE KEYS MODULE` prints a description. If either ends with PGO_IR_REFUSED, a refusal
- * closes its standard error.
+ * `pgokit-ir PGO_IR_DESCRIBE KEYS MODULE` prints a description.
+ * `pgokit-ir PGO_IR_VALIDATE MODULE` only reads and verifies.
+ * If any of them ends with PGO_IR_REFUSED, a refusal closes its standard error.
  *
  *     refusal     PGO_IR_REFUSAL_MARK message remedy
  *     description count function... body...
@@ -21,6 +22,7 @@
 /* These change with the format, so that a helper from another build refuses to answer. */
 #define PGO_IR_DESCRIBE "describe-2"
 #define PGO_IR_RUN "run-1"
+#define PGO_IR_VALIDATE "validate-1"
 
 #define PGO_IR_REFUSAL_MARK "\npgokit-ir refuses: "
 

@@ -1,5 +1,6 @@
 #include "ir/helper/metadata.h"
 #include "ir/helper/pipeline.h"
+#include "ir/helper/validate.h"
 #include "weights/annotation.h"
 
 static struct pgo_error *open_input(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {

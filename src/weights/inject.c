@@ -32,9 +32,8 @@ static struct pgo_error *inject_weights(const struct pgo_ir_unit *unit, pgo_ir_v
     static const uint32_t select_weights[] = {2, 3};
     PGO_LOCAL(pgo_ir_choices, choices);
     PGO_LOCAL(pgo_ir_weights, weights);
-    pgo_ir_list_choices(function, &choices);
-    PGO_FILTER(choice, choices,
-               pgo_ir_get_weights(unit, choice->instruction, &weights) == PGO_IR_NOT_ANNOTATED);
+    pgo_ir_list_choices(unit, function, &choices);
+    PGO_FILTER(choice, choices, !choice->note);
     if (!choices.len)
         return NULL;
 

@@ -1,7 +1,6 @@
 #include "weights/inspect.h"
 
 #include "cfg/frequency.h"
-#include "ir/helper/metadata.h"
 #include "weights/estimate.h"
 
 static double sum_of(pgo_ir_weights weights) {
@@ -18,30 +17,51 @@ static void report(struct pgo_finding finding, pgo_ir_value function, struct pgo
     PGO_PUSH(*findings, finding);
 }
 
-bool pgo_inspect(const struct pgo_ir_unit *unit, pgo_ir_value function, struct pgo_names *names,
-                 pgo_findings *findings, uint64_t *checked) {
-    uint64_t entries;
-    bool is_annotated = pgo_ir_get_entry_count(unit, function, &entries) != PGO_IR_NOT_ANNOTATED;
-    bool is_exempt = entries == 0 || pgo_ir_is_assembly(function) || pgo_ir_is_constructor(unit, function);
-    if (!is_annotated && !is_exempt)
-        report((struct pgo_finding){.flaw = PGO_FLAW_NO_ENTRY_COUNT}, function, names, findings);
+void pgo_inspector_init(struct pgo_inspector *inspector, const struct pgo_ir_unit *unit,
+                        struct pgo_names *names) {
+    *inspector = (struct pgo_inspector){unit, names, pgo_ir_list_constructors(unit),
+                                        .sound_notes = g_hash_table_new(NULL, NULL)};
+}
 
-    PGO_LOCAL(pgo_ir_choices, choices);
-    PGO_LOCAL(pgo_ir_weights, weights);
-    pgo_ir_list_choices(function, &choices);
+void pgo_inspector_deinit(struct pgo_inspector *inspector) {
+    g_hash_table_unref(inspector->constructors);
+    g_hash_table_unref(inspector->sound_notes);
+    PGO_FREE(inspector->weights);
+}
+
+/* Returns false if there is none. */
+static bool find_flaw(struct pgo_inspector *inspector, const struct pgo_ir_choice *choice,
+                      struct pgo_finding *ret) {
+    if (GPOINTER_TO_UINT(g_hash_table_lookup(inspector->sound_notes, choice->note)) == choice->ways)
+        return false;
+    enum pgo_ir_annotation annotation =
+        pgo_ir_read_weights(inspector->unit, choice->note, &inspector->weights);
+    *ret =
+        (struct pgo_finding){PGO_FLAW_NO_WEIGHTS, .choice = *choice, .weight_count = inspector->weights.len};
+    if (annotation == PGO_IR_NOT_ANNOTATED)
+        return true;
+    ret->flaw = ret->weight_count == choice->ways ? PGO_FLAW_ALL_ZERO : PGO_FLAW_WRONG_NUMBER;
+    if (annotation == PGO_IR_ANNOTATED &&
+        (ret->weight_count != choice->ways || sum_of(inspector->weights) == 0))
+        return true;
+    g_hash_table_insert(inspector->sound_notes, choice->note, GUINT_TO_POINTER(choice->ways));
+    return false;
+}
+
+bool pgo_inspect(struct pgo_inspector *inspector, pgo_ir_value function, pgo_ir_choices choices,
+                 pgo_findings *findings) {
+    uint64_t entries;
+    bool is_annotated = pgo_ir_get_entry_count(inspector->unit, function, &entries) != PGO_IR_NOT_ANNOTATED;
+    bool is_exempt = entries == 0 || pgo_ir_is_assembly(function) ||
+                     g_hash_table_contains(inspector->constructors, function);
+    if (!is_annotated && !is_exempt)
+        report((struct pgo_finding){.flaw = PGO_FLAW_NO_ENTRY_COUNT}, function, inspector->names, findings);
     PGO_FOREACH (choice, choices) {
-        enum pgo_ir_annotation annotation = pgo_ir_get_weights(unit, choice->instruction, &weights);
-        struct pgo_finding finding = {.choice = *choice, .weight_count = weights.len};
+        struct pgo_finding finding;
         /* The wrong number is invalid IR, which nothing excuses. */
-        if (annotation == PGO_IR_ANNOTATED && weights.len != choice->ways)
-            finding.flaw = PGO_FLAW_WRONG_NUMBER;
-        else if (is_exempt || annotation == PGO_IR_DECLARED_UNKNOWN || sum_of(weights) > 0)
-            continue;
-        else
-            finding.flaw = annotation == PGO_IR_ANNOTATED ? PGO_FLAW_ALL_ZERO : PGO_FLAW_NO_WEIGHTS;
-        report(finding, function, names, findings);
+        if (find_flaw(inspector, choice, &finding) && (!is_exempt || finding.flaw == PGO_FLAW_WRONG_NUMBER))
+            report(finding, function, inspector->names, findings);
     }
-    *checked += is_exempt ? 0 : choices.len;
     return !is_exempt;
 }
 
@@ -53,7 +73,7 @@ static double *find_probabilities(const struct pgo_ir_unit *unit, const struct p
     double *probabilities = g_new(double, firsts[graph->cfg.block_count] + 1);
     PGO_LOCAL(pgo_ir_weights, weights);
     for (uint32_t block = 0; block < graph->cfg.block_count; block++) {
-        pgo_ir_get_weights(unit, graph->terminators.at[block], &weights);
+        pgo_ir_read_weights(unit, pgo_ir_get_note(unit, graph->terminators.at[block]), &weights);
         double sum = weights.len == firsts[block + 1] - firsts[block] ? sum_of(weights) : 0;
         for (uint32_t edge = firsts[block]; edge < firsts[block + 1]; edge++)
             probabilities[edge] =

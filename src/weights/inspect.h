@@ -1,12 +1,24 @@
-/* Checks the annotations of one function. Private to this folder. */
+/* Checks the annotations of functions. Private to this folder. */
 #pragma once
 
 #include "weights/verify.h"
 
-/* Appends the findings, with neither a pass nor heat. Returns false if the function is exempt: it is cold, a
- * constructor or all assembly. Adds the choices that it checks to `*checked`. */
-bool pgo_inspect(const struct pgo_ir_unit *unit, pgo_ir_value function, struct pgo_names *names,
-                 pgo_findings *findings, uint64_t *checked);
+struct pgo_inspector {
+    const struct pgo_ir_unit *unit;
+    struct pgo_names *names;
+    GHashTable *constructors;
+    GHashTable *sound_notes; /* the number of ways that each is known to suit */
+    pgo_ir_weights weights;
+};
+
+void pgo_inspector_init(struct pgo_inspector *inspector, const struct pgo_ir_unit *unit,
+                        struct pgo_names *names);
+void pgo_inspector_deinit(struct pgo_inspector *inspector);
+
+/* Appends the findings, with neither a pass nor heat. `choices` are the function's. Returns false if it is
+ * exempt: it is cold, a constructor or all assembly. */
+bool pgo_inspect(struct pgo_inspector *inspector, pgo_ir_value function, pgo_ir_choices choices,
+                 pgo_findings *findings);
 
 /* Sets the heat of `count` findings in the function. */
 struct pgo_error *pgo_estimate_heat(const struct pgo_ir_unit *unit, pgo_ir_value function,

@@ -18,15 +18,38 @@ static bool has_orphans(const struct pgo_annotation *job, const struct pgo_outli
     return false;
 }
 
+/* Whether the profile has counts near the top of the function, on a line that no instruction has. */
+static bool may_count_brace(const struct pgo_outline *old, const struct pgo_ir_body *body) {
+    enum { NEAR = 64 };
+    uint64_t unexplained = 0;
+    PGO_FOREACH (site, old->sites)
+        if (site->location.line_offset && site->location.line_offset < NEAR)
+            unexplained |= UINT64_C(1) << site->location.line_offset;
+    for (uint32_t block = 0; unexplained && block < body->cfg.block_count; block++) {
+        PGO_FOREACH (instruction, body->blocks[block].instructions) {
+            uint32_t offset = instruction->location.line - body->function->line;
+            if (offset < NEAR && instruction->location.function == body->function)
+                unexplained &= ~(UINT64_C(1) << offset);
+        }
+    }
+    return unexplained;
+}
+
 static struct pgo_error *outline_module(struct pgo_annotation *job, const struct pgo_outlines *old,
                                         struct pgo_outlines *new) {
     /* Any function could be the one that an orphan has become. */
-    if (has_orphans(job, old)) {
+    bool seeks_names = has_orphans(job, old);
+    if (seeks_names) {
         PGO_TRY(pgo_ir_read_all_bodies(&job->module));
         if (job->traits.probes)
             pgo_ir_read_probe_descriptors(&job->module);
     }
-    pgo_ir_read_scope_lines(&job->module);
+    PGO_FOREACH (function, job->module.functions) {
+        const struct pgo_outline *profiled =
+            (*function)->body && !job->traits.probes ? pgo_outlines_find(old, (*function)->name) : NULL;
+        if (profiled ? may_count_brace(profiled, (*function)->body) : seeks_names && !job->traits.probes)
+            pgo_ir_read_scope_line(&job->module, *function);
+    }
     PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer description = {0};
     pgo_ir_describe(&job->module, job->keys, &description);
     PGO_TRY(pgo_ir_receive_outlines(new, job->unit.path, description.at, description.len));

@@ -19,6 +19,8 @@ static struct pgo_error *serve(int argc, char **argv, struct pgo_cli *cli) {
                                                          &pgo_verify_command};
     if (argc == 4 && strcmp(argv[1], PGO_IR_DESCRIBE) == 0)
         return describe(argv[2], argv[3]);
+    if (argc == 3 && strcmp(argv[1], PGO_IR_VALIDATE) == 0)
+        return pgo_ir_serve_validation(argv[2]);
     for (size_t i = 0; argc > 2 && strcmp(argv[1], PGO_IR_RUN) == 0 && i < G_N_ELEMENTS(commands); i++) {
         if (strcmp(argv[2], commands[i]->name) == 0) {
             *cli = (struct pgo_cli){.command = commands[i], .arguments = argv + 2, .ir_jobs = &jobs};

@@ -27,14 +27,16 @@ static bool is_choice(LLVMValueRef instruction, struct pgo_ir_choice *ret) {
     return ret->ways > 1;
 }
 
-void pgo_ir_list_choices(pgo_ir_value function, pgo_ir_choices *ret) {
+void pgo_ir_list_choices(const struct pgo_ir_unit *unit, pgo_ir_value function, pgo_ir_choices *ret) {
     ret->len = 0;
     struct pgo_ir_choice choice = {0};
     PGO_IR_FOREACH_BLOCK (block, function) {
         PGO_IR_FOREACH_INSTRUCTION (at, block) {
+            if (!is_choice(at, &choice))
+                continue;
             choice.instruction = at;
-            if (is_choice(at, &choice))
-                PGO_PUSH(*ret, choice);
+            choice.note = pgo_ir_get_note(unit, at);
+            PGO_PUSH(*ret, choice);
         }
         choice.block++;
     }

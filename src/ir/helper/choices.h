@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/helper/graph.h"
+#include "ir/helper/metadata.h"
 
 enum pgo_ir_choice_kind {
     PGO_IR_BRANCH,
@@ -14,14 +15,16 @@ enum pgo_ir_choice_kind {
 
 struct pgo_ir_choice {
     pgo_ir_value instruction;
+    pgo_ir_note note;
     enum pgo_ir_choice_kind kind;
     uint32_t block, ways; /* at least two */
 };
 
 typedef PGO_VECTOR(struct pgo_ir_choice) pgo_ir_choices;
 
-/* Replaces the contents of `ret`. A select of vectors by a vector is no choice. */
-void pgo_ir_list_choices(pgo_ir_value function, pgo_ir_choices *ret);
+/* Replaces the contents of `ret`. A select of vectors by a vector is no choice.
+ * Threads may call this at once, if nothing else touches the module. */
+void pgo_ir_list_choices(const struct pgo_ir_unit *unit, pgo_ir_value function, pgo_ir_choices *ret);
 
 /* What shows that a block seldom runs. */
 enum pgo_ir_omen {

@@ -17,21 +17,26 @@ const char *pgo_ir_symbol(pgo_ir_value function) {
     return pgo_ir_name_of(function);
 }
 
-static bool is_listed_in(const struct pgo_ir_unit *unit, const char *name, LLVMValueRef function) {
+static void add_listed(const struct pgo_ir_unit *unit, const char *name, GHashTable *functions) {
     enum { PRIORITY, FUNCTION };
     LLVMValueRef global = LLVMGetNamedGlobal(unit->module, name);
     LLVMValueRef list = global ? LLVMIsAConstantArray(LLVMGetInitializer(global)) : NULL;
     for (int i = 0; list && i < LLVMGetNumOperands(list); i++) {
         LLVMValueRef entry = LLVMGetOperand(list, i);
-        if (LLVMGetNumOperands(entry) > FUNCTION && LLVMGetOperand(entry, FUNCTION) == function)
-            return true;
+        if (LLVMGetNumOperands(entry) <= FUNCTION)
+            continue;
+        LLVMValueRef function = LLVMGetOperand(entry, FUNCTION);
+        while (LLVMIsAConstantExpr(function) && LLVMGetConstOpcode(function) == LLVMAddrSpaceCast)
+            function = LLVMGetOperand(function, 0);
+        g_hash_table_add(functions, function);
     }
-    return false;
 }
 
-bool pgo_ir_is_constructor(const struct pgo_ir_unit *unit, pgo_ir_value function) {
-    return is_listed_in(unit, "llvm.global_ctors", function) ||
-           is_listed_in(unit, "llvm.global_dtors", function);
+GHashTable *pgo_ir_list_constructors(const struct pgo_ir_unit *unit) {
+    GHashTable *functions = g_hash_table_new(NULL, NULL);
+    add_listed(unit, "llvm.global_ctors", functions);
+    add_listed(unit, "llvm.global_dtors", functions);
+    return functions;
 }
 
 bool pgo_ir_is_assembly(pgo_ir_value function) {
@@ -56,6 +61,7 @@ bool pgo_ir_sheds_suffixes(pgo_ir_value function) {
 
 struct pgo_ir_place pgo_ir_place_of(pgo_ir_value value, struct pgo_names *names) {
     enum { MAX_STEPS = 16 };
+    bool is_borrowed = !LLVMGetDebugLocLine(value);
     for (int steps = 0; LLVMIsAInstruction(value) && !LLVMGetDebugLocLine(value); steps++) {
         LLVMValueRef previous = steps < MAX_STEPS ? LLVMGetPreviousInstruction(value) : NULL;
         value = previous ?: LLVMGetBasicBlockParent(LLVMGetInstructionParent(value));
@@ -63,5 +69,5 @@ struct pgo_ir_place pgo_ir_place_of(pgo_ir_value value, struct pgo_names *names)
     unsigned len = 0;
     const char *file = LLVMGetDebugLocFilename(value, &len);
     return (struct pgo_ir_place){len ? pgo_names_intern(names, file, len) : NULL, LLVMGetDebugLocLine(value),
-                                 LLVMGetDebugLocColumn(value)};
+                                 LLVMGetDebugLocColumn(value), is_borrowed};
 }

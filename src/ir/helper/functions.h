@@ -15,8 +15,8 @@ pgo_ir_value pgo_ir_find_definition(const struct pgo_ir_unit *unit, const char *
 
 const char *pgo_ir_symbol(pgo_ir_value function);
 
-/* Whether it is run before main or after it. */
-bool pgo_ir_is_constructor(const struct pgo_ir_unit *unit, pgo_ir_value function);
+/* The set of those that are run before main or after it. The caller frees it. */
+GHashTable *pgo_ir_list_constructors(const struct pgo_ir_unit *unit);
 
 /* Whether it is naked, and all inline assembly. */
 bool pgo_ir_is_assembly(pgo_ir_value function);
@@ -29,6 +29,7 @@ bool pgo_ir_sheds_suffixes(pgo_ir_value function); /* a profile may have its nam
 struct pgo_ir_place {
     const struct pgo_name *file;
     uint32_t line, column;
+    bool is_borrowed; /* what is there has no line of its own */
 };
 
 /* Of a function or an instruction. One without a line takes that of an instruction shortly before it in its

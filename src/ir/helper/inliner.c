@@ -237,6 +237,8 @@ struct pgo_error *pgo_ir_inline(struct pgo_ir_module *module, pgo_ir_expansions 
         PGO_PUSH(inliner.roots, shape);
         g_hash_table_add(inliner.changing, shape.function);
     }
+    /* Making the names of the copies unique would take a tenth of the time. */
+    LLVMContextSetDiscardValueNames(unit->context, true);
     pause_forced_functions(&inliner);
     switch_forced_calls(&inliner, module, false);
     PGO_TRY(make_bodies(&inliner));

@@ -13,13 +13,22 @@
 typedef char llvm_message;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(llvm_message, LLVMDisposeMessage)
 
+/* A walk spends most of its time waiting for memory. Instructions mostly lie in the order they were read in.
+ */
+static inline LLVMValueRef pgo_ir_next_instruction(LLVMValueRef instruction) {
+    enum { AHEAD = 1024, LINE = 64 };
+    __builtin_prefetch((const char *)instruction + AHEAD);
+    __builtin_prefetch((const char *)instruction + AHEAD + LINE);
+    return LLVMGetNextInstruction(instruction);
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `at` is a variable being declared. */
 #define PGO_IR_FOREACH_FUNCTION(at, unit) \
     for (LLVMValueRef at = LLVMGetFirstFunction((unit)->module); at; at = LLVMGetNextFunction(at))
 #define PGO_IR_FOREACH_BLOCK(at, function) \
     for (LLVMBasicBlockRef at = LLVMGetFirstBasicBlock(function); at; at = LLVMGetNextBasicBlock(at))
 #define PGO_IR_FOREACH_INSTRUCTION(at, block) \
-    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = pgo_ir_next_instruction(at))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define PGO_IR_WHOLE_FUNCTION ((LLVMAttributeIndex)LLVMAttributeFunctionIndex)

@@ -13,12 +13,29 @@ static bool is_string(LLVMValueRef node, int index, const char *text) {
     return found && len == strlen(text) && memcmp(found, text, len) == 0;
 }
 
-enum pgo_ir_annotation pgo_ir_get_weights(const struct pgo_ir_unit *unit, pgo_ir_value instruction,
-                                          pgo_ir_weights *ret) {
+/* Frees the entries. */
+static pgo_ir_note pick_note(const struct pgo_ir_unit *unit, LLVMValueMetadataEntry *entries, size_t count) {
+    pgo_ir_note note = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (LLVMValueMetadataEntriesGetKind(entries, i) == unit->prof_kind)
+            note = LLVMValueMetadataEntriesGetMetadata(entries, i);
+    LLVMDisposeValueMetadataEntries(entries);
+    return note;
+}
+
+/* LLVMGetMetadata() would wrap the node in a value, which changes the context. */
+pgo_ir_note pgo_ir_get_note(const struct pgo_ir_unit *unit, pgo_ir_value instruction) {
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMInstructionGetAllMetadataOtherThanDebugLoc(instruction, &count);
+    return pick_note(unit, entries, count);
+}
+
+enum pgo_ir_annotation pgo_ir_read_weights(const struct pgo_ir_unit *unit, pgo_ir_note note,
+                                           pgo_ir_weights *ret) {
     ret->len = 0;
-    LLVMValueRef node = LLVMGetMetadata(instruction, unit->prof_kind);
-    if (!node)
+    if (!note)
         return PGO_IR_NOT_ANNOTATED;
+    LLVMValueRef node = LLVMMetadataAsValue(unit->context, note);
     if (!is_string(node, 0, "branch_weights"))
         return is_string(node, 0, "unknown") ? PGO_IR_DECLARED_UNKNOWN : PGO_IR_ANNOTATED;
     /* A second string says where the weights came from. */
@@ -30,21 +47,13 @@ enum pgo_ir_annotation pgo_ir_get_weights(const struct pgo_ir_unit *unit, pgo_ir
     return PGO_IR_ANNOTATED;
 }
 
-static LLVMValueRef annotation_of(const struct pgo_ir_unit *unit, LLVMValueRef function) {
-    size_t count;
-    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
-    LLVMValueRef node = NULL;
-    for (size_t i = 0; i < count; i++)
-        if (LLVMValueMetadataEntriesGetKind(entries, i) == unit->prof_kind)
-            node = LLVMMetadataAsValue(unit->context, LLVMValueMetadataEntriesGetMetadata(entries, i));
-    LLVMDisposeValueMetadataEntries(entries);
-    return node;
-}
-
 enum pgo_ir_annotation pgo_ir_get_entry_count(const struct pgo_ir_unit *unit, pgo_ir_value function,
                                               uint64_t *ret) {
     *ret = PGO_IR_NO_ENTRY_COUNT;
-    LLVMValueRef node = annotation_of(unit, function);
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
+    pgo_ir_note note = pick_note(unit, entries, count);
+    LLVMValueRef node = note ? LLVMMetadataAsValue(unit->context, note) : NULL;
     if (node && is_string(node, 0, "unknown"))
         return PGO_IR_DECLARED_UNKNOWN;
     if (node && LLVMGetNumOperands(node) > 1 && LLVMIsAConstantInt(LLVMGetOperand(node, 1)))
@@ -79,7 +88,6 @@ static void annotate(const struct pgo_ir_unit *unit, LLVMValueRef instruction, o
 
 void pgo_ir_set_weights(const struct pgo_ir_unit *unit, pgo_ir_value instruction, const uint32_t *weights,
                         uint32_t count) {
-
     PGO_LOCAL(operand_list, operands);
     PGO_PUSH(operands, string(unit, "branch_weights"));
     for (uint32_t i = 0; i < count; i++)
@@ -146,4 +154,26 @@ void pgo_ir_add_summary(const struct pgo_ir_unit *unit, const struct pgo_summary
     };
     LLVMAddModuleFlag(unit->module, LLVMModuleFlagBehaviorError, flag, strlen(flag),
                       LLVMMDNodeInContext2(unit->context, fields, G_N_ELEMENTS(fields)));
+}
+
+/* Tags */
+
+static unsigned tag_kind(const struct pgo_ir_unit *unit) {
+    static const char name[] = "pgokit.tag";
+    return LLVMGetMDKindIDInContext(unit->context, name, strlen(name));
+}
+
+const struct pgo_name *pgo_ir_get_tag(const struct pgo_ir_unit *unit, pgo_ir_value instruction,
+                                      struct pgo_names *names) {
+    LLVMValueRef node = LLVMGetMetadata(instruction, tag_kind(unit));
+    unsigned len;
+    const char *text =
+        node && LLVMGetNumOperands(node) == 1 ? LLVMGetMDString(LLVMGetOperand(node, 0), &len) : NULL;
+    return text ? pgo_names_intern(names, text, len) : NULL;
+}
+
+void pgo_ir_set_tag(const struct pgo_ir_unit *unit, pgo_ir_value instruction, const struct pgo_name *tag) {
+    LLVMMetadataRef node =
+        tag ? LLVMMDNodeInContext2(unit->context, (LLVMMetadataRef[]){string(unit, tag->text)}, 1) : NULL;
+    LLVMSetMetadata(instruction, tag_kind(unit), node ? LLVMMetadataAsValue(unit->context, node) : NULL);
 }

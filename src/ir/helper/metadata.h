@@ -12,9 +12,15 @@ enum pgo_ir_annotation {
     PGO_IR_ANNOTATED,
 };
 
-/* Replaces the contents of `ret`, which stays empty if the annotation is not one of branch weights. */
-enum pgo_ir_annotation pgo_ir_get_weights(const struct pgo_ir_unit *unit, pgo_ir_value instruction,
-                                          pgo_ir_weights *ret);
+/* The `!prof` node of an instruction, or NULL. Equal ones are mostly the same, and none is ever freed. */
+typedef struct LLVMOpaqueMetadata *pgo_ir_note;
+
+/* Threads may call this at once, if nothing else touches the module. */
+pgo_ir_note pgo_ir_get_note(const struct pgo_ir_unit *unit, pgo_ir_value instruction);
+
+/* Replaces the contents of `ret`, which stays empty if the note is not one of branch weights. */
+enum pgo_ir_annotation pgo_ir_read_weights(const struct pgo_ir_unit *unit, pgo_ir_note note,
+                                           pgo_ir_weights *ret);
 
 void pgo_ir_set_weights(const struct pgo_ir_unit *unit, pgo_ir_value instruction, const uint32_t *weights,
                         uint32_t count);
@@ -39,3 +45,9 @@ void pgo_ir_set_entry_count(const struct pgo_ir_unit *unit, pgo_ir_value functio
 
 /* A summary that is there already stays. */
 void pgo_ir_add_summary(const struct pgo_ir_unit *unit, const struct pgo_summary *summary, bool is_partial);
+
+/* A name in metadata of our own, which passes ignore, and which the copies of an instruction inherit. NULL is
+ * none. */
+const struct pgo_name *pgo_ir_get_tag(const struct pgo_ir_unit *unit, pgo_ir_value instruction,
+                                      struct pgo_names *names);
+void pgo_ir_set_tag(const struct pgo_ir_unit *unit, pgo_ir_value instruction, const struct pgo_name *tag);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ir/helper/llvm.h"
 #include "ir/helper/log_tap.h"
+#include "ir/helper/validate.h"
 
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -24,6 +25,9 @@ static struct pgo_error *run(const struct pgo_ir_unit *unit, const char *pipelin
                              LLVMTargetMachineRef machine, bool with_log) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMPassBuilderOptionsSetDebugLogging(options, with_log);
+    /* Without a machine, the passes are chores of ours, which alias analysis would only slow down. */
+    if (!machine && !with_log)
+        LLVMPassBuilderOptionsSetAAPipeline(options, "");
     LLVMPassBuilderOptionsSetSLPVectorization(options, true);
     LLVMErrorRef failure = LLVMRunPasses(unit->module, pipeline, machine, options);
     LLVMDisposePassBuilderOptions(options);

@@ -205,13 +205,10 @@ struct pgo_error *pgo_ir_read_all_bodies(struct pgo_ir_module *module) {
     return NULL;
 }
 
-void pgo_ir_read_scope_lines(struct pgo_ir_module *module) {
-    PGO_FOREACH (each, module->functions) {
-        struct pgo_ir_function *function = *each;
-        if (function->body && function->has_debug_info && !function->scope_line)
-            function->scope_line =
-                pgo_ir_debug_info_scope_line(&module->reader->debug_info, LLVMGetSubprogram(function->value));
-    }
+void pgo_ir_read_scope_line(struct pgo_ir_module *module, struct pgo_ir_function *function) {
+    if (function->body && function->has_debug_info && !function->scope_line)
+        function->scope_line =
+            pgo_ir_debug_info_scope_line(&module->reader->debug_info, LLVMGetSubprogram(function->value));
 }
 
 void pgo_ir_read_probe_descriptors(struct pgo_ir_module *module) {

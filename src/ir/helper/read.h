@@ -13,8 +13,8 @@ struct pgo_error *pgo_ir_read_body(struct pgo_ir_module *module, struct pgo_ir_f
 /* Those that have not been read yet. */
 struct pgo_error *pgo_ir_read_all_bodies(struct pgo_ir_module *module);
 
-/* Of the functions whose bodies have been read. */
-void pgo_ir_read_scope_lines(struct pgo_ir_module *module);
+/* If the function's body has been read. It takes as long as reading a small one. */
+void pgo_ir_read_scope_line(struct pgo_ir_module *module, struct pgo_ir_function *function);
 
 /* Sets the checksum and the GUID of each function that is known so far. */
 void pgo_ir_read_probe_descriptors(struct pgo_ir_module *module);

@@ -4,6 +4,7 @@
 #include "ir/helper/discriminators.h"
 #include "ir/helper/probes.h"
 #include "ir/helper/read.h"
+#include "ir/helper/validate.h"
 
 static enum pgo_ir_keys keys_named(const char *word) {
     if (strcmp(word, PGO_IR_PROBES) == 0)
@@ -29,16 +30,22 @@ static struct pgo_error *predict_keys(struct pgo_ir_module *module, enum pgo_ir_
 struct pgo_error *pgo_ir_serve_description(const char *keys, const char *path, struct pgo_buffer *answer) {
     struct pgo_ir_unit unit;
     PGO_TRY(pgo_ir_parse(&unit, path, PGO_IR_TO_READ));
-    /* People edit text. Bitcode comes from a compiler, and verifying it would add half to the time. */
-    if (!unit.is_bitcode)
-        PGO_TRY(pgo_ir_validate(&unit));
+    pid_t validator = pgo_ir_start_validating(&unit);
     struct pgo_ir_module module;
     pgo_ir_read_symbols(&module, &unit, pgo_names_create());
     PGO_TRY(pgo_ir_read_all_bodies(&module));
-    pgo_ir_read_scope_lines(&module);
+    PGO_FOREACH (function, module.functions)
+        pgo_ir_read_scope_line(&module, *function);
     if (module.has_probes)
         pgo_ir_read_probe_descriptors(&module);
-    PGO_TRY(predict_keys(&module, keys_named(keys)));
-    pgo_ir_describe(&module, keys_named(keys), answer);
-    return NULL;
+    struct pgo_error *error = predict_keys(&module, keys_named(keys));
+    if (!error)
+        pgo_ir_describe(&module, keys_named(keys), answer);
+    return pgo_ir_finish_validating(&unit, validator) ?: error;
+}
+
+struct pgo_error *pgo_ir_serve_validation(const char *path) {
+    struct pgo_ir_unit unit;
+    PGO_TRY(pgo_ir_parse(&unit, path, PGO_IR_TO_READ));
+    return pgo_ir_validate(&unit);
 }

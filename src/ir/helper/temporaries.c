@@ -23,6 +23,21 @@ static LLVMContextRef context_of(LLVMValueRef value) {
     return LLVMGetTypeContext(LLVMTypeOf(value));
 }
 
+/* Adding an attribute takes as long as inlining five instructions, and most functions have all of these. */
+static bool is_ignored_by_inlining(LLVMAttributeRef attribute) {
+    static const char *const keys[] = {"target-cpu",
+                                       "target-features",
+                                       "tune-cpu",
+                                       "frame-pointer",
+                                       "no-trapping-math",
+                                       "stack-protector-buffer-size",
+                                       "use-sample-profile",
+                                       "sample-profile-suffix-elision-policy",
+                                       NULL};
+    unsigned len;
+    return g_strv_contains(keys, LLVMGetStringAttributeKind(attribute, &len));
+}
+
 /* Inlining combines the attributes of caller and callee, so a temporary has those of `model`. Promises such
  * as `nounwind` are about a whole function, and need not hold for one of its calls. */
 static LLVMValueRef add_temporary(LLVMTypeRef type, LLVMValueRef model, bool with_promises) {
@@ -32,8 +47,9 @@ static LLVMValueRef add_temporary(LLVMTypeRef type, LLVMValueRef model, bool wit
     g_autofree LLVMAttributeRef *attributes = g_new(LLVMAttributeRef, count);
     LLVMGetAttributesAtIndex(model, PGO_IR_WHOLE_FUNCTION, attributes);
     for (unsigned i = 0; i < count; i++)
-        if (with_promises || LLVMIsStringAttribute(attributes[i]) ||
-            LLVMGetEnumAttributeKind(attributes[i]) == pgo_ir_attribute_kind("mustprogress"))
+        if (LLVMIsStringAttribute(attributes[i]) ? !is_ignored_by_inlining(attributes[i])
+                                                 : with_promises || LLVMGetEnumAttributeKind(attributes[i]) ==
+                                                                        pgo_ir_attribute_kind("mustprogress"))
             LLVMAddAttributeAtIndex(temporary, PGO_IR_WHOLE_FUNCTION, attributes[i]);
     return temporary;
 }

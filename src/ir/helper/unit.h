@@ -1,7 +1,8 @@
 /* An LLVM module, and its way from and to a file.
  *
  * The headers that other folders use need none of LLVM's. The helper does one job and exits, so a module, and
- * what has been read from it, is never freed. Only one thread may touch it. */
+ * what has been read from it, is never freed. Only one thread may touch it, unless a function says otherwise.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -34,9 +35,7 @@ enum pgo_ir_purpose { PGO_IR_TO_READ, PGO_IR_TO_REWRITE };
 /* Reads bitcode or text. It is not verified, so its readers must bound their walks. */
 struct pgo_error *pgo_ir_parse(struct pgo_ir_unit *unit, const char *path, enum pgo_ir_purpose purpose);
 
-/* Runs LLVM's verifier. */
-struct pgo_error *pgo_ir_validate(struct pgo_ir_unit *unit);
-
 /* Writes text if `path` ends in ".ll", and bitcode if in ".bc"; any other path gets the form that was read.
- * A module that is not valid is an error, and leaves the file as it was. */
+ * Bitcode that Clang compiled for link-time optimisation gets its summary. A module that is not valid is an
+ * error, and leaves the file as it was. The module is of no use afterwards. */
 struct pgo_error *pgo_ir_write(struct pgo_ir_unit *unit, const char *path);
