@@ -5,7 +5,7 @@
 struct request {
     char *profile, *output;
     gboolean block_accurate, sample_accurate, ignore_symbol_list, overwrite;
-    gboolean no_inlining, no_repair, no_preparation, explain, time;
+    gboolean no_inlining, no_repair, no_preparation, thinlto, explain, time;
     struct pgo_label_style style;
 };
 
@@ -31,6 +31,8 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
         {"no-repair", 0, 0, G_OPTION_ARG_NONE, &request->no_repair, "Apply a stale profile as it is", NULL},
         {"no-prepare", 0, 0, G_OPTION_ARG_NONE, &request->no_preparation,
          "Do not run Clang's early passes on IR that lacks discriminators or probes", NULL},
+        {"thinlto", 0, 0, G_OPTION_ARG_NONE, &request->thinlto,
+         "Add a ThinLTO summary, so that the linker can take the output", NULL},
         {"explain", 0, 0, G_OPTION_ARG_NONE, &request->explain,
          "List each weight, each inlined call and each recovered profile", NULL},
         {"mangled", 0, 0, G_OPTION_ARG_NONE, &request->style.mangled, "Print symbols as they are", NULL},
@@ -147,6 +149,7 @@ static struct pgo_error *run(struct pgo_cli *cli) {
         .no_inlining = request.no_inlining,
         .no_repair = request.no_repair,
         .no_preparation = request.no_preparation,
+        .thinlto = request.thinlto,
         .explain = request.explain,
         .parallel = cli->parallel,
     };

@@ -60,6 +60,10 @@ static struct pgo_error *spawn(const char *request, char *const *arguments, cons
                       &failure))
         return pgo_error_advise(pgo_error_create("%s: cannot read LLVM IR: %s", path, failure->message),
                                 PGO_IR_REINSTALL);
+    if (died_of(ret, PGO_IR_OUT_OF_PATIENCE))
+        return pgo_error_advise(
+            pgo_error_create("%s: invalid IR: LLVM's verifier goes round in circles on it", path),
+            "emit it again");
     return exited_with(ret, PGO_IR_REFUSED) ? refusal(path, ret->complaint) : NULL;
 }
 

@@ -19,6 +19,8 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 
+#include <signal.h>
+
 /* These change with the format, so that a helper from another build refuses to answer. */
 #define PGO_IR_DESCRIBE "describe-2"
 #define PGO_IR_RUN "run-1"
@@ -35,6 +37,9 @@
 
 /* LLVM's own fatal errors exit with 1. */
 enum { PGO_IR_REFUSED = 2, PGO_IR_CHECK_FAILED = 3 };
+
+/* The helper dies of this if LLVM's verifier does not come to an end. */
+#define PGO_IR_OUT_OF_PATIENCE SIGVTALRM
 
 enum pgo_ir_presence { PGO_IR_REFERRED, PGO_IR_INLINED, PGO_IR_STANDS_ALONE };
 

@@ -53,6 +53,17 @@ static struct pgo_error *gather_with_keys(struct pgo_annotation *job) {
                             "leave out --no-prepare, or run `opt -passes=pseudo-probe` first");
 }
 
+/* Starting a thread takes as long as matching or weighing a hundred blocks. */
+static struct pgo_parallel choose_threads(const struct pgo_annotation *job) {
+    enum { BLOCKS_PER_THREAD = 1000 };
+    uint64_t blocks = 0;
+    PGO_FOREACH (function, job->module.functions)
+        blocks += (*function)->body ? (*function)->body->cfg.block_count : 0;
+    struct pgo_parallel parallel = job->options->parallel;
+    parallel.threads = MIN(1 + blocks / BLOCKS_PER_THREAD, pgo_parallel_workers(&parallel));
+    return parallel;
+}
+
 struct pgo_error *pgo_annotate(const struct pgo_annotate_options *options, struct pgo_names *names,
                                struct pgo_annotated *ret) {
     *ret = (struct pgo_annotated){0};
@@ -61,10 +72,13 @@ struct pgo_error *pgo_annotate(const struct pgo_annotate_options *options, struc
     /* People edit text, and a pass may crash on what is wrong. The output is verified in any case. */
     if (!job.unit.is_bitcode)
         PGO_TRY(pgo_ir_validate(&job.unit));
+    if (options->thinlto)
+        PGO_TRY(pgo_ir_ask_for_summary(&job.unit));
     /* Lowered any later, __builtin_expect would win after all. */
     if (options->overwrite)
         PGO_TRY(pgo_ir_lower_expectations(&job.unit));
     PGO_TRY(gather_with_keys(&job));
+    job.parallel = choose_threads(&job);
     if (!options->no_repair)
         PGO_TRY(pgo_annotation_repair(&job));
     pgo_annotation_nest(&job);

@@ -12,6 +12,7 @@ struct pgo_annotate_options {
     bool ignore_symbol_list;
     bool overwrite; /* replace the weights that are there; implies `block_accurate` */
     bool no_inlining, no_repair, no_preparation;
+    bool thinlto; /* write a summary for it */
     bool explain;
     struct pgo_parallel parallel;
 };

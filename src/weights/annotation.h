@@ -10,6 +10,7 @@ struct pgo_annotation {
     const struct pgo_annotate_options *options;
     struct pgo_names *names;
     struct pgo_annotated *report;
+    struct pgo_parallel parallel; /* for the work on the module */
 
     struct pgo_ir_unit unit;
     struct pgo_ir_module module;

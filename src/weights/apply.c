@@ -153,7 +153,7 @@ struct pgo_error *pgo_annotation_apply(struct pgo_annotation *job) {
         PGO_PUSH(application.subjects,
                  (struct subject){function, .samples = samples && samples->total ? samples : NULL});
     }
-    pgo_parallel_for(&job->options->parallel, NULL, application.subjects.len, weigh, &application);
+    pgo_parallel_for(&job->parallel, NULL, application.subjects.len, weigh, &application);
     PGO_FOREACH (subject, application.subjects) {
         if (subject->weighing.blocks)
             apply_to_function(&application, subject);

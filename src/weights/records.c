@@ -48,10 +48,7 @@ struct pgo_key pgo_records_key(struct pgo_records *records, const struct pgo_ir_
 
 const struct pgo_line *pgo_key_line(struct pgo_key key) {
     uint64_t wanted = pgo_location_key(key.location);
-    uint32_t index = PGO_PARTITION_POINT(line, key.samples->lines, pgo_location_key(line->location) < wanted);
-    return index < key.samples->lines.len && pgo_location_key(key.samples->lines.at[index].location) == wanted
-               ? &key.samples->lines.at[index]
-               : NULL;
+    return PGO_FIND(line, key.samples->lines, PGO_COMPARE(pgo_location_key(line->location), wanted));
 }
 
 struct pgo_target_span pgo_key_targets(struct pgo_key key) {

@@ -53,7 +53,7 @@ static struct pgo_error *outline_module(struct pgo_annotation *job, const struct
     PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer description = {0};
     pgo_ir_describe(&job->module, job->keys, &description);
     PGO_TRY(pgo_ir_receive_outlines(new, job->unit.path, description.at, description.len));
-    pgo_outlines_finish(new, &job->options->parallel);
+    pgo_outlines_finish(new, &job->parallel);
     return NULL;
 }
 
@@ -92,7 +92,7 @@ struct pgo_error *pgo_annotation_repair(struct pgo_annotation *job) {
         return NULL;
     const struct pgo_match_options options = {
         .thresholds = {PGO_DEFAULT_RENAME_SIMILARITY, PGO_DEFAULT_RENAME_CALLS, PGO_DEFAULT_RENAME_SITES},
-        .parallel = job->options->parallel};
+        .parallel = job->parallel};
     struct pgo_outlines *old = create_outlines(job), *new = create_outlines(job);
     PGO_FOREACH (function, job->profile->functions)
         pgo_outlines_add_profiled(old, *function);

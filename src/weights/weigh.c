@@ -57,10 +57,15 @@ static struct pgo_weight weigh_instruction(struct pgo_records *records,
         if (dispatch.promoted.len)
             return known(dispatch.total);
     }
-    /* Inlined in the last build, and not worth inlining now. */
-    if (instruction->kind == PGO_SITE_CALL && !by_probe && !job->traits.contexts &&
-        pgo_samples_find_inlinee(key.samples, key.location, instruction->callee->name))
-        return known(0);
+    const struct pgo_samples *inlinee =
+        instruction->kind == PGO_SITE_CALL && !by_probe && !job->traits.contexts
+            ? pgo_samples_find_inlinee(key.samples, key.location, instruction->callee->name)
+            : NULL;
+    /* It was inlined in the last build, and is not worth that now. Or only the linker can do so again. */
+    if (inlinee)
+        return known(instruction->callee->presence != PGO_IR_STANDS_ALONE && !job->options->no_inlining
+                         ? pgo_inlinee_entries(job, inlinee)
+                         : 0);
     const struct pgo_line *line = pgo_key_line(key);
     return line ? known(pgo_instruction_share(job, instruction, line->count)) : (struct pgo_weight){0};
 }

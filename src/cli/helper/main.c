@@ -4,6 +4,7 @@
 #include "ir/protocol.h"
 
 #include <locale.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static struct pgo_error *describe(const char *keys, const char *path) {
@@ -33,6 +34,8 @@ static struct pgo_error *serve(int argc, char **argv, struct pgo_cli *cli) {
 }
 
 int main(int argc, char **argv) {
+    /* A pgokit that is killed must not have its output appear afterwards. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     setlocale(LC_CTYPE, "C.UTF-8");
     struct pgo_cli cli = {0};
     struct pgo_error *error = serve(argc, argv, &cli) ?: pgo_cli_flush();

@@ -92,31 +92,33 @@ uint32_t pgo_ir_debug_info_scope_line(const struct pgo_ir_debug_info *info, LLVM
     return printed_field(info, subprogram, ", scopeLine: ");
 }
 
-/* The nearest scope at or around `node` that is known or is a function; NULL if there is none. */
-static const struct pgo_ir_scope *known_scope_around(struct pgo_ir_debug_info *info, LLVMMetadataRef node) {
-    for (unsigned depth = 0; node && depth < MAX_SCOPE_DEPTH; depth++) {
-        const struct pgo_ir_scope *known = g_hash_table_lookup(info->scopes, node);
-        if (known)
-            return known;
+/* Reads `node`, and the scopes around it as far as one that is known or is a function. NULL if there is none.
+ */
+static const struct pgo_ir_scope *read_scopes(struct pgo_ir_debug_info *info, LLVMMetadataRef node) {
+    const struct pgo_ir_scope *scope = NULL;
+    info->unknown_scopes.len = 0;
+    while (node && !(scope = g_hash_table_lookup(info->scopes, node)) &&
+           info->unknown_scopes.len < MAX_SCOPE_DEPTH) {
         LLVMMetadataKind kind = LLVMGetMetadataKind(node);
         if (kind == LLVMDISubprogramMetadataKind)
-            return add_subprogram(info, pgo_ir_module_add_function(info->module, "", 0), node);
+            scope = add_subprogram(info, pgo_ir_module_add_function(info->module, "", 0), node);
         if (kind != LLVMDILexicalBlockMetadataKind && kind != LLVMDILexicalBlockFileMetadataKind)
             break;
+        PGO_PUSH(info->unknown_scopes, node);
         LLVMValueRef parent = operand(info, node, BLOCK_PARENT);
         node = parent ? LLVMValueAsMetadata(parent) : NULL;
     }
-    return NULL;
+    for (uint32_t i = info->unknown_scopes.len; scope && i--;)
+        scope = add_scope(info, info->unknown_scopes.at[i], scope);
+    return scope;
 }
 
 static const struct pgo_ir_scope *find_scope(struct pgo_ir_debug_info *info, LLVMMetadataRef node) {
-    if (node == info->latest.node)
-        return info->latest.scope;
-    const struct pgo_ir_scope *scope = g_hash_table_lookup(info->scopes, node);
-    if (!scope && (scope = known_scope_around(info, node)))
-        scope = add_scope(info, node, scope);
-    info->latest.node = node;
-    return info->latest.scope = scope;
+    if (node != info->latest.node) {
+        info->latest.node = node;
+        info->latest.scope = read_scopes(info, node);
+    }
+    return info->latest.scope;
 }
 
 static const struct call_site *find_call_site(struct pgo_ir_debug_info *info, LLVMMetadataRef node,

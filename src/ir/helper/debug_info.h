@@ -13,7 +13,8 @@ struct pgo_ir_debug_info {
         LLVMMetadataRef node;
         const struct pgo_ir_scope *scope;
     } latest;
-    bool is_damaged; /* a location led to no function, or nested without end */
+    PGO_VECTOR(LLVMMetadataRef) unknown_scopes; /* room to work in */
+    bool is_damaged;                            /* a location led to no function, or nested without end */
 };
 
 void pgo_ir_debug_info_init(struct pgo_ir_debug_info *info, struct pgo_ir_module *module,

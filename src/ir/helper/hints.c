@@ -84,7 +84,7 @@ static void classify_real_test(LLVMValueRef test, struct pgo_ir_hints *hints) {
  * it.
  */
 
-enum { MAX_STEPS = 4, MAX_PHIS = 32 };
+enum { MAX_STEPS = 4, MAX_PHIS = 32, MAX_INCOMING = 256 };
 
 /* A test of a phi, to which binary operators with constants have been applied. */
 struct chain {
@@ -117,7 +117,7 @@ static void find_self_defeat(LLVMValueRef branch, LLVMValueRef test, struct pgo_
         return;
     LLVMValueRef phis[MAX_PHIS] = {subject};
     for (uint32_t done = 0, count = 1; done < count; done++) {
-        for (unsigned i = 0; i < LLVMCountIncoming(phis[done]); i++) {
+        for (unsigned i = 0; i < MIN(LLVMCountIncoming(phis[done]), MAX_INCOMING); i++) {
             LLVMValueRef value = LLVMGetIncomingValue(phis[done], i);
             uint32_t seen = 0;
             while (seen < count && phis[seen] != value)

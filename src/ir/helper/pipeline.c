@@ -78,7 +78,12 @@ struct observation {
     char *pass, *subject; /* of the pass that is running, or NULL */
     char *next_pass;      /* as a pipeline spells it, or NULL */
     pgo_ir_values functions;
+    uint32_t loop_passes;  /* in a row */
+    GPtrArray *unreported; /* the names of the passes since the last report, each once */
 };
+
+/* A report has its whole function looked at, so one for each pass on each loop would take quadratic time. */
+enum { MAX_LOOP_REPORTS = 500 };
 
 /* Also adds the parts that a pass has split off, which it puts next and names "NAME.PART".
  * Returns false if there is no such function. */
@@ -111,17 +116,37 @@ static bool add_subjects(struct observation *observation) {
     return add_named(observation, rest);
 }
 
-static void end_pass(struct observation *observation) {
-    if (!observation->pass)
-        return;
+/* The function whose loop the subject is; otherwise NULL. */
+static const char *function_of_loop(const char *subject) {
+    return g_str_has_prefix(subject, "loop ") ? strstr(subject, " in function ") : NULL;
+}
+
+static void report(struct observation *observation) {
     observation->functions.len = 0;
     if (!add_subjects(observation)) {
         observation->functions.len = 0;
         pgo_ir_list_definitions(observation->unit, &observation->functions);
     }
-    observation->observe(observation->context, observation->pass, observation->functions);
+    g_ptr_array_add(observation->unreported, NULL);
+    g_autofree char *passes = g_strjoinv(" or ", (char **)observation->unreported->pdata);
+    g_ptr_array_set_size(observation->unreported, 0);
+    observation->observe(observation->context, passes, observation->functions);
+}
+
+/* Takes over `next_subject`, which is NULL after the last pass. */
+static void end_pass(struct observation *observation, char *next_subject) {
+    if (observation->pass) {
+        if (!g_ptr_array_find_with_equal_func(observation->unreported, observation->pass, g_str_equal, NULL))
+            g_ptr_array_add(observation->unreported, g_strdup(observation->pass));
+        const char *function = function_of_loop(observation->subject);
+        bool goes_on = function && next_subject && g_strcmp0(function, function_of_loop(next_subject)) == 0;
+        observation->loop_passes = goes_on ? observation->loop_passes + 1 : 0;
+        if (observation->loop_passes <= MAX_LOOP_REPORTS)
+            report(observation);
+    }
     g_clear_pointer(&observation->pass, g_free);
-    g_clear_pointer(&observation->subject, g_free);
+    g_free(observation->subject);
+    observation->subject = next_subject;
 }
 
 /* Takes the text up to " on ". */
@@ -138,10 +163,9 @@ static bool read_log(void *context, struct pgo_text line) {
         return true;
     }
     if (pgo_text_skip(&line, "Running pass: ")) {
-        end_pass(observation);
         g_autofree char *class_name = take_pass(&line);
+        end_pass(observation, g_strndup(line.at, pgo_text_len(line)));
         observation->pass = g_steal_pointer(&observation->next_pass) ?: g_steal_pointer(&class_name);
-        observation->subject = g_strndup(line.at, pgo_text_len(line));
         return true;
     }
     g_clear_pointer(&observation->next_pass, g_free);
@@ -166,11 +190,13 @@ struct pgo_error *pgo_ir_observe_passes(const struct pgo_ir_unit *unit, const ch
                                         pgo_ir_pass_observer *observe, void *context) {
     waive_fixpoint_check(unit);
     pgo_ir_set_option("-opt-bisect-limit=-1");
-    struct observation observation = {.unit = unit, .observe = observe, .context = context};
+    g_autoptr(GPtrArray) unreported = g_ptr_array_new_with_free_func(g_free);
+    struct observation observation = {
+        .unit = unit, .observe = observe, .context = context, .unreported = unreported};
     pgo_ir_tap_log(read_log, &observation);
     struct pgo_error *error = run(unit, pipeline, create_target_machine(unit), true);
     pgo_ir_tap_log(NULL, NULL);
-    end_pass(&observation);
+    end_pass(&observation, NULL);
     PGO_FREE(observation.functions);
     return error;
 }

@@ -13,7 +13,8 @@ struct pgo_error *pgo_ir_prepare(struct pgo_ir_unit *unit, enum pgo_ir_keys keys
 /* Turns what is left of __builtin_expect into branch weights. */
 struct pgo_error *pgo_ir_lower_expectations(const struct pgo_ir_unit *unit);
 
-/* Told that `pass` has run, and which functions it may have changed. It may only read the module. */
+/* Told that `pass` has run, and which functions it may have changed. It may only read the module, and set
+ * tags. In a function with hundreds of loops, `pass` can name several, as in "licm or loop-rotate". */
 typedef void pgo_ir_pass_observer(void *context, const char *pass, pgo_ir_values functions);
 
 /* Runs the pipeline just as it is, and reports each pass in it, however deeply that is nested.

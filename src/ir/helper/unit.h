@@ -35,7 +35,10 @@ enum pgo_ir_purpose { PGO_IR_TO_READ, PGO_IR_TO_REWRITE };
 /* Reads bitcode or text. It is not verified, so its readers must bound their walks. */
 struct pgo_error *pgo_ir_parse(struct pgo_ir_unit *unit, const char *path, enum pgo_ir_purpose purpose);
 
+/* Makes it a module for ThinLTO, unless it is one for link-time optimisation already. */
+struct pgo_error *pgo_ir_ask_for_summary(const struct pgo_ir_unit *unit);
+
 /* Writes text if `path` ends in ".ll", and bitcode if in ".bc"; any other path gets the form that was read.
- * Bitcode that Clang compiled for link-time optimisation gets its summary. A module that is not valid is an
+ * Bitcode for link-time optimisation gets its summary. A module that is not valid is an
  * error, and leaves the file as it was. The module is of no use afterwards. */
 struct pgo_error *pgo_ir_write(struct pgo_ir_unit *unit, const char *path);

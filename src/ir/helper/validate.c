@@ -6,15 +6,29 @@
 #include <llvm-c/Analysis.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* The verifier never ends on debug scopes that form a cycle. Otherwise it is quicker than reading was. */
+static struct itimerval patience(void) {
+    enum { TIMES_AS_LONG = 50 };
+    return (struct itimerval){.it_value.tv_sec = 1 + TIMES_AS_LONG * clock() / CLOCKS_PER_SEC};
+}
+
+static bool is_invalid(const struct pgo_ir_unit *unit, struct itimerval limit, char **cause) {
+    setitimer(ITIMER_VIRTUAL, &limit, NULL);
+    bool failed = LLVMVerifyModule(unit->module, LLVMReturnStatusAction, cause);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL);
+    return failed;
+}
 
 struct pgo_error *pgo_ir_validate(struct pgo_ir_unit *unit) {
     int64_t start = g_get_monotonic_time();
     g_autoptr(llvm_message) cause = NULL;
-    bool is_invalid = LLVMVerifyModule(unit->module, LLVMReturnStatusAction, &cause);
+    bool failed = is_invalid(unit, patience(), &cause);
     unit->times.verifying += g_get_monotonic_time() - start;
-    if (!is_invalid)
+    if (!failed)
         return NULL;
     /* The verifier goes on to quote the IR. */
     return pgo_error_advise(
@@ -23,15 +37,18 @@ struct pgo_error *pgo_ir_validate(struct pgo_ir_unit *unit) {
 }
 
 pid_t pgo_ir_start_validating(const struct pgo_ir_unit *unit) {
+    struct itimerval limit = patience();
     pid_t parent = getpid(), child = fork();
     if (child != 0)
         return child;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    _exit(getppid() != parent || LLVMVerifyModule(unit->module, LLVMReturnStatusAction, NULL));
+    _exit(getppid() != parent || is_invalid(unit, limit, NULL));
 }
 
 struct pgo_error *pgo_ir_finish_validating(struct pgo_ir_unit *unit, pid_t validator) {
-    int status;
-    bool is_valid = validator > 0 && waitpid(validator, &status, 0) == validator && status == 0;
-    return is_valid ? NULL : pgo_ir_validate(unit);
+    int status = -1;
+    if (validator > 0 && waitpid(validator, &status, 0) == validator && WIFSIGNALED(status) &&
+        WTERMSIG(status) == PGO_IR_OUT_OF_PATIENCE)
+        raise(PGO_IR_OUT_OF_PATIENCE);
+    return status == 0 ? NULL : pgo_ir_validate(unit);
 }

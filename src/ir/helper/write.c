@@ -7,22 +7,39 @@
 
 #include <llvm-c/BitWriter.h>
 
-static LLVMValueRef module_flag(const struct pgo_ir_unit *unit, const char *name) {
-    LLVMMetadataRef flag = LLVMGetModuleFlag(unit->module, name, strlen(name));
-    return flag ? LLVMMetadataAsValue(unit->context, flag) : NULL;
+/* Clang gives this flag to every module that has a summary for link-time optimisation. */
+static const char LTO_FLAG[] = "EnableSplitLTOUnit";
+
+static bool has_flag(const struct pgo_ir_unit *unit, const char *name) {
+    return LLVMGetModuleFlag(unit->module, name, strlen(name));
 }
 
-/* LLVM-C writes no summary for link-time optimisation. The pass behind -ffat-lto-objects does, into a global
- * that it adds to the module, if that is for ELF. Clang's flags tell which kind the module was compiled for.
- */
-static const char *summarising_pipeline(const struct pgo_ir_unit *unit) {
+/* LLVM-C writes no summary. The pass behind -ffat-lto-objects does, into a global that it adds to the module.
+ * It ends the process on any other module than these. */
+static bool can_be_summarised(const struct pgo_ir_unit *unit) {
     const char *triple = LLVMGetTarget(unit->module);
-    if (!module_flag(unit, "EnableSplitLTOUnit") ||
-        LLVMGetNamedGlobal(unit->module, "llvm.embedded.module") ||
-        !(strstr(triple, "-linux") || strstr(triple, "bsd") || g_str_has_suffix(triple, "-elf")))
+    return (strstr(triple, "-linux") || strstr(triple, "bsd") || g_str_has_suffix(triple, "-elf")) &&
+           !LLVMGetNamedGlobal(unit->module, "llvm.embedded.module");
+}
+
+static const char *summarising_pipeline(const struct pgo_ir_unit *unit) {
+    if (!has_flag(unit, LTO_FLAG) || !can_be_summarised(unit))
         return NULL;
-    return module_flag(unit, "ThinLTO") ? "name-anon-globals,embed-bitcode<emit-summary>"
-                                        : "name-anon-globals,embed-bitcode<thinlto>";
+    /* That flag is only ever there to say no. */
+    return has_flag(unit, "ThinLTO") ? "name-anon-globals,embed-bitcode<emit-summary>"
+                                     : "name-anon-globals,embed-bitcode<thinlto>";
+}
+
+struct pgo_error *pgo_ir_ask_for_summary(const struct pgo_ir_unit *unit) {
+    if (!can_be_summarised(unit))
+        return pgo_error_advise(
+            pgo_error_create("%s: only a module for ELF, with no bitcode embedded, can get a ThinLTO summary",
+                             unit->path),
+            "leave out --thinlto, and run `clang -O2 -flto=thin -c` on the output");
+    if (!has_flag(unit, LTO_FLAG))
+        LLVMAddModuleFlag(unit->module, LLVMModuleFlagBehaviorError, LTO_FLAG, strlen(LTO_FLAG),
+                          LLVMValueAsMetadata(LLVMConstNull(LLVMInt32TypeInContext(unit->context))));
+    return NULL;
 }
 
 static struct pgo_text text_of(const char *bytes, size_t size) {
