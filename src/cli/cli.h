@@ -29,6 +29,7 @@ extern const struct pgo_command pgo_refresh_command;
 extern const struct pgo_command pgo_annotate_command;
 extern const struct pgo_command pgo_inject_command;
 extern const struct pgo_command pgo_verify_command;
+extern const struct pgo_command pgo_flags_command;
 
 /* One run of a command. */
 struct pgo_cli {

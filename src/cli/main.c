@@ -7,9 +7,19 @@
 enum { STATUS_DONE, STATUS_CHECK_FAILED, STATUS_ERROR };
 
 static const struct pgo_command *const commands[] = {
-    &pgo_record_command,   &pgo_gen_command,    &pgo_merge_command,  &pgo_show_command,
-    &pgo_diff_command,     &pgo_check_command,  &pgo_report_command, &pgo_refresh_command,
-    &pgo_annotate_command, &pgo_inject_command, &pgo_verify_command, NULL,
+    &pgo_record_command,
+    &pgo_gen_command,
+    &pgo_merge_command,
+    &pgo_show_command,
+    &pgo_diff_command,
+    &pgo_check_command,
+    &pgo_report_command,
+    &pgo_refresh_command,
+    &pgo_annotate_command,
+    &pgo_inject_command,
+    &pgo_verify_command,
+    &pgo_flags_command,
+    NULL,
 };
 
 static struct pgo_error *run_command(struct pgo_cli *cli) {
