@@ -68,7 +68,7 @@ def zsh_specs(program: Program, command: Command) -> list[str]:
                 specs.append(f"({' '.join(option.spellings)}){spelling}[{description}]")
     operand = operand_of(command)
     if kind_of(operand) == "command":
-        return [*specs, "--[Then the command to run]"]
+        return [*specs, "(- *)--[Then the command to run]:*:::COMMAND:_normal"]
     return [*specs, f"*:{operand}:{ZSH_ACTIONS[kind_of(operand)]}"]
 
 
