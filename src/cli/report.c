@@ -6,6 +6,8 @@
 #include "cli/matching.h"
 #include "cli/pair.h"
 #include "cli/verdicts.h"
+#include "profile/rename.h"
+#include "refresh/gcc.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -112,8 +114,17 @@ static struct pgo_error *match_samples(struct job *job) {
             PGO_TRY(fit_to_binary(job, side));
     if (o->binary ? o->matching.targets != NULL : pgo_matching_is_wanted(&o->matching))
         PGO_TRY(pgo_matching_run(&o->matching, job->cli, job->pair.profiles[PGO_TEST], &job->judged));
-    if (staleness_of(job))
-        add_fact(job, "staleness", pgo_matching_json(&o->matching, &LISTS, staleness_of(job)));
+    if (!staleness_of(job))
+        return NULL;
+    add_fact(job, "staleness", pgo_matching_json(&o->matching, &LISTS, staleness_of(job)));
+
+    /* Matching changed the names in the second profile, so those in the first have to follow. */
+    struct pgo_profile *base = job->pair.profiles[PGO_BASE];
+    if (base && !o->binary) {
+        pgo_profile_recover_names(base, job->pair.profiles[PGO_TEST]);
+        if (base->traits.afdo_version)
+            pgo_gcc_rejoin_clones(base);
+    }
     return NULL;
 }
 
@@ -139,9 +150,25 @@ static json_t *json_profile(const struct pgo_pair *pair, enum pgo_side side) {
     if (!pair->profiles[side])
         return json_null();
     struct pgo_profile_traits traits = pair->profiles[side]->traits;
-    return json_pack("{so ss sb sb sb}", "path", pgo_json_text(pair->paths[side]), "format",
+    return json_pack("{so ss sb sb sb sb}", "path", pgo_json_text(pair->paths[side]), "format",
                      pgo_format_name(pair->formats[side]), "bolt", pair->for_bolt[side] != NULL, "probes",
-                     traits.probes, "contexts", traits.contexts);
+                     traits.probes, "contexts", traits.contexts, "preinlined", traits.preinlined);
+}
+
+/* What else `refresh` must be told to do as the page promises: pairs of an option and a path. */
+static json_t *json_evidence(const struct pgo_matching *matching) {
+    const struct {
+        const char *option;
+        char *const *paths;
+    } options[] = {{"--old", (char *[]){matching->old_binary, NULL}},
+                   {"--old-source", (char *[]){matching->old_source, NULL}},
+                   {"--new-source", (char *[]){matching->new_source, NULL}},
+                   {"--debug-dir", matching->debug_folders}};
+    json_t *pairs = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        for (char *const *path = options[i].paths; path && *path; path++)
+            json_array_append_new(pairs, json_pack("[so]", options[i].option, pgo_json_text(*path)));
+    return pairs;
 }
 
 static struct pgo_error *describe(const struct job *job) {
@@ -159,9 +186,28 @@ static struct pgo_error *describe(const struct job *job) {
     add_fact(job, "test", json_profile(&job->pair, PGO_TEST));
     add_fact(job, "binary", o->binary ? pgo_json_text(o->binary) : json_null());
     add_fact(job, "targets", json_paths(o->matching.targets));
+    add_fact(job, "evidence", json_evidence(&o->matching));
+    add_fact(job, "has_hashes", json_boolean(pgo_names_has_guids(profile->names)));
     add_fact(job, "omits_source", json_boolean(o->no_source));
     add_fact(job, "list_limit", json_integer(LISTS.top));
     return NULL;
+}
+
+/* Where the binary shows that a function was renamed between the profiles, it is one function. */
+static uint32_t follow_renames(const struct job *job) {
+    g_autoptr(GHashTable) in_test = g_hash_table_new(NULL, NULL); /* its names, by those in the binary */
+    PGO_FOREACH (function, job->fitted[PGO_TEST].functions)
+        if (function->name == function->new_name || !g_hash_table_contains(in_test, function->new_name))
+            g_hash_table_insert(in_test, (void *)function->new_name, (void *)function->name);
+    g_autoptr(GHashTable) renames = g_hash_table_new(NULL, NULL);
+    PGO_FOREACH (function, job->fitted[PGO_BASE].functions) {
+        const struct pgo_name *name = g_hash_table_lookup(in_test, function->new_name) ?: function->new_name;
+        if (name != function->name)
+            g_hash_table_insert(renames, (void *)function->name, (void *)name);
+    }
+    if (g_hash_table_size(renames))
+        pgo_profile_rename(job->pair.profiles[PGO_BASE], renames);
+    return g_hash_table_size(renames);
 }
 
 static struct pgo_error *compare(const struct job *job) {
@@ -169,14 +215,19 @@ static struct pgo_error *compare(const struct job *job) {
     PGO_TRY(pgo_pair_compare(&job->pair, &job->cli->parallel, &overlap));
     PGO_FILTER(entry, overlap.by_function, pgo_has_moved(entry));
     add_fact(job, "changes", pgo_pair_json(&job->pair, &overlap, &LISTS));
+    add_fact(job, "renamed", json_integer(follow_renames(job)));
     return NULL;
 }
 
 /* The page */
 
-static char *spell(const struct pgo_name *name, enum pgo_name_form form) {
-    return pgo_name_label(
-        name, (struct pgo_label_style){.mangled = form == PGO_NAME_SYMBOL, .brief = form == PGO_NAME_BRIEF});
+static void spell(const struct pgo_name *name, char *forms[PGO_NAME_FORMS]) {
+    enum { WORTH_DEMANGLING_AGAIN = 100 };
+    char *full = forms[PGO_NAME_FULL] = pgo_name_label(name, (struct pgo_label_style){0});
+    forms[PGO_NAME_BRIEF] = strlen(full) > WORTH_DEMANGLING_AGAIN
+                                ? pgo_name_label(name, (struct pgo_label_style){.brief = true})
+                                : g_strdup(full);
+    forms[PGO_NAME_SYMBOL] = pgo_name_label(name, (struct pgo_label_style){.mangled = true});
 }
 
 static void print_outcome(const struct job *job, struct pgo_report_outcome outcome) {

@@ -14,6 +14,7 @@ EMBED(pgo_page_style, FILE_BYTES("page.css"));
 /* clang-format off */
 EMBED(pgo_page_script,
       FILE_BYTES("dom.js")
+      FILE_BYTES("names.js")
       FILE_BYTES("data.js")
       FILE_BYTES("findings.js")
       FILE_BYTES("health.js")

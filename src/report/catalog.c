@@ -23,8 +23,11 @@ static void add_copy(const struct walk *walk, struct pgo_copy copy) {
     entry->is_listed |= !walk->is_fitted;
     pgo_copies *copies = walk->is_fitted ? entry->fitted : entry->given;
     PGO_PUSH_IN(&walk->catalog->arena, copies[walk->side], copy);
-    PGO_FOREACH (target, copy.samples->targets)
-        enrol(walk->catalog, target->name);
+    PGO_FOREACH (target, copy.samples->targets) {
+        struct pgo_catalog_entry *callee = enrol(walk->catalog, target->name);
+        if (walk->side == PGO_TEST && !walk->is_fitted)
+            PGO_PUSH_IN(&walk->catalog->arena, callee->calls, (struct pgo_calls){entry, target->count});
+    }
     PGO_FOREACH (inlinee, copy.samples->inlinees)
         add_copy(walk, (struct pgo_copy){*inlinee, true});
 }

@@ -10,12 +10,19 @@ struct pgo_copy {
 
 typedef PGO_VECTOR(struct pgo_copy) pgo_copies;
 
+/* Calls that were not inlined, from one place. */
+struct pgo_calls {
+    const struct pgo_catalog_entry *caller;
+    uint64_t count;
+};
+
 struct pgo_catalog_entry {
     const struct pgo_name *name;
     uint32_t index; /* among the entries */
     bool is_listed; /* a given profile has it as a copy or a caller, and not only as the target of a call */
-    pgo_copies given[PGO_SIDES];  /* in the profiles as they are */
-    pgo_copies fitted[PGO_SIDES]; /* in the profiles as refreshed for the binary, or else the same */
+    pgo_copies given[PGO_SIDES];        /* in the profiles as they are */
+    pgo_copies fitted[PGO_SIDES];       /* in the profiles as refreshed for the binary, or else the same */
+    PGO_VECTOR(struct pgo_calls) calls; /* to it, in the given PGO_TEST */
 };
 
 struct pgo_catalog {

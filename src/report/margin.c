@@ -38,9 +38,17 @@ static int by_place(const void *left, const void *right) {
     return pgo_location_compare(a->location, b->location) ?: PGO_COMPARE(!b->callee, !a->callee);
 }
 
+static bool is_sorted(pgo_margin_rows rows) {
+    for (uint32_t i = 1; i < rows.len; i++)
+        if (by_place(&rows.at[i - 1], &rows.at[i]) > 0)
+            return false;
+    return true;
+}
+
 /* Makes one row of those with the same place. Calls always add up. */
 static void merge_rows(pgo_margin_rows *rows, bool add_lines) {
-    PGO_SORT(*rows, by_place);
+    if (!is_sorted(*rows))
+        PGO_SORT(*rows, by_place);
     uint32_t kept = 0;
     PGO_FOREACH (row, *rows) {
         if (kept == 0 || by_place(&rows->at[kept - 1], row) != 0) {

@@ -14,21 +14,26 @@ struct job {
     const struct pgo_report *report;
     struct pgo_catalog catalog;
     struct pgo_sources sources;
+    struct pgo_stacks stacks;
     struct pgo_page page;
 };
 
 static void job_deinit(struct job *job) {
     pgo_page_deinit(&job->page);
+    pgo_stacks_deinit(&job->stacks);
     pgo_sources_deinit(&job->sources);
     pgo_catalog_deinit(&job->catalog);
 }
 
-#define PUT_NUMBERS(out, ...)                                  \
-    do {                                                       \
-        const uint64_t numbers_[] = {__VA_ARGS__};             \
-        for (size_t i_ = 0; i_ < G_N_ELEMENTS(numbers_); i_++) \
-            pgo_buffer_uleb(out, numbers_[i_]);                \
-    } while (0)
+static void put_numbers(struct pgo_buffer *out, const uint64_t *numbers, size_t count) {
+    char *at = pgo_buffer_room(out, count * PGO_MAX_ULEB_SIZE);
+    for (size_t i = 0; i < count; i++)
+        at = pgo_put_uleb(at, numbers[i]);
+    pgo_buffer_end_at(out, at);
+}
+
+#define PUT_NUMBERS(out, ...) \
+    put_numbers(out, (const uint64_t[]){__VA_ARGS__}, G_N_ELEMENTS(((const uint64_t[]){__VA_ARGS__})))
 
 static uint32_t index_of(const struct job *job, const struct pgo_name *name) {
     return pgo_catalog_find(&job->catalog, name)->index;
@@ -42,14 +47,14 @@ typedef void function_encoder(const struct job *job, const struct pgo_catalog_en
 /* A line for each form of the name, which is empty if it repeats the one before. */
 static void put_names(const struct job *job, const struct pgo_catalog_entry *function,
                       struct pgo_buffer *out) {
-    g_autofree char *last = NULL;
+    char *forms[PGO_NAME_FORMS];
+    job->report->spell(function->name, forms);
     for (enum pgo_name_form form = 0; form < PGO_NAME_FORMS; form++) {
-        char *text = job->report->spell(function->name, form);
-        pgo_buffer_string(out, g_strcmp0(text, last) == 0 ? "" : text);
+        pgo_buffer_string(out, form && strcmp(forms[form], forms[form - 1]) == 0 ? "" : forms[form]);
         pgo_buffer_string(out, "\n");
-        g_free(last);
-        last = text;
     }
+    for (enum pgo_name_form form = 0; form < PGO_NAME_FORMS; form++)
+        g_free(forms[form]);
 }
 
 static const struct pgo_function_outcome *find_outcome(const struct pgo_refreshed *refreshed,
@@ -112,40 +117,58 @@ static void put_margin(const struct job *job, const struct pgo_catalog_entry *fu
                     pgo_saturating_add(row->counts[PGO_TEST], row->is_in[PGO_TEST]));
 }
 
+static void put_calls(G_GNUC_UNUSED const struct job *job, const struct pgo_catalog_entry *function,
+                      struct pgo_buffer *out) {
+    PUT_NUMBERS(out, function->calls.len);
+    PGO_FOREACH (calls, function->calls)
+        PUT_NUMBERS(out, calls->caller->index, calls->count);
+}
+
 /* Such a part is cut into chapters, which threads encode and the browser can unpack one at a time. */
 enum { FUNCTIONS_PER_CHAPTER = 1024 };
 
-struct chapters {
-    const struct job *job;
+static const struct {
+    const char *name;
     function_encoder *encode;
-    struct pgo_buffer *bytes;
+} chaptered[] = {
+    {"names", put_names}, {"figures", put_figures}, {"margins", put_margin}, {"calls", put_calls}};
+
+struct chapter {
+    struct pgo_buffer parts[G_N_ELEMENTS(chaptered)];
 };
 
+struct book {
+    const struct job *job;
+    struct chapter *chapters;
+};
+
+/* A function's copies lie far apart, so all parts are made while they are in the cache. */
 static struct pgo_error *encode_chapter(void *context, struct pgo_span span, G_GNUC_UNUSED unsigned worker) {
-    const struct chapters *chapters = context;
+    const struct book *book = context;
+    struct chapter chapter = {0};
     for (size_t i = span.first; i < span.end; i++)
-        chapters->encode(chapters->job, chapters->job->catalog.entries.at[i],
-                         &chapters->bytes[span.first / FUNCTIONS_PER_CHAPTER]);
+        for (size_t part = 0; part < G_N_ELEMENTS(chaptered); part++)
+            chaptered[part].encode(book->job, book->job->catalog.entries.at[i], &chapter.parts[part]);
+    book->chapters[span.first / FUNCTIONS_PER_CHAPTER] = chapter;
     return NULL;
 }
 
-static void add_chapters(struct job *job, const char *name, function_encoder *encode) {
+static void add_chapters(struct job *job) {
     size_t functions = job->catalog.entries.len;
     size_t count = (functions + FUNCTIONS_PER_CHAPTER - 1) / FUNCTIONS_PER_CHAPTER;
-    g_autofree struct pgo_buffer *bytes = g_new0(struct pgo_buffer, count);
+    g_autofree struct chapter *chapters = g_new0(struct chapter, count);
     pgo_parallel_for_spans(&job->report->parallel, NULL, functions, FUNCTIONS_PER_CHAPTER, encode_chapter,
-                           &(struct chapters){job, encode, bytes});
-    for (size_t i = 0; i < count; i++)
-        pgo_page_add(&job->page, name, &bytes[i]);
+                           &(struct book){job, chapters});
+    for (size_t part = 0; part < G_N_ELEMENTS(chaptered); part++)
+        for (size_t i = 0; i < count; i++)
+            pgo_page_add(&job->page, chaptered[part].name, &chapters[i].parts[part]);
 }
 
 /* The other parts */
 
 static void add_stacks(struct job *job) {
-    PGO_GUARD(pgo_stacks_deinit) struct pgo_stacks stacks;
-    pgo_stacks_init(&stacks, job->report->given[PGO_BASE], job->report->given[PGO_TEST]);
     struct pgo_buffer bytes = {0};
-    for (const struct pgo_stack *stack = &stacks.root; (stack = pgo_stack_next(stack));)
+    for (const struct pgo_stack *stack = &job->stacks.root; (stack = pgo_stack_next(stack));)
         PUT_NUMBERS(&bytes, index_of(job, stack->name), stack->depth, stack->is_inlined,
                     stack->self[PGO_BASE], stack->self[PGO_TEST]);
     pgo_page_add(&job->page, "stacks", &bytes);
@@ -176,10 +199,21 @@ static void add_sources(struct job *job, struct pgo_report_outcome *outcome) {
     add_json(job, "index", index);
 }
 
+/* The two arrangements of the samples take a thread each. */
+static struct pgo_error *arrange(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+    struct job *job = context;
+    const struct pgo_report *report = job->report;
+    if (index == 0)
+        pgo_catalog_init(&job->catalog, report->given, report->fitted);
+    else
+        pgo_stacks_init(&job->stacks, report->given[PGO_BASE], report->given[PGO_TEST]);
+    return NULL;
+}
+
 struct pgo_error *pgo_report_write(const struct pgo_report *report, const char *path,
                                    struct pgo_report_outcome *ret) {
     PGO_GUARD(job_deinit) struct job job = {.report = report};
-    pgo_catalog_init(&job.catalog, report->given, report->fitted);
+    PGO_TRY(pgo_parallel_for(&report->parallel, NULL, 2, arrange, &job));
     if (report->fitted[PGO_TEST])
         PGO_TRY(pgo_sources_init(&job.sources, &job.catalog, report->fit->code, &report->source));
     *ret = (struct pgo_report_outcome){0};
@@ -188,9 +222,7 @@ struct pgo_error *pgo_report_write(const struct pgo_report *report, const char *
 
     add_json(&job, "facts", report->facts);
     add_stacks(&job);
-    add_chapters(&job, "names", put_names);
-    add_chapters(&job, "figures", put_figures);
-    add_chapters(&job, "margins", put_margin);
+    add_chapters(&job);
     add_sources(&job, ret);
     return pgo_page_write(&job.page, path, &report->parallel);
 }

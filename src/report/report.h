@@ -15,8 +15,8 @@ struct pgo_report {
     const struct pgo_refreshed *staleness;       /* of PGO_TEST; NULL if it was not checked */
     bool has_lines;                              /* false for views of BOLT's profiles */
     const json_t *facts;                         /* what `check` and `diff` say: see page/data.js */
-    /* One line of UTF-8, which the report frees. Threads call it at once. */
-    char *(*spell)(const struct pgo_name *name, enum pgo_name_form form);
+    /* Each form is one line of UTF-8, which the report frees. Threads call it at once. */
+    void (*spell)(const struct pgo_name *name, char *forms[PGO_NAME_FORMS]);
     struct pgo_source_options source;
     struct pgo_parallel parallel;
 };

@@ -11,12 +11,15 @@ function vennCard(title, { overlap, shared, only_base, only_test }) {
 
 function trendList(profile, title, sign) {
   const ROUNDING = 1e-12,
-    limit = profile.facts.list_limit;
+    { list_limit: limit, renamed } = profile.facts;
   const items = leaders(profile.profiled, fn => sign * profile.change(fn.self) - ROUNDING, limit);
   const shareText = (fn, side) => (fn.copies[side] ? percent(profile.share(fn.self, side), 2) : "–");
   return listCard({
     title,
-    meaning: "The share of each function's own samples, wherever it was inlined or called from.",
+    meaning: [
+      "The share of each function's own samples, wherever it was inlined or called from.",
+      renamed > 0 && ` It follows ${counted(renamed, "renamed function")}, unlike the figures above.`,
+    ],
     headings: ["Function", "Before", "After", "Points"],
     items,
     cells: fn => [

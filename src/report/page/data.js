@@ -119,6 +119,16 @@ function readMargin(numbers) {
   return margin;
 }
 
+/** The calls to a function, by the index of the caller. */
+function readCalls(numbers) {
+  const calls = new Map();
+  for (let left = numbers.next(); left > 0; left--) {
+    const caller = numbers.next();
+    calls.set(caller, (calls.get(caller) ?? 0) + numbers.next());
+  }
+  return calls;
+}
+
 class Profile {
   static async load() {
     const [facts, index, stacks, names, figures] = await Promise.all([
@@ -130,6 +140,7 @@ class Profile {
     ]);
     const files = index.files.map((file, i) => ({
       ...file,
+      path: file.path.replace(/\/(\.\/)+/g, "/"),
       name: file.path.split("/").at(-1),
       part: parts.source[i],
     }));
@@ -165,11 +176,15 @@ class Profile {
     return fn.maxCount > 0 && fn.maxCount >= this.facts.density.hot_count;
   }
 
-  /** A link to a function that `facts` names. */
-  linkTo({ name, demangled = name }) {
+  /** A link to a function that `facts` names. Only there are control characters left as they are. */
+  linkTo({ name, demangled = name }, room = NAME_LETTERS) {
     this.#bySymbol ??= new Map(this.functions.map(fn => [fn.symbol, fn]));
-    const fn = this.#bySymbol.get(name);
-    return fn ? functionLink(fn) : element("span", { class: "name" }, demangled);
+    const fn = this.#bySymbol.get(
+      name.replace(/\p{Cc}/gu, letter => `\\x${letter.charCodeAt(0).toString(16).padStart(2, "0")}`),
+    );
+    return fn
+      ? functionLink(fn, room)
+      : element("span", { class: "name", title: demangled }, abridge(demangled, room));
   }
 
   /**
@@ -188,10 +203,18 @@ class Profile {
     return this.functions.map(fn => words.every(word => has(fn, word)));
   }
 
-  async margin(fn) {
-    const numbers = await Numbers.of(parts.margins[Math.floor(fn.index / this.#chapterSize)]);
-    for (let before = fn.index % this.#chapterSize; before > 0; before--) readMargin(numbers);
-    return readMargin(numbers);
+  margin(fn) {
+    return this.#lookUp(parts.margins, fn, readMargin);
+  }
+
+  callsTo(fn) {
+    return this.#lookUp(parts.calls, fn, readCalls);
+  }
+
+  async #lookUp(chapters, fn, read) {
+    const numbers = await Numbers.of(chapters[Math.floor(fn.index / this.#chapterSize)]);
+    for (let before = fn.index % this.#chapterSize; before > 0; before--) read(numbers);
+    return read(numbers);
   }
 
   async linesOf(file) {
@@ -201,4 +224,5 @@ class Profile {
 }
 
 const addressOf = fn => `#source/${fn.index}`;
-const functionLink = fn => element("a", { class: "name", href: addressOf(fn), title: fn.fullName }, fn.name);
+const functionLink = (fn, room = NAME_LETTERS) =>
+  element("a", { class: "name", href: addressOf(fn), title: fn.fullName }, abridge(fn.name, room));

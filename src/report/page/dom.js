@@ -41,6 +41,15 @@ function reveal(pane, top, bottom) {
   pane.scrollTop = Math.min(top, Math.max(pane.scrollTop, bottom - pane.clientHeight));
 }
 
+/** The width of a letter of the monospaced font, at `size` pixels. */
+function letterWidth(size) {
+  const context = new OffscreenCanvas(0, 0).getContext("2d");
+  context.font = monospace(size);
+  return context.measureText("m").width;
+}
+
+const monospace = size => `${size}px ${getComputedStyle(document.body).getPropertyValue("--mono")}`;
+
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 function isDark() {
@@ -54,9 +63,12 @@ const ratio = (part, whole) => (whole ? part / whole : 0);
 const grouped = new Intl.NumberFormat("en-US").format;
 const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Rounds down, so that a density that is too low never looks sufficient. */
-const densityText = density =>
-  density < 1000 ? (Math.floor(density * 10) / 10).toFixed(1) : grouped(Math.floor(density));
+/** As `check` has it: a tie goes to the even digit, and a density that is too low never looks sufficient. */
+function densityText(density, threshold) {
+  if (density >= 1000) return grouped(Math.floor(density));
+  const text = (density % 1 === 0.25 ? density - 0.05 : density).toFixed(1);
+  return density < threshold && Number(text) >= threshold ? (Math.floor(density * 10) / 10).toFixed(1) : text;
+}
 
 /** A share that is neither nothing nor all never reads as either. */
 function percent(share, digits = 1) {

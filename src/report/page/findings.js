@@ -1,5 +1,13 @@
 // The pieces of which the health and the changes are made.
 
+/** A line breaks between the words of a command rather than at a hyphen. */
+const commandLine = words =>
+  element(
+    "code",
+    {},
+    words.map((word, i) => [i > 0 && " ", element("span", { class: "word" }, word)]),
+  );
+
 /** A figure, a word for it, what it means and, if something is wrong, what to do. */
 function verdictCard({ title, tone, word, figure, meaning, remedy, command }) {
   return element(
@@ -8,7 +16,7 @@ function verdictCard({ title, tone, word, figure, meaning, remedy, command }) {
     element("h2", {}, title, word && toned(tone, word)),
     element("div", { class: "figure" }, figure),
     element("p", { class: "quiet" }, meaning),
-    remedy && element("p", { class: "remedy" }, remedy, command && element("code", {}, command)),
+    remedy && element("p", { class: "remedy" }, remedy, command && commandLine(command)),
   );
 }
 
@@ -90,7 +98,9 @@ function placeOf(profile, item) {
   ];
   return [
     profile.linkTo(item),
-    callers.slice(0, SHOWN_CALLERS).map(([word, caller]) => [quiet(word), profile.linkTo(caller)]),
+    callers
+      .slice(0, SHOWN_CALLERS)
+      .map(([word, caller]) => [quiet(word), profile.linkTo(caller, NEIGHBOUR_LETTERS)]),
     callers.length > SHOWN_CALLERS && quiet(` and ${grouped(callers.length - SHOWN_CALLERS)} more`),
   ];
 }

@@ -14,15 +14,6 @@ function frameColour(hue, strength) {
     : `hsl(${hue} ${(hue === HUES.inlined ? 55 : 92) * strength}% ${90 - 16 * strength}%)`;
 }
 
-/** Gives up a name's parameters, then its scopes from the outermost on, and only then its end. */
-function abridge(name, room) {
-  if (name.length <= room) return name;
-  let rest = name.replace(/(?<=[\w>])(?<!operator)\([^()]*\)( const)?$/, "");
-  for (let scope; rest.length > room && (scope = /^[^<(:]*(<[^<>]*>)?::/.exec(rest));)
-    rest = rest.slice(scope[0].length);
-  return rest.length > room ? `${rest.slice(0, room - 1)}…` : rest;
-}
-
 class FlameView {
   #profile;
   #stacks;
@@ -41,7 +32,11 @@ class FlameView {
     byId("flame-sides").hidden = !profile.facts.base;
     byId("flame-side").onchange = event => this.#takeSide(Number(event.target.value));
     byId("flame-reset").onclick = () => this.#zoom({ stack: 0 });
-    this.#canvas.onclick = event => this.#zoom(this.#frameAt(event) ?? this.#zoomed);
+    this.#canvas.onclick = event => {
+      const frame = this.#frameAt(event);
+      if (frame) this.#zoom(frame);
+      this.#showTip(event);
+    };
     this.#canvas.onmousemove = event => this.#showTip(event);
     this.#canvas.onmouseleave = () => (byId("flame-tip").hidden = true);
     this.pane.onscroll = () => this.#paint();
@@ -53,7 +48,7 @@ class FlameView {
       ArrowRight: () => this.#select(this.#sibling(+1)),
       Enter: () => this.#zoom({ stack: this.#selected }),
       Escape: () => this.#zoom({ stack: 0 }),
-      s: () => this.#selected && (location.hash = addressOf(this.#functionOf(this.#selected))),
+      s: () => this.#selected && location.assign(addressOf(this.#functionOf(this.#selected))),
     });
   }
 
@@ -79,7 +74,7 @@ class FlameView {
     this.#matches = matches;
     const { owner, end, length } = this.#stacks;
     let samples = 0;
-    for (let i = 1; matches && i < length;) {
+    for (let i = 1; matches && i < length; ) {
       if (matches[owner[i]]) samples += this.#weight(i);
       i = matches[owner[i]] ? end[i] : i + 1;
     }
@@ -230,7 +225,7 @@ class FlameView {
     for (const frame of this.#frames)
       if (!frame.isRest) this.#layOutCallees(frame, frame.isWidened ? skipped : 0, scale);
     byId("flame-extent").style.height = `${(this.#frames.at(-1).depth + 1) * FRAME_HEIGHT}px`;
-    for (let stack = top; stack !== 0;) {
+    for (let stack = top; stack !== 0; ) {
       stack = caller[stack];
       this.#frames.push({ stack, depth: depth[stack], x: 0, width, isAboveZoom: true });
     }
@@ -261,6 +256,7 @@ class FlameView {
 
   #paint() {
     const PADDING = 5,
+      FONT_SIZE = 12,
       { clientWidth, clientHeight, scrollTop } = this.pane,
       canvas = this.#canvas;
     canvas.width = clientWidth * devicePixelRatio;
@@ -269,10 +265,10 @@ class FlameView {
     const style = getComputedStyle(this.pane),
       context = canvas.getContext("2d");
     context.scale(devicePixelRatio, devicePixelRatio);
-    context.font = `12px ${style.getPropertyValue("--mono")}`;
+    context.font = monospace(FONT_SIZE);
     context.textBaseline = "middle";
     context.strokeStyle = style.color;
-    const letterWidth = context.measureText("m").width;
+    const letter = letterWidth(FONT_SIZE);
     for (const frame of this.#frames) {
       const y = frame.depth * FRAME_HEIGHT - scrollTop;
       if (y < -FRAME_HEIGHT || y > clientHeight) continue;
@@ -281,7 +277,7 @@ class FlameView {
       context.roundRect(frame.x + 0.5, y + 0.5, frame.width - 1, FRAME_HEIGHT - 1, 3);
       context.fill();
       if (frame.stack === this.#selected && frame.stack !== 0 && !frame.isRest) context.stroke();
-      const room = Math.floor((frame.width - 2 * PADDING) / letterWidth);
+      const room = Math.floor((frame.width - 2 * PADDING) / letter);
       if (room < 3) continue;
       context.fillStyle = style.color;
       context.fillText(

@@ -10,7 +10,7 @@ const FOREIGN = 0.9;
 const toneOf = share => (share >= SERIOUS ? "bad" : share >= NOTICEABLE ? "warn" : "good");
 
 function densityCard({ density, threshold }) {
-  const card = { title: "Density", figure: densityText(density) };
+  const card = { title: "Density", figure: densityText(density, threshold) };
   const meaning = `samples per record or more, in functions that hold 99% of the samples. ${threshold} is enough.`;
   if (density >= threshold) return verdictCard({ ...card, meaning, tone: "good", word: "Enough" });
   return verdictCard({
@@ -34,8 +34,8 @@ function stalenessCard(facts) {
       word: "Not checked",
       figure: "–",
       meaning: "The share of the samples that no longer fit the code.",
-      remedy: "Name the binary to find out:",
-      command: `pgokit report ${path} -b BINARY -o report.html`,
+      remedy: `Name the binary to find out${facts.has_hashes ? ", and to see names instead of hashes" : ""}:`,
+      command: ["pgokit report", path, "-b BINARY", "-o report.html"],
     });
   }
   const targets = facts.targets.length ? facts.targets : facts.binary ? [facts.binary] : [];
@@ -46,7 +46,9 @@ function stalenessCard(facts) {
     tone: toneOf(share),
     word: share < NOTICEABLE ? "Fits" : "Stale",
     figure: percent(share),
-    meaning: `of the samples would be missed or misplaced in ${code}.`,
+    meaning: facts.test.bolt
+      ? `of the samples that BOLT could use do not fit ${code}.`
+      : `of the samples would be missed or misplaced in ${code}.`,
   };
   if (share < NOTICEABLE) return verdictCard(card);
   const { lost, unchecked, total } = checked.samples;
@@ -55,14 +57,16 @@ function stalenessCard(facts) {
       ...card,
       remedy: "Hardly any of its code is there. Name the program that was profiled.",
     });
-  const old = facts.test.bolt ? "--old RECORDED_BINARY " : "";
   const extension = /\.\w+$/.exec(facts.test.path)?.[0] ?? "";
-  const evidence =
-    targets.map(target => `--new ${shellWord(target)}`).join(" ") || "--old BINARY --old-source DIR";
+  const evidence = [
+    ...(facts.test.bolt ? [["--old", "RECORDED_BINARY"]] : []),
+    ...facts.evidence,
+    ...targets.map(target => ["--new", target]),
+  ].map(([option, operand]) => `${option} ${shellWord(operand)}`);
   return verdictCard({
     ...card,
     remedy: "Refresh the profile, which repairs all but what is lost:",
-    command: `pgokit refresh ${path} ${old}${evidence} -o refreshed${extension}`,
+    command: ["pgokit refresh", path, ...evidence, `-o refreshed${extension}`],
   });
 }
 
@@ -173,7 +177,7 @@ function densityLists(profile, density, list) {
     headings: ["Function", "Density", "Samples", "Records"],
     cells: part => [
       placeOf(profile, part),
-      densityText(part.density),
+      densityText(part.density, density.threshold),
       grouped(part.samples),
       grouped(part.records),
     ],

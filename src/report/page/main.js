@@ -22,14 +22,14 @@ class Page {
       ["source", SourceView],
     ]);
     this.#introduce();
-    addEventListener("hashchange", () => this.open(location.hash));
+    addEventListener("hashchange", () => this.open(location.hash).catch(giveUp));
     addEventListener("keydown", event => this.#takeShortcut(event));
     prefersDark.onchange = () => this.#view.show?.();
     byId("theme").onclick = () => {
       document.documentElement.dataset.theme = isDark() ? "light" : "dark";
       this.#view.show?.();
     };
-    this.#search.oninput = () => (this.#view.filter ? this.#filter() : (location.hash = "#functions"));
+    this.#search.oninput = () => (this.#view.filter ? this.#filter() : location.assign("#functions"));
     onKeys(this.#search, { Enter: () => this.#view.pane.focus(), ArrowDown: () => this.#view.pane.focus() });
   }
 
@@ -40,7 +40,8 @@ class Page {
   /** Leaves the address in the body's `data-shown` once the view is complete. */
   async open(address) {
     const [wanted, argument] = address.slice(1).split("/");
-    const name = (this.#name = this.#kinds.has(wanted) ? wanted : "health");
+    const name = this.#kinds.has(wanted) ? wanted : "health";
+    this.#name = name;
     for (const section of document.querySelectorAll("section"))
       section.hidden = section.id !== `view-${name}`;
     for (const tab of document.querySelectorAll("nav a"))
@@ -57,12 +58,13 @@ class Page {
       { test } = facts;
     const title = [facts.base?.path, test.path].filter(Boolean).join(" → ");
     document.title = `${title} – pgokit report`;
-    fill(byId("title"), title);
+    fill(byId("title"), element("span", { title }, title));
     fill(
       byId("summary"),
       [
         test.format,
         !test.bolt && (test.probes ? "probes" : "lines") + (test.contexts ? " in contexts" : ""),
+        test.preinlined && "pre-inlined",
         counted(profiled.length, "function"),
         counted(samples[TEST], "sample"),
       ]
@@ -92,16 +94,20 @@ class Page {
   }
 }
 
-try {
-  fill(byId("notice"), "Loading…");
-  const page = new Page(await Profile.load());
-  byId("notice").hidden = true;
-  await page.open(location.hash);
-} catch (error) {
+function giveUp(error) {
   byId("notice").hidden = false;
   fill(
     byId("notice"),
     `The report cannot be shown. The file may be cut short, or the browser too old. (${error})`,
   );
   throw error;
+}
+
+try {
+  fill(byId("notice"), "Loading…");
+  const page = new Page(await Profile.load());
+  byId("notice").hidden = true;
+  await page.open(location.hash);
+} catch (error) {
+  giveUp(error);
 }

@@ -24,6 +24,13 @@ function gatherLines(margin, text) {
   return [...lines.values()];
 }
 
+/** The hottest lines, but of neighbours with one count only the first. */
+function hotSpots(lines) {
+  const recorded = lines.filter(line => line.counts[TEST] >= 0).sort((a, b) => a.number - b.number);
+  const starts = recorded.filter((line, i) => line.counts[TEST] !== recorded[i - 1]?.counts[TEST]);
+  return leaders(starts, line => line.counts[TEST], SHOWN_NEIGHBOURS);
+}
+
 class SourceView {
   #profile;
   #shown = null;
@@ -40,26 +47,28 @@ class SourceView {
       profile.functions[index] ?? this.#shown ?? leaders(profile.profiled, each => each.self[TEST], 1)[0];
     if (fn === this.#shown) return;
     this.#shown = fn;
-    const [margin, text] = await Promise.all([
+    const [margin, calls, text] = await Promise.all([
       profile.margin(profile.functions[fn.successor]),
+      profile.callsTo(fn),
       fn.file?.found ? profile.linesOf(fn.file) : null,
     ]);
     if (fn !== this.#shown) return;
     const lines = gatherLines(margin, text);
-    this.#fillHead(fn, margin, lines);
+    this.#fillHead(fn, margin, calls, lines);
     this.#fillLines(fn, lines);
   }
 
-  #fillHead(fn, margin, lines) {
+  #fillHead(fn, margin, calls, lines) {
     const profile = this.#profile;
     const figure = (label, value) => quiet(`${label} `, element("b", {}, value));
     const toolbar = (label, items) =>
       items.length > 0 && element("div", { class: "toolbar" }, quiet(label), items);
-    const hottest = leaders(lines, line => line.counts[TEST], SHOWN_NEIGHBOURS);
+    const neighbour = (other, amount) =>
+      element("span", {}, functionLink(other, NEIGHBOUR_LETTERS), quiet(` ${amount}`));
     fill(
       byId("source-head"),
-      element("h2", { class: "name" }, fn.name),
-      fn.symbol !== fn.name &&
+      element("h2", { class: "name" }, abridge(fn.name, 2 * NAME_LETTERS)),
+      (fn.symbol !== fn.name || fn.name.length > 2 * NAME_LETTERS) &&
         element(
           "details",
           { class: "quiet" },
@@ -74,18 +83,22 @@ class SourceView {
         figure("Total", percent(profile.share(fn.total), 2)),
         figure("Samples", grouped(fn.self[TEST])),
         figure("Entries", grouped(fn.entries)),
-        figure("Copies", grouped(fn.copies[TEST])),
+        !profile.facts.test.bolt && figure("Copies", grouped(fn.copies[TEST])),
         fn.file && element("span", { class: "name quiet" }, `${fn.file.path}:${fn.line}`),
       ),
       toolbar(
         "Within",
-        this.#callersOf(fn).map(([caller, samples]) =>
-          element("span", {}, functionLink(caller), quiet(` ${percent(samples / fn.total[TEST])}`)),
+        this.#hostsOf(fn).map(([host, samples]) => neighbour(host, percent(samples / fn.total[TEST]))),
+      ),
+      toolbar(
+        "Called from",
+        leaders([...calls], ([, count]) => count, SHOWN_NEIGHBOURS).map(([caller, count]) =>
+          neighbour(profile.functions[caller], grouped(count)),
         ),
       ),
       toolbar(
         "Hottest at",
-        hottest.map(line => button(String(line.number), () => this.#goTo(line))),
+        hotSpots(lines).map(line => button(String(line.number), () => this.#goTo(line))),
       ),
       this.#remarks(fn, margin).map(remark => element("p", {}, toned("warn", remark))),
       margin.unplaced > 0 &&
@@ -98,7 +111,7 @@ class SourceView {
   }
 
   /** The functions that it is inlined into or called from, each with the samples that it has there. */
-  #callersOf(fn) {
+  #hostsOf(fn) {
     const { functions, stacks } = this.#profile,
       callers = new Map();
     for (let i = stacks.owner.indexOf(fn.index); i > 0; i = stacks.owner.indexOf(fn.index, stacks.end[i])) {
@@ -132,6 +145,10 @@ class SourceView {
     const highest = [BASE, TEST].map(side =>
       lines.reduce((most, line) => Math.max(most, line.counts[side]), 1),
     );
+    const last = lines.reduce((most, line) => Math.max(most, line.number), 0);
+    const widthFor = text => `calc(${Math.max(text.length, "Before".length)}ch + 20px)`;
+    this.pane.style.setProperty("--count-width", widthFor(grouped(Math.max(...highest))));
+    this.pane.style.setProperty("--number-width", widthFor(String(last)));
     const cell = (kind, content, style) => element("div", { role: "cell", class: kind, style }, content);
     const countCell = (count, side) =>
       count < 0
@@ -147,7 +164,7 @@ class SourceView {
           "span",
           { class: "call" },
           "→ ",
-          functionLink(functions[call.callee]),
+          functionLink(functions[call.callee], NEIGHBOUR_LETTERS),
           ` ${grouped(call.counts[TEST])}`,
         ),
       );

@@ -1,53 +1,64 @@
 // The table of functions. Only the rows in sight exist as elements.
 
-const ROW_HEIGHT = 28;
+const ROW_HEIGHT = 28,
+  CELL_PADDING = 8;
 
-/** A column sorts by its `value`, and shows its `content`, or else the value. */
+/** A column sorts by its `value`, and shows its `content`, for which a name has so many letters of room. */
 function tableColumns(profile) {
   const { facts } = profile;
-  const figure = (title, width, hint, value, content = fn => grouped(value(fn))) => ({
+  const highest = value => profile.profiled.reduce((most, fn) => Math.max(most, value(fn)), 0);
+  const figure = (title, hint, value, content, widest) => ({
     title,
-    width: `${width}px`,
+    width: `calc(${Math.max(`${title} ↓`.length, widest.length)}ch + ${2 * CELL_PADDING}px)`,
     hint,
     value,
     content,
   });
+  const count = (title, hint, value) =>
+    figure(title, hint, value, fn => grouped(value(fn)), grouped(highest(value)));
   const share = (title, hint, counts, side = TEST) => {
     const value = fn => profile.share(counts(fn), side);
-    return { ...figure(title, 90, hint, value, fn => percent(value(fn), 2)), hasBar: true };
+    const content = fn => (facts.base && !fn.copies[side] && !value(fn) ? quiet("–") : percent(value(fn), 2));
+    return { ...figure(title, hint, value, content, "100.00%"), fullBar: highest(value) };
   };
   const density = fn => ratio(fn.self[TEST], fn.records);
+  const densityOf = fn => densityText(density(fn), facts.density.threshold);
   const isThin = fn => profile.isHot(fn) && density(fn) < facts.density.threshold;
   const change = fn => profile.change(fn.self);
   return [
     {
       title: "Function",
-      width: "minmax(240px, 1fr)",
+      width: "minmax(220px, 5fr)",
       isText: true,
       value: fn => fn.name,
-      content: fn => element("span", { class: "name", title: fn.fullName }, fn.name),
+      content: (fn, room) => element("span", { class: "name", title: fn.fullName }, abridge(fn.name, room)),
     },
     facts.base && share("Before", "Its own share of the first profile", fn => fn.self, BASE),
     share("Self", "The share of its own records, in all copies", fn => fn.self),
-    facts.base && figure("Points", 85, "The change of its own share", change, fn => points(change(fn))),
+    facts.base &&
+      figure("Points", "The change of its own share", change, fn => points(change(fn)), "+100.00"),
     share("Total", "With its inlinees and, in contexts, its callees", fn => fn.total),
-    figure("Samples", 125, "The sum of its own counts", fn => fn.self[TEST]),
-    figure("Entries", 110, "How often it was entered; an estimate where it is inlined", fn => fn.entries),
-    figure("Density", 100, "The mean of its own counts", density, fn =>
-      isThin(fn) ? toned("warn", `low ${densityText(density(fn))}`) : densityText(density(fn)),
+    count("Samples", "The sum of its own counts", fn => fn.self[TEST]),
+    count("Entries", "How often it was entered; an estimate where it is inlined", fn => fn.entries),
+    figure(
+      "Density",
+      "The mean of its own counts",
+      density,
+      fn => (isThin(fn) ? toned("warn", `low ${densityOf(fn)}`) : densityOf(fn)),
+      densityText(highest(density)),
     ),
-    !facts.test.bolt && figure("Copies", 85, "On its own, inlined or in a context", fn => fn.copies[TEST]),
+    !facts.test.bolt && count("Copies", "On its own, inlined or in a context", fn => fn.copies[TEST]),
     facts.staleness &&
       figure(
         "Stale",
-        80,
         "The share of its samples that do not fit",
         fn => fn.stale,
         fn => (fn.stale > 0 ? toned("warn", percent(fn.stale)) : quiet(fn.stale < 0 ? "–" : percent(0))),
+        "100.0%",
       ),
     profile.profiled.some(fn => fn.file) && {
       title: "File",
-      width: "170px",
+      width: "minmax(150px, 1fr)",
       isText: true,
       value: fn => fn.file?.path ?? "",
       content: ({ file, line }) =>
@@ -71,6 +82,7 @@ class TableView {
     this.#columns = tableColumns(profile);
     this.pane.style.setProperty("--columns", this.#columns.map(column => column.width).join(" "));
     this.pane.style.setProperty("--row", `${ROW_HEIGHT}px`);
+    this.pane.style.setProperty("--padding", `${CELL_PADDING}px`);
     for (const column of this.#columns) {
       column.header = element(
         "div",
@@ -101,9 +113,10 @@ class TableView {
   show() {
     const first = Math.floor(this.pane.scrollTop / ROW_HEIGHT);
     const inSight = this.#rows.slice(first, first + Math.ceil(this.pane.clientHeight / ROW_HEIGHT));
+    const room = Math.floor((this.#columns[0].header.clientWidth - 2 * CELL_PADDING) / letterWidth(12.5));
     fill(
       byId("table-rows"),
-      inSight.map((fn, i) => this.#row(fn, first + i)),
+      inSight.map((fn, i) => this.#row(fn, first + i, room)),
     );
     this.pane.setAttribute("aria-activedescendant", `row-${this.#current}`);
   }
@@ -150,16 +163,16 @@ class TableView {
     if (this.#rows[position]) location.hash = addressOf(this.#rows[position]);
   }
 
-  #row(fn, position) {
+  #row(fn, position, room) {
     const cell = column =>
       element(
         "div",
         {
           role: "gridcell",
-          class: column.isText ? "text" : column.hasBar && "bar",
-          style: column.hasBar && `--fill: ${100 * column.value(fn)}%`,
+          class: column.isText ? "text" : column.fullBar > 0 && "bar",
+          style: column.fullBar > 0 && `--fill: ${(100 * column.value(fn)) / column.fullBar}%`,
         },
-        column.content(fn),
+        column.content(fn, room),
       );
     return element(
       "div",
