@@ -137,7 +137,8 @@ def measure(runs: int, *commands: Command, patience: float = math.inf) -> list[C
     """
     firsts = [_first_run(command) for command in commands]
     # The very first run warms the caches, and measuring the memory would add a lot to a short one.
-    times = [[], *([first.seconds] if first.seconds > SHORT_SECONDS else [] for first in firsts[1:])]
+    times = [[first.seconds] if first.seconds > SHORT_SECONDS else [] for first in firsts]
+    times[0].clear()
     for turn in range(runs):
         for command, first, seconds in zip(commands, firsts, times, strict=True):
             repeats = min(MOST_REPEATS, math.ceil(SHORT_SECONDS / first.seconds))

@@ -25,6 +25,14 @@ def as_text(profile: Path, weight: int = 1) -> bytes:
     return run(profdata("merge", "--text", f"--weighted-input={weight},{profile}"))
 
 
+def same_profile(ours: Path, peers: Path) -> bool:
+    """But for llvm-profgen's phantom: it credits calls from outside the binary to a function that the linker
+    discarded to address 0, which so gets call targets but no count."""
+    phantom = re.compile(rb"(?m)^\S+:0:0\n(?: +[\d.]+: \S+:0\n)* +[\d.]+: 0 \S.*\n(?! )")
+    our_text, peers_text = as_text(ours), as_text(peers)
+    return our_text in (peers_text, phantom.sub(b"", peers_text))
+
+
 def stale_to_bolt(profile: Path, binary: Path) -> tuple[set[str], int]:
     """The functions that llvm-bolt reports as stale, and how many are valid or stale."""
     log = run([LLVM / "llvm-bolt", binary, "-o", "/dev/null", "--data", profile, "--report-stale"]).decode()

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.harness import LLVM, PGOKIT, Command, cached, run
-from bench.peers import as_text, perf2bolt, profgen, stale_to_bolt
+from bench.peers import perf2bolt, profgen, same_profile, stale_to_bolt
 from bench.recordings import compress
 from bench.survey.trial import CXX, GROWING, NOT_RUST, TENFOLD, Case, Program, Trial
 
@@ -23,7 +23,7 @@ def beside_profgen(recording: Path, binary: Path, folder: Path, format_name: str
     return Trial(
         gen(recording, binary, ours, format_name),
         profgen(recording, binary, peers, f"--format={PROFGEN_FORMATS[format_name]}"),
-        lambda: as_text(ours) == as_text(peers),
+        partial(same_profile, ours, peers),
     )
 
 
@@ -50,7 +50,7 @@ def with_contexts(program: Program, folder: Path) -> Trial:
     return Trial(
         gen(program.file("probe.data"), binary, ours, "llvm"),
         profgen(program.file("probe.script"), binary, peers),
-        lambda: as_text(ours) == as_text(peers),
+        partial(same_profile, ours, peers),
     )
 
 
@@ -70,7 +70,7 @@ def to_counts(program: Program, folder: Path) -> Trial:
 
     def give_the_profile() -> bool:
         run(gen(counts, binary, folder / "profile", "llvm"))
-        return as_text(folder / "profile") == as_text(program.file("line.prof"))
+        return same_profile(folder / "profile", program.file("line.prof"))
 
     peer = profgen(recording, binary, folder / "peers", "--skip-symbolization")
     return Trial(gen(recording, binary, counts, "counts"), peer, give_the_profile)
@@ -82,7 +82,7 @@ def from_counts(program: Program, folder: Path) -> Trial:
     return Trial(
         gen(program.profile(folder, "line", "counts"), binary, ours, "llvm"),
         [LLVM / "llvm-profgen", *ranges, "--binary", binary, "-o", peers],
-        lambda: as_text(ours) == as_text(peers),
+        partial(same_profile, ours, peers),
     )
 
 

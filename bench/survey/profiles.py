@@ -115,7 +115,7 @@ def merge_counts(program: Program, folder: Path) -> Trial:
 
     def give_the_sum() -> bool:
         run([PGOKIT, "gen", ours, "-b", program.file("line"), "-o", profile])
-        return as_text(profile) == as_text(program.file("line.prof"), weight=MERGED)
+        return as_text(profile) == as_text(profile_of(program, folder, "llvm"), weight=MERGED)
 
     return Trial([PGOKIT, "merge", *inputs, "-o", ours], None, give_the_sum)
 
