@@ -14,7 +14,8 @@
 #include "leveldb/helpers/memenv.h"
 #include "leveldb/write_batch.h"
 
-namespace leveldb::workload {
+namespace leveldb {
+namespace {
 
 // Compacts between writes, not on a thread: every run then takes the same branches.
 class OneThread : public EnvWrapper {
@@ -99,7 +100,8 @@ size_t use_a_database(std::mt19937 &pick) {
     return checksum;
 }
 
-} // namespace leveldb::workload
+} // namespace
+} // namespace leveldb
 
 int main(int argc, char **argv) try {
     if (argc != 3)
@@ -107,7 +109,7 @@ int main(int argc, char **argv) try {
     std::mt19937 pick(std::stoi(argv[1]));
     size_t checksum = 0;
     for (int rounds = std::stoi(argv[2]); rounds > 0; rounds--)
-        checksum = checksum * 31 + leveldb::workload::use_a_database(pick);
+        checksum = checksum * 31 + leveldb::use_a_database(pick);
     std::printf("%zu\n", checksum);
     return 0;
 } catch (...) {
