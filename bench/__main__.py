@@ -1,4 +1,4 @@
-"""Time pgokit beside its peers and print Markdown tables. Exits with 1 if an output differs."""
+"""Print tables of pgokit beside its peers. Exits with 1 if an output differs, 2 on a failure."""
 
 import argparse
 import importlib
@@ -56,15 +56,19 @@ def main() -> int:
             parser.error(f"no {wanted}; there are: {', '.join(parts)}")
         chosen += named
 
-    all_correct = True
+    status = 0
     for name in chosen:
-        tables = print_part(name, parts[name])
-        all_correct &= DIFFERENT not in tables
+        try:
+            tables = print_part(name, parts[name])
+        except SystemExit:  # a command has failed, and said why; the other parts may still work
+            status = 2
+            continue
+        status = max(status, int(DIFFERENT in tables))
         if args.write and name in page.parts():
             page.write(name, tables)
         elif args.write:
             print(f"bench: {page.PAGE} has no place for {name}", file=sys.stderr)
-    return 0 if all_correct else 1
+    return status
 
 
 if __name__ == "__main__":

@@ -126,7 +126,8 @@ def seconds_of(command: Command) -> float:
     seconds = time.perf_counter() - start
     if status:
         run(command)  # to show why
-        sys.exit(f"bench: failed, but not when run again: {shlex.join(words)}")
+        print(f"bench: failed, but not when run again: {shlex.join(words)}", file=sys.stderr)
+        sys.exit(2)
     return seconds
 
 
