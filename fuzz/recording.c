@@ -24,7 +24,9 @@ static void require_same_bytes(const char *path, const char *other_path) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static const struct pgo_gen_options kinds[] = {
         {.format = &pgo_format_llvm},
-        {.format = &pgo_format_llvm_text, .contexts = {.no_preinliner = true, .flat = true}, .trim_cold = true},
+        {.format = &pgo_format_llvm_text,
+         .contexts = {.no_preinliner = true, .flat = true},
+         .trim_cold = true},
         {.format = &pgo_format_llvm, .contexts.when = PGO_CONTEXTS_ALWAYS, .ignore_probes = true},
         {.format = &pgo_format_llvm, .contexts.when = PGO_CONTEXTS_NEVER},
         {.format = &pgo_format_gcc, .gcc_release = 12, .ignore_probes = true},

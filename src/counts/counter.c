@@ -1,7 +1,9 @@
 #include "counts/counter.h"
 
-/* A collision costs a mispredicted branch, so the table is kept sparse. */
-enum { FIRST_SLOT_BITS = 14, SLOTS_PER_TRACE = 2 };
+#include "counts/table.h"
+
+/* A collision costs a mispredicted branch, so the table is kept sparse, and a small one grows fourfold. */
+enum { FIRST_SLOT_BITS = 8, SMALL_SLOT_COUNT = 1 << 16, SLOTS_PER_TRACE = 2 };
 
 static size_t slot_count(const struct pgo_counter *counter) {
     return counter->slots ? (size_t)1 << (64 - counter->shift) : 0;
@@ -20,8 +22,8 @@ void pgo_counter_deinit(struct pgo_counter *counter) {
 static void grow(struct pgo_counter *counter) {
     size_t old_count = slot_count(counter);
     g_autofree struct pgo_counter_slot *old = counter->slots;
-    counter->shift = old ? counter->shift - 1 : 64 - FIRST_SLOT_BITS;
-    counter->slots = g_new0(struct pgo_counter_slot, (size_t)1 << (64 - counter->shift));
+    counter->shift = old ? counter->shift - 1 - (old_count < SMALL_SLOT_COUNT) : 64 - FIRST_SLOT_BITS;
+    counter->slots = pgo_table_create(64 - counter->shift, sizeof *counter->slots);
     for (size_t i = 0; i < old_count; i++)
         if (old[i].count)
             *pgo_counter_find(counter, old[i].branch, old[i].next_from) = old[i];
@@ -45,16 +47,6 @@ void pgo_counter_add_rarely(struct pgo_counter *counter, uint64_t branch, uint32
         if (++counter->used * SLOTS_PER_TRACE > slot_count(counter))
             grow(counter);
     }
-}
-
-void pgo_counter_absorb(struct pgo_counter *counter, struct pgo_counter *from) {
-    pgo_traces counts = pgo_counter_finish(from);
-    /* The traces come in order of their hashes, and would pile up in a table that is still too small. */
-    while (slot_count(counter) <= (size_t)counts.len * SLOTS_PER_TRACE)
-        grow(counter);
-    PGO_FOREACH (trace, counts)
-        pgo_counter_add(counter, trace->from, trace->to, trace->next_from, trace->count);
-    PGO_FREE(counts);
 }
 
 pgo_traces pgo_counter_finish(struct pgo_counter *counter) {

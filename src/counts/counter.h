@@ -48,8 +48,5 @@ static inline void pgo_counter_add(struct pgo_counter *counter, uint32_t from, u
         pgo_counter_add_rarely(counter, branch, next_from, count);
 }
 
-/* Adds all that `from` has counted to `counter`, and empties `from`. */
-void pgo_counter_absorb(struct pgo_counter *counter, struct pgo_counter *from);
-
 /* Empties the counter. The caller frees the result with PGO_FREE. */
 pgo_traces pgo_counter_finish(struct pgo_counter *counter);

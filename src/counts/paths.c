@@ -1,5 +1,7 @@
 #include "counts/paths.h"
 
+#include "counts/table.h"
+
 enum { FIRST_SLOT_BITS = 8, SLOTS_PER_PATH = 2 };
 
 void pgo_paths_deinit(struct pgo_paths *paths) {
@@ -22,7 +24,7 @@ static uint32_t *find(const struct pgo_paths *paths, struct pgo_path path) {
 static void grow(struct pgo_paths *paths) {
     paths->slot_bits = MAX(paths->slot_bits + 1, (unsigned)FIRST_SLOT_BITS);
     g_free(paths->slots);
-    paths->slots = g_new0(uint32_t, (size_t)1 << paths->slot_bits);
+    paths->slots = pgo_table_create(paths->slot_bits, sizeof *paths->slots);
     for (uint32_t id = 1; id <= paths->list.len; id++)
         *find(paths, pgo_path_at(paths->list, id)) = id;
 }

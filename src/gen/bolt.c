@@ -3,6 +3,8 @@
 #include "base/saturate.h"
 #include "binary/machine/convert.h"
 #include "binary/machine/fit.h"
+#include "gen/bolt_detours.h"
+#include "gen/machine.h"
 
 /* What is gathered for a function of the binary. */
 struct account {
@@ -15,6 +17,7 @@ struct account {
 struct job {
     struct pgo_machine_program *program;
     struct pgo_bolt_translation translation;
+    pgo_detours detours;
     struct account *accounts; /* for each function */
     struct pgo_bolt_profile *profile;
     struct pgo_gen_tally *tally;
@@ -24,6 +27,7 @@ static void job_deinit(struct job *job) {
     for (uint32_t i = 0; job->accounts && i < job->program->functions.len; i++)
         g_free(job->accounts[i].fall_throughs);
     g_free(job->accounts);
+    PGO_FREE(job->detours);
     pgo_bolt_profile_destroy(job->profile);
     pgo_bolt_translation_deinit(&job->translation);
     pgo_machine_program_destroy(job->program);
@@ -37,12 +41,8 @@ struct place {
 };
 
 static struct place locate(const struct job *job, uint32_t file_offset) {
-    const struct pgo_region *segment =
-        file_offset < PGO_OFFSET_LIMIT ? pgo_elf_segment_at_offset(job->program->elf, file_offset) : NULL;
-    if (!segment)
-        return (struct place){0};
-    const uint64_t vaddr = segment->vaddr + (file_offset - segment->file_offset);
-    const struct pgo_machine_function *function = pgo_machine_function_at(job->program, vaddr);
+    const uint64_t vaddr = pgo_machine_vaddr(job->program->elf, file_offset);
+    const struct pgo_machine_function *function = vaddr ? pgo_machine_function_at(job->program, vaddr) : NULL;
     return (struct place){function, function ? vaddr - function->start : 0};
 }
 
@@ -80,10 +80,20 @@ static struct pgo_bolt_function *record_of(const struct job *job, struct place p
 static void add_record(const struct job *job, struct place from, struct place to, uint64_t count,
                        uint64_t mispredicts) {
     from = translate(job, from, true);
+    to = translate(job, to, false);
     struct pgo_bolt_function *record = record_of(job, from);
-    PGO_PUSH_IN(
-        &job->profile->arena, record->branches,
-        (struct pgo_bolt_branch){from.offset, spell(job, translate(job, to, false)), count, mispredicts});
+    const struct pgo_detour *detour =
+        from.function && from.function == to.function
+            ? pgo_detour_of(job->detours, from.function->start, from.offset, to.offset)
+            : NULL;
+    if (detour) {
+        const struct place dropped = {from.function, detour->next};
+        PGO_PUSH_IN(&job->profile->arena, record->branches,
+                    (struct pgo_bolt_branch){detour->last, spell(job, dropped), count, 0});
+        from = dropped;
+    }
+    PGO_PUSH_IN(&job->profile->arena, record->branches,
+                (struct pgo_bolt_branch){from.offset, spell(job, to), count, mispredicts});
 }
 
 /* Ranges */
@@ -265,6 +275,7 @@ static struct pgo_error *open_program(struct job *job, const struct pgo_elf *elf
     PGO_TRY(pgo_machine_program_create(elf, names, &job->program));
     if (job->program->is_bolted)
         PGO_TRY(pgo_bolt_translation_init(&job->translation, elf));
+    job->detours = pgo_detours_find(job->program, &job->translation);
     job->accounts = g_new0(struct account, job->program->functions.len + 1);
     PGO_FOREACH (function, job->program->functions)
         account_of(job, function)->rewritten = pgo_bolt_translation_part(&job->translation, function->start);

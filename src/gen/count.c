@@ -1,7 +1,7 @@
 #include "gen/count.h"
 
-#include "format/counts.h"
 #include "gen/identify.h"
+#include "gen/input.h"
 #include "gen/lanes.h"
 #include "gen/preaggregated.h"
 
@@ -10,64 +10,50 @@
 /* So many inputs are open at once: enough to keep all threads busy when each is small. */
 enum { INPUTS_PER_WORKER = 4 };
 
-/* A recording, pre-aggregated text, or else a counts file. */
-struct input {
-    const char *path;
-    struct pgo_recording *recording;
-    struct pgo_history *history;
-    struct pgo_file text;
-    struct pgo_ledger ledger;
-};
-
 struct chunk {
-    const struct input *input;
+    const struct pgo_gen_input *input;
     size_t index;
 };
 
 struct job {
     struct pgo_gen *gen;
     PGO_VECTOR(struct pgo_lanes) workers;
-    PGO_VECTOR(struct input) inputs; /* the open ones */
+    PGO_VECTOR(struct pgo_gen_input) inputs;
+    struct {
+        struct pgo_gen_input *at;
+        uint32_t len;
+    } batch;                         /* the open ones */
     PGO_VECTOR(struct chunk) chunks; /* theirs */
+    GHashTable *subject_index;       /* where no binary was named */
     bool lacks_mappings;             /* some recording lists none */
     char *example;                   /* the files of one input, in words */
 };
 
-static void close_inputs(struct job *job) {
-    PGO_FOREACH (input, job->inputs) {
-        pgo_history_destroy(input->history);
-        pgo_recording_destroy(input->recording);
-        pgo_file_deinit(&input->text);
-        pgo_ledger_deinit(&input->ledger);
-    }
-    job->inputs.len = job->chunks.len = 0;
+static void empty_lanes(const struct job *job) {
+    PGO_FOREACH (worker, job->workers)
+        pgo_lanes_deinit(worker);
 }
 
 static void job_deinit(struct job *job) {
-    close_inputs(job);
-    PGO_FOREACH (worker, job->workers)
-        pgo_lanes_deinit(worker);
+    empty_lanes(job);
     g_aligned_free(job->workers.at);
+    PGO_FOREACH (input, job->inputs)
+        pgo_gen_input_deinit(input);
     PGO_FREE(job->inputs);
     PGO_FREE(job->chunks);
+    g_hash_table_unref(job->subject_index);
     g_free(job->example);
 }
 
 /* Inputs */
 
+/* Of several inputs, each has a thread to itself. */
 static struct pgo_error *open_input(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
-    struct input *input = &((struct job *)context)->inputs.at[index];
-    if (g_file_test(input->path, G_FILE_TEST_IS_DIR))
-        return pgo_recording_open(input->path, &input->recording);
-    PGO_GUARD(pgo_file_deinit) struct pgo_file file = {0};
-    PGO_TRY(pgo_file_init(&file, input->path));
-    if (pgo_is_counts_file(&file))
-        return pgo_ledger_read(&file, &input->ledger);
-    if (!pgo_is_preaggregated(&file))
-        return pgo_recording_open_file(&file, &input->recording);
-    input->text = file;
-    file = (struct pgo_file){0};
-    return NULL;
+    const struct job *job = context;
+    const struct pgo_skim_options options = {job->batch.len == 1 ? &job->gen->options->parallel
+                                                                 : &(struct pgo_parallel){.threads = 1},
+                                             .may_preview = job->inputs.len == 1};
+    return pgo_gen_input_open(&job->batch.at[index], &options);
 }
 
 static struct pgo_error *take_preaggregated(struct pgo_gen *gen, const struct pgo_file *text) {
@@ -88,13 +74,13 @@ static struct pgo_error *find_owners(struct job *job, struct pgo_recorded_files 
     job->example = job->example ?: pgo_recorded_files_describe(files);
     if (job->gen->options->binaries)
         return pgo_identify_named(job->gen->subjects, files, owners);
-    pgo_identify_all(&job->gen->subjects, files, owners);
+    pgo_identify_all(&job->gen->subjects, job->subject_index, files, owners);
     for (uint32_t i = 0; i < files.len; i++)
         pgo_subject_offer_path(&job->gen->subjects.at[owners[i]], files.at[i].path, job->gen->finder);
     return NULL;
 }
 
-static struct pgo_error *take_ledger(struct job *job, struct input *input) {
+static struct pgo_error *take_ledger(struct job *job, struct pgo_gen_input *input) {
     struct pgo_gen *gen = job->gen;
     struct pgo_ledger *ledger = &input->ledger;
     PGO_LOCAL_VECTOR(struct pgo_mapped_file, files);
@@ -128,6 +114,11 @@ static void note_gaps(struct pgo_gen *gen, const struct pgo_recording *recording
         PGO_PUSH(gen->notes, g_strdup(*note));
 }
 
+static void try_to_open(const struct pgo_gen *gen, struct pgo_subject *subject) {
+    if (!subject->binary && !subject->trouble)
+        subject->trouble = pgo_subject_open(subject, gen->options, gen->finder, gen->names);
+}
+
 /* Unwinding reads the code, so it cannot wait until the samples have shown which binaries matter. */
 static void open_for_unwinding(struct pgo_gen *gen, const struct pgo_recording *recording) {
     bool has_both = false;
@@ -136,34 +127,70 @@ static void open_for_unwinding(struct pgo_gen *gen, const struct pgo_recording *
     if (!has_both || gen->options->contexts.when == PGO_CONTEXTS_NEVER)
         return;
     PGO_FOREACH (subject, gen->subjects) {
-        if (!subject->binary && !subject->trouble)
-            subject->trouble = pgo_subject_open(subject, gen->options, gen->finder, gen->names);
+        try_to_open(gen, subject);
         subject->lost_chains |= !subject->binary;
     }
 }
 
-static struct pgo_error *plan_recording(struct job *job, struct input *input) {
-    struct pgo_gen *gen = job->gen;
-    const struct pgo_recording *recording = input->recording;
-    note_gaps(gen, recording);
-    job->lacks_mappings |= recording->files.len == 0;
-    if (recording->files.len == 0 && gen->options->binaries) {
-        input->history = pgo_identify_at_link_addresses(gen->subjects);
-    } else {
-        g_autofree uint32_t *owners = g_new(uint32_t, recording->files.len);
-        PGO_TRY(find_owners(
-            job, (struct pgo_recorded_files){recording->file.path, recording->files.at, recording->files.len},
-            owners));
-        input->history = pgo_history_create(recording, owners, PGO_OFFSET_LIMIT);
+static struct pgo_error *make_history(struct job *job, const struct pgo_recording *recording,
+                                      struct pgo_history **ret) {
+    if (recording->files.len == 0 && job->gen->options->binaries) {
+        *ret = pgo_identify_at_link_addresses(job->gen->subjects);
+        return NULL;
     }
-    for (size_t i = 0; i < pgo_recording_chunk_count(recording); i++)
-        PGO_PUSH(job->chunks, (struct chunk){input, i});
+    g_autofree uint32_t *owners = g_new(uint32_t, recording->files.len);
+    PGO_TRY(find_owners(
+        job, (struct pgo_recorded_files){recording->file.path, recording->files.at, recording->files.len},
+        owners));
+    return pgo_history_create(recording, owners, PGO_OFFSET_LIMIT, ret);
+}
+
+static void prepare_lanes(const struct job *job) {
+    PGO_FOREACH (input, job->batch)
+        if (input->recording)
+            open_for_unwinding(job->gen, input->recording);
+    PGO_FOREACH (worker, job->workers)
+        pgo_lanes_prepare(worker, job->gen->subjects, job->gen->options);
+}
+
+static struct pgo_error *count_ahead(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+    const struct job *job = context;
+    pgo_lanes_count_ahead(&job->workers.at[index], job->batch.at->recording, job->batch.at->history);
     return NULL;
 }
 
-static struct pgo_error *take_input(struct job *job, struct input *input) {
+/* Counts the only input by the mappings of its preview. `*is_done` says whether the rest bore those out. */
+static struct pgo_error *take_previewed(struct job *job, struct pgo_gen_input *input, bool *is_done) {
+    /* The rest may yet have the build that the preview lacks. */
+    pgo_error_destroy(make_history(job, input->recording, &input->history));
+    input->history = input->history ?: pgo_history_create_fixed((struct pgo_view){0});
+    prepare_lanes(job);
+    PGO_TRY(pgo_parallel_for(&job->gen->options->parallel, "counting branches", job->workers.len, count_ahead,
+                             job));
+    PGO_TRY(pgo_recording_finish_skim(input->recording, is_done));
+    PGO_OWNED(pgo_history) *guess = g_steal_pointer(&input->history);
+    PGO_TRY(make_history(job, input->recording, &input->history));
+    *is_done = *is_done && pgo_history_is_unchanged(guess, input->history);
+    if (!*is_done)
+        empty_lanes(job);
+    return NULL;
+}
+
+static struct pgo_error *take_recording(struct job *job, struct pgo_gen_input *input) {
+    const struct pgo_recording *recording = input->recording;
+    bool is_counted = false;
+    struct pgo_error *error = recording->is_previewed ? take_previewed(job, input, &is_counted)
+                                                      : make_history(job, recording, &input->history);
+    note_gaps(job->gen, recording);
+    job->lacks_mappings |= recording->files.len == 0;
+    for (size_t i = 0; i < recording->chunk_count && !is_counted; i++)
+        PGO_PUSH(job->chunks, (struct chunk){input, i});
+    return error;
+}
+
+static struct pgo_error *take_input(struct job *job, struct pgo_gen_input *input) {
     if (input->recording)
-        return plan_recording(job, input);
+        return take_recording(job, input);
     if (job->gen->options->no_branches)
         return pgo_error_advise(pgo_error_create("%s: --no-branches works only on recordings", input->path),
                                 "give it to the run that makes the counts");
@@ -177,17 +204,60 @@ static struct pgo_error *count_chunk(void *context, size_t index, unsigned worke
                                  chunk.index);
 }
 
-static struct pgo_error *count_open_inputs(struct job *job) {
-    const struct pgo_gen_options *options = job->gen->options;
-    PGO_TRY(pgo_parallel_for(&options->parallel, NULL, job->inputs.len, open_input, job));
-    PGO_FOREACH (input, job->inputs)
+/* Threads on one compressed recording would wait for each other. */
+static int inputs_in_turn(const void *left, const void *right) {
+    const struct chunk *a = left, *b = right;
+    return PGO_COMPARE(a->index, b->index) ?: PGO_COMPARE(a->input, b->input);
+}
+
+static struct pgo_error *count_batch(struct job *job) {
+    const struct pgo_parallel *parallel = &job->gen->options->parallel;
+    PGO_TRY(pgo_parallel_for(parallel, NULL, job->batch.len, open_input, job));
+    job->chunks.len = 0;
+    PGO_FOREACH (input, job->batch)
         PGO_TRY(take_input(job, input));
-    PGO_FOREACH (input, job->inputs)
-        if (input->recording)
-            open_for_unwinding(job->gen, input->recording);
-    PGO_FOREACH (worker, job->workers)
-        pgo_lanes_prepare(worker, job->gen->subjects, options);
-    return pgo_parallel_for(&options->parallel, "counting branches", job->chunks.len, count_chunk, job);
+    prepare_lanes(job);
+    PGO_SORT(job->chunks, inputs_in_turn);
+    PGO_TRY(pgo_parallel_for(parallel, "counting branches", job->chunks.len, count_chunk, job));
+    PGO_FOREACH (input, job->batch)
+        pgo_gen_input_close(input);
+    return NULL;
+}
+
+static struct pgo_error *count_all(struct job *job) {
+    for (uint32_t first = 0; first < job->inputs.len; first += job->batch.len) {
+        job->batch.at = job->inputs.at + first;
+        job->batch.len = MIN(job->inputs.len - first, INPUTS_PER_WORKER * job->workers.len);
+        PGO_TRY(count_batch(job));
+    }
+    return NULL;
+}
+
+/* Whether a later input led to a binary that was missing when the call chains of an earlier one needed it. */
+static bool has_late_binary(const struct pgo_gen *gen) {
+    bool is_late = false;
+    PGO_FOREACH (subject, gen->subjects) {
+        if (subject->lost_chains)
+            try_to_open(gen, subject);
+        is_late |= subject->lost_chains && pgo_subject_wants_contexts(subject, gen->options);
+    }
+    return is_late;
+}
+
+/* Keeps only what is known of the binaries. */
+static void forget_counts(const struct job *job) {
+    struct pgo_gen *gen = job->gen;
+    empty_lanes(job);
+    PGO_FOREACH (subject, gen->subjects) {
+        pgo_counts_deinit(&subject->counts);
+        subject->samples = 0;
+        subject->lost_chains = false;
+    }
+    PGO_FOREACH (note, gen->notes)
+        g_free(*note);
+    gen->notes.len = 0;
+    gen->tally = (struct pgo_gen_tally){0};
+    gen->gaps = (struct pgo_gaps){0};
 }
 
 /* The outcome */
@@ -262,24 +332,31 @@ static struct pgo_error *gather(const struct job *job) {
     bool any_counts = false;
     for (uint32_t i = 0; i < gen->subjects.len; i++) {
         PGO_TRY(gather_subject(job, i));
-        const struct pgo_subject *subject = &gen->subjects.at[i];
-        if (!pgo_counts_are_empty(&subject->counts))
-            any_counts = true;
-        else if (subject->is_named)
+        any_counts |= !pgo_counts_are_empty(&gen->subjects.at[i].counts);
+    }
+    PGO_FOREACH (subject, gen->subjects) {
+        if (!subject->is_named || !pgo_counts_are_empty(&subject->counts))
+            continue;
+        if (!any_counts || !subject->is_mapped || job->lacks_mappings)
             return explain_no_counts(job, subject);
+        PGO_PUSH(gen->notes,
+                 g_strdup_printf("%s: left out: it was loaded, but no sample touches it", subject->path));
     }
     return any_counts ? NULL : explain_no_counts(job, NULL);
 }
 
 struct pgo_error *pgo_count_inputs(struct pgo_gen *gen) {
-    PGO_GUARD(job_deinit) struct job job = {.gen = gen};
+    PGO_GUARD(job_deinit)
+    struct job job = {.gen = gen,
+                      .subject_index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     job.workers.len = pgo_parallel_workers(&gen->options->parallel);
     job.workers.at = g_aligned_alloc0(job.workers.len, sizeof(struct pgo_lanes), _Alignof(struct pgo_lanes));
-    for (const char *const *path = gen->options->recordings; *path;) {
-        while (*path && job.inputs.len < INPUTS_PER_WORKER * job.workers.len)
-            PGO_PUSH(job.inputs, (struct input){.path = *path++});
-        PGO_TRY(count_open_inputs(&job));
-        close_inputs(&job);
+    for (const char *const *path = gen->options->recordings; *path; path++)
+        PGO_PUSH(job.inputs, (struct pgo_gen_input){.path = *path});
+    PGO_TRY(count_all(&job));
+    if (has_late_binary(gen)) {
+        forget_counts(&job);
+        PGO_TRY(count_all(&job));
     }
     return gather(&job);
 }

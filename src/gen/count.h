@@ -5,5 +5,5 @@
 
 /* Fills in the counts and samples of the subjects, of whose binaries it reads only the ELF part, and the
  * run's tally of samples, gaps and notes. Where no binary was named, it adds a subject for each recorded
- * file. Fails unless some subject, and every named one, gets counts. */
+ * file. Fails unless some subject gets counts, and every named one was recorded. */
 struct pgo_error *pgo_count_inputs(struct pgo_gen *gen);

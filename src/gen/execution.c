@@ -1,14 +1,13 @@
 #include "gen/execution.h"
 
 #include "gen/estimate.h"
+#include "gen/machine.h"
 
 struct pgo_place pgo_place_at(const struct pgo_binary *binary, uint32_t offset,
                               const struct pgo_extent *nearby) {
-    const struct pgo_region *segment =
-        offset >= PGO_OFFSET_LIMIT ? NULL : pgo_elf_segment_at_offset(&binary->elf, offset);
-    if (!segment)
+    uint64_t vaddr = pgo_machine_vaddr(&binary->elf, offset);
+    if (!vaddr)
         return (struct pgo_place){0};
-    uint64_t vaddr = segment->vaddr + (offset - segment->file_offset);
     if (nearby && nearby->start <= vaddr && vaddr < nearby->end)
         return (struct pgo_place){vaddr, nearby};
     const struct pgo_extent *extent = pgo_binary_extent_at(binary, vaddr);

@@ -9,9 +9,7 @@
 /* The release */
 
 static void weigh(const struct pgo_binary *binary, uint64_t *weights, uint32_t file_offset, uint64_t count) {
-    const struct pgo_region *segment = pgo_elf_segment_at_offset(&binary->elf, file_offset);
-    const struct pgo_extent *extent =
-        segment ? pgo_binary_extent_at(binary, segment->vaddr + (file_offset - segment->file_offset)) : NULL;
+    const struct pgo_extent *extent = pgo_place_at(binary, file_offset, NULL).extent;
     if (extent)
         pgo_accumulate(&weights[extent - binary->extents.at], count);
 }
@@ -48,6 +46,7 @@ struct body {
     GHashTable *qualified_names; /* those that have a tag */
     struct copy *copies;         /* by scope */
     PGO_VECTOR(struct pgo_samples *) roots;
+    bool has_counts; /* in this function or an earlier one */
 };
 
 struct copy {
@@ -103,6 +102,7 @@ static void add_lines(struct body *body) {
         struct pgo_samples *samples = samples_of(body, body->listing->scopes.at[counted->scope]);
         struct pgo_line *line = pgo_samples_line(&body->scratch, samples, counted->location);
         line->count = MAX(line->count, counted->count);
+        body->has_counts |= counted->count > 0;
         note_place(&body->copies[counted->scope], counted->location, counted->count);
     }
 }
@@ -224,7 +224,7 @@ static void add_functions(struct body *body, const struct pgo_execution *executi
 
 struct pgo_error *pgo_gcc_attribute(struct pgo_binary *binary, const struct pgo_execution *execution,
                                     unsigned release, const struct pgo_parallel *parallel,
-                                    struct pgo_profile *profile) {
+                                    struct pgo_profile *profile, bool *has_counts) {
     PGO_GUARD(pgo_gcc_view_deinit) struct pgo_gcc_view view;
     PGO_TRY(pgo_gcc_view_init(&view, binary, release));
     PGO_TRY(pgo_gcc_view_apply(&view, execution->code, parallel));
@@ -234,6 +234,7 @@ struct pgo_error *pgo_gcc_attribute(struct pgo_binary *binary, const struct pgo_
         .profile = profile, .release = release, .split = view.split, .qualified_names = qualified_names};
     add_functions(&body, execution);
     pgo_arena_deinit(&body.scratch);
+    *has_counts = body.has_counts;
     return NULL;
 }
 

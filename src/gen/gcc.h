@@ -8,10 +8,11 @@ struct pgo_error *pgo_gcc_release(const struct pgo_binary *binary, const struct 
                                   unsigned *ret);
 
 /* Adds an execution of `binary` to `profile`, which may hold those of other binaries. Its code has
- * PGO_DETAIL_SCOPES. Both are left with the names that GCC uses. */
+ * PGO_DETAIL_SCOPES. Both are left with the names that GCC uses. `*has_counts` says whether any line got one.
+ */
 struct pgo_error *pgo_gcc_attribute(struct pgo_binary *binary, const struct pgo_execution *execution,
                                     unsigned release, const struct pgo_parallel *parallel,
-                                    struct pgo_profile *profile);
+                                    struct pgo_profile *profile, bool *has_counts);
 
 /* Once, after the last binary. */
 void pgo_gcc_finish(struct pgo_profile *profile, unsigned release);

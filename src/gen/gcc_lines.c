@@ -210,6 +210,34 @@ static int compare_statements(const void *left, const void *right) {
            (a->step->is_mark ? PGO_COMPARE(a->step->column, b->step->column) : 0);
 }
 
+static bool is_witness(const struct step *step) {
+    /* Padding, and code that GCC made up, has the line of whatever came before it, even in another function.
+     */
+    return step->scope && step->line >= step->scope->first_line;
+}
+
+/* In the order of compare_statements(). With inlining there are many scopes of few steps each, so they are
+ * dealt out by scope before they are sorted. */
+static witnesses list_witnesses(steps all, unsigned release) {
+    uint32_t scope_count = 0;
+    PGO_FOREACH (step, all)
+        scope_count = is_witness(step) ? MAX(scope_count, step->scope->id + 1) : scope_count;
+    g_autofree uint32_t *ends = g_new0(uint32_t, scope_count + 1);
+    PGO_FOREACH (step, all)
+        if (is_witness(step))
+            ends[step->scope->id + 1]++;
+    for (uint32_t id = 0; id < scope_count; id++)
+        ends[id + 1] += ends[id];
+    witnesses heard = {g_new(struct witness, ends[scope_count] + 1), .len = ends[scope_count]};
+    PGO_FOREACH (step, all)
+        if (is_witness(step))
+            heard.at[ends[step->scope->id]++] =
+                (struct witness){{step->scope->id, location_of(step, release), 0}, step};
+    for (uint32_t id = 0, first = 0; id < scope_count; first = ends[id++])
+        PGO_SORT(((witnesses){heard.at + first, .len = ends[id] - first}), compare_statements);
+    return heard;
+}
+
 /* The counts of the hottest and the coldest code of a statement, or of a line. */
 struct spread {
     uint64_t most, least;
@@ -264,14 +292,11 @@ pgo_gcc_lines pgo_gcc_count_lines(pgo_gcc_pieces pieces, unsigned release) {
     recount_trailing_marks(all);
     find_passes(all, release);
     PGO_LOCAL(witnesses, heard);
-    /* Padding, and code that GCC made up, has the line of whatever came before it, even in another function.
-     */
-    PGO_FOREACH (step, all)
-        if (step->scope && step->line >= step->scope->first_line)
-            PGO_PUSH(heard, (struct witness){{step->scope->id, location_of(step, release), 0}, step});
-    PGO_SORT(heard, compare_statements);
+    heard = list_witnesses(all, release);
 
     pgo_gcc_lines lines = {0};
+    PGO_LOCAL_VECTOR(uint64_t, hottest);
+    bool has_counts = false;
     for (witnesses rest = heard; rest.len;) {
         struct pgo_gcc_line line = rest.at->line;
         struct spread spread = weigh_place(&rest, release);
@@ -279,7 +304,12 @@ pgo_gcc_lines pgo_gcc_count_lines(pgo_gcc_pieces pieces, unsigned release) {
         /* Since its rewrite, the pass takes 0 for unknown, and keeps its guess. */
         if (release >= PGO_GCC_REWRITE && spread.is_shunned)
             line.count = MAX(line.count, 1U);
+        has_counts |= line.count > 0;
         PGO_PUSH(lines, line);
+        PGO_PUSH(hottest, spread.most);
     }
+    /* If each line has a block that never ran, GCC has nothing to work from, and takes all for cold. */
+    for (uint32_t i = 0; i < hottest.len && !has_counts; i++)
+        lines.at[i].count = hottest.at[i];
     return lines;
 }

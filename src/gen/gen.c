@@ -1,8 +1,8 @@
 #include "gen/gen.h"
 
 #include "gen/count.h"
-#include "gen/identify.h"
 #include "gen/products.h"
+#include "gen/vetting.h"
 
 void pgo_gen_deinit(struct pgo_gen *gen) {
     PGO_FOREACH (subject, gen->subjects)
@@ -61,7 +61,8 @@ static void drop_hits(struct pgo_gen *gen, struct pgo_subject *subject) {
 static struct pgo_error *verify(struct pgo_gen *gen, struct pgo_subject *subject) {
     if (!subject->binary)
         PGO_TRY(pgo_subject_open(subject, gen->options, gen->finder, gen->names));
-    struct pgo_error *error = subject->is_unverified ? pgo_identify_by_code(subject) : NULL;
+    struct pgo_error *error =
+        subject->is_unverified ? pgo_vet_counts(&subject->binary->elf, &subject->counts) : NULL;
     if (error) { /* They were unwound through the wrong code. */
         subject->lost_chains |= pgo_counts_have_contexts(&subject->counts);
         pgo_contexts_deinit(&subject->counts.contexts);

@@ -1,15 +1,8 @@
 #include "gen/identify.h"
 
-#include "gen/machine.h"
-
-/* Real hardware misreports a branch now and then. In another build, most do not fit from the first changed
- * function on, which may be only the cold end of the program: hence a limit on distinct branches too. */
-static const double MAX_MISFIT_SHARE_OF_COUNTS = 0.01, MAX_MISFIT_SHARE_OF_TRACES = 0.05;
+#include "gen/vetting.h"
 
 enum { LISTED_FILES = 5 };
-
-#define WRONG_BINARY_REMEDY "name the very build that was recorded, or record this one"
-#define INEXACT_CHECK_REMEDY WRONG_BINARY_REMEDY "; link with -Wl,--build-id to make this check exact"
 
 static struct pgo_error *claim_files(pgo_subjects subjects, uint32_t index, struct pgo_recorded_files files,
                                      uint32_t *owners) {
@@ -41,7 +34,7 @@ static struct pgo_error *claim_files(pgo_subjects subjects, uint32_t index, stru
             pgo_error_create("%s: not the recorded binary: its build id is %s, but %s recorded %s with %s",
                              subject->path, pgo_build_id_text(&subject->build_id).text, files.source,
                              other_build->path, pgo_build_id_text(&other_build->build_id).text),
-            WRONG_BINARY_REMEDY);
+            PGO_WRONG_BINARY_REMEDY);
     subject->is_mapped |= found;
     return NULL;
 }
@@ -60,11 +53,8 @@ static char *key_of(const char *path, const struct pgo_build_id *id) {
     return pgo_build_id_is_known(id) ? g_strdup(pgo_build_id_text(id).text) : g_strconcat(" ", path, NULL);
 }
 
-void pgo_identify_all(pgo_subjects *subjects, struct pgo_recorded_files files, uint32_t *owners) {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (uint32_t i = 0; i < subjects->len; i++)
-        g_hash_table_insert(known, key_of(subjects->at[i].path, &subjects->at[i].build_id),
-                            GUINT_TO_POINTER(i));
+void pgo_identify_all(pgo_subjects *subjects, GHashTable *known, struct pgo_recorded_files files,
+                      uint32_t *owners) {
     for (uint32_t i = 0; i < files.len; i++) {
         const struct pgo_mapped_file *file = &files.at[i];
         char *key = key_of(file->path, &file->build_id);
@@ -124,66 +114,5 @@ struct pgo_error *pgo_identify_absence(const struct pgo_subject *subject, const 
         pgo_error_create(
             "%s: not the recorded binary: no recorded file has its name or its build id (%s); %s",
             subject->path, pgo_build_id_text(&subject->build_id).text, example),
-        WRONG_BINARY_REMEDY "; without build ids, the file must keep its recorded name");
-}
-
-static bool is_branch(const struct pgo_elf *elf, uint32_t file_offset) {
-    enum pgo_flow flow = pgo_elf_decode_at_offset(elf, file_offset).flow;
-    return flow != PGO_FLOW_INVALID && flow != PGO_FLOW_NONE;
-}
-
-static struct pgo_error *check_branches(const struct pgo_subject *subject) {
-    const struct pgo_elf *elf = &subject->binary->elf;
-    struct {
-        double counts, traces;
-    } all = {0}, misfits = {0};
-    PGO_FOREACH (trace, subject->counts.traces) {
-        /* An interrupt leaves the binary from any instruction. */
-        if (trace->from >= PGO_OFFSET_LIMIT || trace->to == PGO_OUTSIDE)
-            continue;
-        bool misfit = !is_branch(elf, trace->from);
-        all.counts += (double)trace->count;
-        all.traces++;
-        misfits.counts += misfit ? (double)trace->count : 0;
-        misfits.traces += misfit;
-    }
-    if (misfits.counts <= all.counts * MAX_MISFIT_SHARE_OF_COUNTS &&
-        misfits.traces <= all.traces * MAX_MISFIT_SHARE_OF_TRACES)
-        return NULL;
-    return pgo_error_advise(
-        pgo_error_create(
-            "%s: not the recorded binary: %.0f of %.0f sampled branches start where it has no branch "
-            "instruction",
-            elf->file.path, misfits.counts, all.counts),
-        INEXACT_CHECK_REMEDY);
-}
-
-/* The instructions of a function are found from its start, as far as the hits reach. */
-static struct pgo_error *check_hits(const struct pgo_subject *subject) {
-    const struct pgo_elf *elf = &subject->binary->elf;
-    uint64_t next_instruction = 0;
-    size_t misfits = 0, judged = 0;
-    PGO_FOREACH (hit, subject->counts.hits) {
-        const struct pgo_region *segment = pgo_elf_segment_at_offset(elf, hit->offset);
-        uint64_t vaddr = segment ? segment->vaddr + (hit->offset - segment->file_offset) : 0;
-        uint64_t start = pgo_elf_code_at(elf, vaddr) ? pgo_machine_function_start(elf, vaddr) : 0;
-        if (segment && !start)
-            continue;
-        next_instruction = MAX(next_instruction, start);
-        while (next_instruction < vaddr)
-            next_instruction += pgo_elf_decode(elf, next_instruction).size;
-        judged++;
-        misfits += !segment || next_instruction != vaddr;
-    }
-    if ((double)misfits <= (double)judged * MAX_MISFIT_SHARE_OF_TRACES)
-        return NULL;
-    return pgo_error_advise(
-        pgo_error_create("%s: not the recorded binary: it has no instruction at %zu of %zu sampled addresses",
-                         elf->file.path, misfits, judged),
-        INEXACT_CHECK_REMEDY);
-}
-
-struct pgo_error *pgo_identify_by_code(const struct pgo_subject *subject) {
-    PGO_TRY(check_branches(subject));
-    return check_hits(subject);
+        PGO_WRONG_BINARY_REMEDY "; without build ids, the file must keep its recorded name");
 }

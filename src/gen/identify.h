@@ -16,8 +16,10 @@ struct pgo_recorded_files {
 struct pgo_error *pgo_identify_named(pgo_subjects subjects, struct pgo_recorded_files files,
                                      uint32_t *owners);
 
-/* The same where no binary was named: a file that is no subject yet becomes one. */
-void pgo_identify_all(pgo_subjects *subjects, struct pgo_recorded_files files, uint32_t *owners);
+/* The same where no binary was named: a file that is no subject yet becomes one. `known` starts empty, has
+ * strings for keys, which it frees, and serves every call. */
+void pgo_identify_all(pgo_subjects *subjects, GHashTable *known, struct pgo_recorded_files files,
+                      uint32_t *owners);
 
 /* For a recording that lists no mappings: the subjects lie where they were linked to. */
 struct pgo_history *pgo_identify_at_link_addresses(pgo_subjects subjects);
@@ -28,7 +30,3 @@ char *pgo_recorded_files_describe(struct pgo_recorded_files files);
 /* The error for a binary that is in no recording. `example` describes the files of one. */
 struct pgo_error *pgo_identify_absence(const struct pgo_subject *subject, const char *example)
     __attribute__((returns_nonnull));
-
-/* Where there is no build id to go by: fails unless the counted branches start at branch instructions, and
- * the hits are at instructions. */
-struct pgo_error *pgo_identify_by_code(const struct pgo_subject *subject);

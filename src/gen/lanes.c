@@ -11,6 +11,7 @@ void pgo_lanes_deinit(struct pgo_lanes *lanes) {
     PGO_FREE(lanes->lanes);
     PGO_FREE(lanes->branches);
     PGO_FREE(lanes->chain);
+    *lanes = (struct pgo_lanes){0};
 }
 
 void pgo_lanes_prepare(struct pgo_lanes *lanes, pgo_subjects subjects,
@@ -76,8 +77,8 @@ static bool count_in_window(struct pgo_lanes *lanes, struct pgo_window window,
 /* Several windows */
 
 static const struct pgo_window *window_at(struct pgo_view view, uint64_t address) {
-    uint32_t after = PGO_PARTITION_POINT(window, view, window->start <= address);
-    return after && address - view.at[after - 1].start < view.at[after - 1].size ? &view.at[after - 1] : NULL;
+    const struct pgo_window *last = PGO_FIND_LAST(window, view, window->start <= address);
+    return last && address - last->start < last->size ? last : NULL;
 }
 
 static uint64_t translate(struct pgo_view view, struct pgo_window whole, uint64_t address) {
@@ -187,12 +188,23 @@ static void visit(void *context, const struct pgo_sample *sample) {
     lanes->samples[count(lanes, sample)] += sample->weight;
 }
 
-struct pgo_error *pgo_lanes_count_chunk(struct pgo_lanes *lanes, const struct pgo_recording *recording,
-                                        const struct pgo_history *history, size_t chunk) {
+static void turn_to(struct pgo_lanes *lanes, const struct pgo_recording *recording,
+                    const struct pgo_history *history) {
     lanes->recording = recording;
     lanes->history = history;
     lanes->epoch = (struct pgo_epoch){0};
+}
+
+struct pgo_error *pgo_lanes_count_chunk(struct pgo_lanes *lanes, const struct pgo_recording *recording,
+                                        const struct pgo_history *history, size_t chunk) {
+    turn_to(lanes, recording, history);
     return pgo_recording_read_chunk(recording, chunk, visit, lanes);
+}
+
+void pgo_lanes_count_ahead(struct pgo_lanes *lanes, struct pgo_recording *recording,
+                           const struct pgo_history *history) {
+    turn_to(lanes, recording, history);
+    pgo_recording_read_ahead(recording, visit, lanes);
 }
 
 void pgo_lane_drain(struct pgo_lane *lane, struct pgo_counts *counts) {

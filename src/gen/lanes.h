@@ -31,6 +31,7 @@ struct __attribute__((aligned(64))) pgo_lanes {
     PGO_VECTOR(struct pgo_frame_address) chain;
 };
 
+/* Leaves them empty. */
 void pgo_lanes_deinit(struct pgo_lanes *lanes);
 
 /* Adds lanes for the subjects that have none yet. */
@@ -39,6 +40,10 @@ void pgo_lanes_prepare(struct pgo_lanes *lanes, pgo_subjects subjects, const str
 /* The owners of the history's windows are subjects. */
 struct pgo_error *pgo_lanes_count_chunk(struct pgo_lanes *lanes, const struct pgo_recording *recording,
                                         const struct pgo_history *history, size_t chunk);
+
+/* The same for this thread's share of pgo_recording_read_ahead(). */
+void pgo_lanes_count_ahead(struct pgo_lanes *lanes, struct pgo_recording *recording,
+                           const struct pgo_history *history);
 
 /* Moves what the lane has counted to `counts`. */
 void pgo_lane_drain(struct pgo_lane *lane, struct pgo_counts *counts);

@@ -1,16 +1,12 @@
 #include "gen/machine.h"
 
-#include "counts/counts.h"
-
 #include <dwarf.h>
 
 enum { SHORTEST_X86_CALL = 2, LONGEST_X86_CALL = 7 /* but for prefixes */, AARCH64_INSTRUCTION_SIZE = 4 };
 
 /* 0 unless it is code. */
 static uint64_t vaddr_of(const struct pgo_elf *elf, uint32_t offset) {
-    const struct pgo_region *segment =
-        offset < PGO_OFFSET_LIMIT ? pgo_elf_segment_at_offset(elf, offset) : NULL;
-    uint64_t vaddr = segment ? segment->vaddr + (offset - segment->file_offset) : 0;
+    uint64_t vaddr = pgo_machine_vaddr(elf, offset);
     return pgo_elf_code_at(elf, vaddr) ? vaddr : 0;
 }
 
@@ -37,8 +33,8 @@ uint64_t pgo_machine_function_start(const struct pgo_elf *elf, uint64_t vaddr) {
         uint32_t len;
     } table = {(const struct row *)(section->bytes + TABLE_START),
                MIN(count, (section->size - TABLE_START) / sizeof(struct row))};
-    uint32_t after = PGO_PARTITION_POINT(row, table, section->vaddr + row->start <= vaddr);
-    return after ? section->vaddr + table.at[after - 1].start : 0;
+    const struct row *last = PGO_FIND_LAST(row, table, section->vaddr + row->start <= vaddr);
+    return last ? section->vaddr + last->start : 0;
 }
 
 bool pgo_machine_follows_call(const struct pgo_elf *elf, uint32_t offset) {

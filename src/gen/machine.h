@@ -1,8 +1,16 @@
-/* What the unwinder asks about code. The answers come only from what `strip` leaves, so that a host without
+/* What counting asks about code. The answers come only from what `strip` leaves, so that a host without
  * debug information gets the same ones. Offsets are those of counts. */
 #pragma once
 
 #include "binary/elf.h"
+#include "counts/counts.h"
+
+/* 0 outside the executable segments. */
+static inline uint64_t pgo_machine_vaddr(const struct pgo_elf *elf, uint32_t offset) {
+    const struct pgo_region *segment =
+        offset < PGO_OFFSET_LIMIT ? pgo_elf_segment_at_offset(elf, offset) : NULL;
+    return segment ? segment->vaddr + (offset - segment->file_offset) : 0;
+}
 
 /* False in the PLT, which counts as outside the binary. */
 bool pgo_machine_is_code(const struct pgo_elf *elf, uint32_t offset);

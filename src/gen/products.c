@@ -13,6 +13,10 @@
 /* The runtime is what the user is after only with so many times the samples of a program that is left out. */
 enum { RUNTIME_LEAD = 10 };
 
+/* With this fraction of the samples of the busiest binary, one that has nothing to show lacks more than luck.
+ */
+enum { IDLE_DIVISOR = 20 };
+
 /* A file in the making. The first subject to join it settles what it is. */
 struct draft {
     struct pgo_gen *gen;
@@ -200,6 +204,8 @@ static struct pgo_error *write_counts(struct draft *draft) {
     const struct pgo_gen *gen = draft->gen;
     if (draft->members.len == gen->subjects.len)
         memcpy(draft->ledger.samples, gen->tally.samples, sizeof draft->ledger.samples);
+    PGO_FOREACH (entry, draft->ledger.entries)
+        draft->product.is_from_hits &= entry->counts.traces.len == 0;
     pgo_ledger_normalize(&draft->ledger);
     return pgo_ledger_write(&draft->ledger, draft->product.path);
 }
@@ -274,6 +280,25 @@ static struct pgo_error *check_first_member(const struct pgo_gen *gen, const str
     return absentee->samples > first->samples / lead ? g_steal_pointer(&absentee->trouble) : NULL;
 }
 
+/* Whether some range or hit is in one of its functions, rather than in start-up code or the PLT. */
+static bool has_run(const struct pgo_subject *subject) {
+    PGO_FOREACH (trace, subject->counts.traces)
+        if (trace->next_from != PGO_OUTSIDE && pgo_place_at(subject->binary, trace->to, NULL).extent)
+            return true;
+    PGO_FOREACH (hit, subject->counts.hits)
+        if (pgo_place_at(subject->binary, hit->offset, NULL).extent)
+            return true;
+    return false;
+}
+
+/* Whether a sample catches a program that only calls a library is a matter of chance, and no cause to fail.
+ */
+static void excuse_if_idle(const struct pgo_gen *gen, struct pgo_subject *subject) {
+    if (subject->is_named && pgo_gen_family(gen->options) == PGO_FAMILY_SAMPLES &&
+        subject->samples < gen->subjects.at[0].samples / IDLE_DIVISOR && !has_run(subject))
+        subject->trouble = pgo_error_create("%s: no sample is in one of its functions", subject->path);
+}
+
 /* Writes one file of those of the subjects that it can take, if any. */
 static struct pgo_error *write_product(struct pgo_gen *gen, struct pgo_subject **subjects, size_t count,
                                        bool is_in_folder) {
@@ -281,6 +306,7 @@ static struct pgo_error *write_product(struct pgo_gen *gen, struct pgo_subject *
     PGO_GUARD(draft_deinit) struct draft draft = {gen, .product.format = gen->options->format};
     for (size_t i = 0; i < count; i++) {
         struct pgo_subject *subject = subjects[i];
+        excuse_if_idle(gen, subject);
         if (!subject->trouble)
             PGO_TRY(pgo_subject_leave_out(subject, maker->join(&draft, subject)));
         pgo_binary_destroy(g_steal_pointer(&subject->binary));

@@ -200,5 +200,8 @@ struct pgo_error *pgo_symbolize_for_gcc(const struct pgo_subject *subject,
     if (!ret->tally.ranges[PGO_RANGE_USED])
         return explain_empty_profile(subject->binary, ret->tally.ranges);
     PGO_TRY(check_declarations(execution.code));
-    return pgo_gcc_attribute(subject->binary, &execution, release, &options->parallel, profile);
+    bool has_counts = false;
+    PGO_TRY(
+        pgo_gcc_attribute(subject->binary, &execution, release, &options->parallel, profile, &has_counts));
+    return has_counts ? NULL : explain_empty_profile(subject->binary, ret->tally.ranges);
 }

@@ -3,6 +3,7 @@
  * and code is decoded only the first time. */
 #include "gen/unwinder.h"
 
+#include "counts/table.h"
 #include "gen/machine.h"
 
 /* States beside the stacks, which are numbers of paths. */
@@ -87,7 +88,7 @@ static inline uint32_t *find(const struct pgo_unwinder *unwinder, struct key key
 static void index_steps(struct pgo_unwinder *unwinder, unsigned shift) {
     g_free(unwinder->slots);
     unwinder->shift = shift;
-    unwinder->slots = g_new0(uint32_t, (size_t)1 << (64 - shift));
+    unwinder->slots = pgo_table_create(64 - shift, sizeof *unwinder->slots);
     for (uint32_t i = 1; i < unwinder->steps.len; i++)
         *find(unwinder, unwinder->steps.at[i].key) = i;
 }

@@ -8,6 +8,9 @@
 
 enum { SKIM_RECORDS_AHEAD = 16, SKIM_BYTES_AHEAD = 4096, CACHE_LINE = 64 };
 
+/* Enough for the mappings of a program's start to have come out of the buffers of all processors. */
+enum { PREVIEW_BLOCKS = 16 };
+
 /* A file with records: the recording's own, or one that `perf record --threads` wrote beside it. */
 struct part {
     const struct pgo_file *file;
@@ -28,6 +31,14 @@ struct reader {
     PGO_VECTOR(struct part *) parts;
     PGO_VECTOR(struct chunk) chunks;
     uint64_t time_base; /* past the positions of all that has been skimmed */
+    struct pgo_perf_skim skim;
+    bool may_preview;
+
+    /* Reading ahead. */
+    GMutex turn;             /* over these, and over the skim */
+    struct chunk next;       /* its `part` is NULL past the last */
+    struct pgo_error *error; /* the skim's */
+    _Atomic bool has_bad_sample;
 };
 
 static void destroy_reader(void *context) {
@@ -40,6 +51,9 @@ static void destroy_reader(void *context) {
     PGO_FREE(reader->parts);
     PGO_FREE(reader->chunks);
     pgo_perf_header_deinit(&reader->header);
+    pgo_perf_skim_deinit(&reader->skim);
+    g_mutex_clear(&reader->turn);
+    pgo_error_destroy(reader->error);
     g_free(reader);
 }
 
@@ -109,7 +123,9 @@ static struct pgo_error *skim_run(struct pgo_perf_skim *skim, struct pgo_perf_ru
             break;
         prefetch_headers(start, in.at - start, previous_size);
         previous_size = in.at - start;
-        if (record.type != PERF_RECORD_SAMPLE)
+        if (record.type == PERF_RECORD_SAMPLE)
+            skim->has_samples = true;
+        else
             PGO_TRY(pgo_perf_note_record(skim, record, run->time_base));
     }
     return NULL;
@@ -130,20 +146,31 @@ static struct pgo_cursor take_whole_records(const struct pgo_file *file, struct 
     return whole;
 }
 
+static struct pgo_error *skim_block(struct reader *reader, struct chunk chunk, struct pgo_perf_run block) {
+    reader->time_base += pgo_cursor_remaining(&block.records);
+    PGO_PUSH(reader->chunks, chunk);
+    PGO_TRY(skim_run(&reader->skim, &block, SIZE_MAX));
+    return pgo_cursor_remaining(&block.records) ? pgo_cursor_error(&block.records, "a record is damaged")
+                                                : NULL;
+}
+
 static struct pgo_error *skim_compressed(struct pgo_perf_skim *skim, struct part *part,
                                          struct pgo_cursor records) {
     struct reader *reader = skim->recording->reader;
     part->unpacker = pgo_unpacker_create(part->file, records);
+    /* Reading ahead starts with the compressed records. */
+    reader->may_preview &= !skim->has_samples;
     for (struct chunk chunk = {.part = part, .time_base = reader->time_base};; chunk.block++) {
+        if (reader->may_preview && chunk.block == PREVIEW_BLOCKS) {
+            skim->recording->is_previewed = true;
+            reader->next = (struct chunk){.part = part, .time_base = chunk.time_base};
+            return NULL;
+        }
         PGO_GUARD(close_block) struct open_block block = {0};
         PGO_TRY(open_block(&chunk, &block));
         if (block.unpacked.records.len == 0)
             return NULL;
-        PGO_TRY(skim_run(skim, &block.run, SIZE_MAX));
-        if (pgo_cursor_remaining(&block.run.records))
-            return pgo_cursor_error(&block.run.records, "a record is damaged");
-        PGO_PUSH(reader->chunks, chunk);
-        reader->time_base += block.unpacked.records.len;
+        PGO_TRY(skim_block(reader, chunk, block.run));
     }
 }
 
@@ -224,24 +251,75 @@ static void note_ending(struct pgo_recording *recording, enum pgo_perf_ending en
     }
 }
 
-struct pgo_error *pgo_perf_data_skim(struct pgo_recording *recording) {
+static void conclude(struct pgo_recording *recording) {
+    struct reader *reader = recording->reader;
+    recording->chunk_count = reader->chunks.len;
+    pgo_perf_skim_settle(&reader->skim);
+    if (recording->is_previewed)
+        return;
+    note_ending(recording, reader->header.ending);
+    pgo_perf_skim_note_gaps(&reader->skim);
+}
+
+struct pgo_error *pgo_perf_data_skim(struct pgo_recording *recording, bool may_preview) {
     struct reader *reader = recording->reader = g_new0(struct reader, 1);
     struct pgo_perf_header *header = &reader->header;
+    g_mutex_init(&reader->turn);
     recording->destroy_reader = destroy_reader;
     recording->read_chunk = read_chunk;
     PGO_TRY(pgo_perf_header_init(header, &recording->file));
     recording->pids_are_exact = header->has_pids;
     recording->gaps.expected_bytes = header->records_size;
+    reader->may_preview = may_preview && !header->has_sibling_files && !header->is_unordered;
+    reader->skim = (struct pgo_perf_skim){.recording = recording, .header = header};
+    pgo_perf_skim_start(&reader->skim);
 
-    PGO_GUARD(pgo_perf_skim_deinit) struct pgo_perf_skim skim = {.recording = recording, .header = header};
     struct part *part = add_part(reader);
     *part = (struct part){.file = &recording->file, .origin = header->origin};
     bool has_all_records = header->ending == PGO_PERF_WHOLE || header->ending == PGO_PERF_CUT_AFTER_RECORDS;
-    PGO_TRY(skim_part(&skim, part, header->records, !has_all_records));
+    PGO_TRY(skim_part(&reader->skim, part, header->records, !has_all_records));
     if (header->has_sibling_files)
-        PGO_TRY(skim_siblings(&skim));
-    recording->chunk_count = reader->chunks.len;
-    note_ending(recording, header->ending);
-    pgo_perf_skim_finish(&skim);
+        PGO_TRY(skim_siblings(&reader->skim));
+    conclude(recording);
+    return NULL;
+}
+
+/* Reading ahead */
+
+/* False at the end, and after a failure. */
+static bool take_next_block(struct reader *reader, struct open_block *block) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&reader->turn);
+    const struct chunk chunk = reader->next;
+    if (!chunk.part)
+        return false;
+    reader->next.block++;
+    reader->error = open_block(&chunk, block);
+    if (!reader->error && block->unpacked.records.len && chunk.block >= PREVIEW_BLOCKS)
+        reader->error = skim_block(reader, chunk, block->run);
+    if (reader->error || block->unpacked.records.len == 0)
+        reader->next.part = NULL;
+    return reader->next.part;
+}
+
+void pgo_recording_read_ahead(struct pgo_recording *recording, pgo_sample_visitor *visit, void *context) {
+    struct reader *reader = recording->reader;
+    for (;;) {
+        PGO_GUARD(close_block) struct open_block block = {0};
+        if (!take_next_block(reader, &block))
+            return;
+        /* Which of several errors comes first is for the reading of the chunks to say. */
+        struct pgo_error *error = pgo_perf_read_samples(&reader->header, block.run, visit, context);
+        if (error)
+            reader->has_bad_sample = true;
+        pgo_error_destroy(error);
+    }
+}
+
+struct pgo_error *pgo_recording_finish_skim(struct pgo_recording *recording, bool *ret) {
+    struct reader *reader = recording->reader;
+    PGO_TRY(g_steal_pointer(&reader->error));
+    recording->is_previewed = false;
+    conclude(recording);
+    *ret = !reader->has_bad_sample;
     return NULL;
 }

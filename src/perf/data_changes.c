@@ -1,6 +1,9 @@
 /* The records of perf.data that are not samples: changes to address spaces, and signs of what is missing. */
 #include "perf/data.h"
 
+#include "base/saturate.h"
+#include "perf/unordered.h"
+
 #include <inttypes.h>
 #include <sys/mman.h>
 
@@ -28,11 +31,15 @@ static uint64_t timestamp_of(const struct pgo_perf_header *header, struct pgo_cu
 }
 
 /* perf reads the build id of a path once, when it ends. That says little if several files had the path. */
-static void note_inode(struct pgo_perf_skim *skim, uint32_t file, uint64_t inode) {
-    if (file == skim->inodes.len)
-        PGO_PUSH(skim->inodes, inode);
-    else if (inode && skim->inodes.at[file] && inode != skim->inodes.at[file])
-        skim->recording->files.at[file].is_doubtful = true;
+static void note_file(struct pgo_perf_skim *skim, const struct pgo_change *change,
+                      const struct pgo_mapping *mapping, uint64_t inode) {
+    if (change->file == skim->files.len) {
+        const char *name = change->pid == PGO_KERNEL_PID ? PGO_KERNEL_PATH : mapping->path.at;
+        PGO_PUSH(skim->files, (struct pgo_perf_file){
+                                  pgo_build_id_is_known(&mapping->build_id) ? NULL : g_strdup(name), inode});
+    }
+    uint64_t first_inode = skim->files.at[change->file].inode;
+    skim->recording->files.at[change->file].is_doubtful |= inode && first_inode && inode != first_inode;
 }
 
 static void parse_mapping(struct pgo_perf_skim *skim, struct pgo_perf_record *record,
@@ -65,7 +72,7 @@ static void parse_mapping(struct pgo_perf_skim *skim, struct pgo_perf_record *re
     mapping.path.end = mapping.path.at + path_len;
     pgo_recording_describe_mapping(skim->recording, &mapping, change);
     if (change->file != PGO_NOT_CODE)
-        note_inode(skim, change->file, inode);
+        note_file(skim, change, &mapping, inode);
 }
 
 static struct pgo_error *note_change(struct pgo_perf_skim *skim, struct pgo_perf_record record,
@@ -110,10 +117,11 @@ struct pgo_error *pgo_perf_note_record(struct pgo_perf_skim *skim, struct pgo_pe
         return pgo_perf_header_add_build_id(skim->header, record);
     case PERF_RECORD_LOST:
         pgo_cursor_u64(&record.body); /* the event */
-        skim->lost_records += pgo_cursor_u64(&record.body);
+        pgo_accumulate(&skim->lost_records, pgo_cursor_u64(&record.body));
         return NULL;
     case PERF_RECORD_LOST_SAMPLES:
-        skim->lost_samples += record.misc & MISC_DROPPED_BY_FILTER ? 0 : pgo_cursor_u64(&record.body);
+        if (!(record.misc & MISC_DROPPED_BY_FILTER))
+            pgo_accumulate(&skim->lost_samples, pgo_cursor_u64(&record.body));
         return NULL;
     case PGO_RECORD_AUXTRACE:
         skim->has_hardware_trace = true;
@@ -124,25 +132,36 @@ struct pgo_error *pgo_perf_note_record(struct pgo_perf_skim *skim, struct pgo_pe
     }
 }
 
-static void assign_build_ids(const struct pgo_perf_skim *skim) {
-    PGO_FOREACH (file, skim->recording->files) {
-        const struct pgo_build_id *listed = g_hash_table_lookup(skim->header->build_ids, file->path);
-        if (listed && !pgo_build_id_is_known(&file->build_id))
-            file->build_id = *listed;
+void pgo_perf_skim_start(const struct pgo_perf_skim *skim) {
+    PGO_FOREACH (event, skim->header->events) {
+        const struct perf_event_attr *attr = &event->attr;
+        /* With --call-graph dwarf, the chain holds only the kernel's frames. */
+        PGO_PUSH(
+            skim->recording->events,
+            (struct pgo_event){g_strdup(event->name ?: ""), attr->sample_type & PERF_SAMPLE_BRANCH_STACK,
+                               attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user});
     }
 }
 
-static void list_events(const struct pgo_perf_skim *skim) {
+void pgo_perf_skim_settle(const struct pgo_perf_skim *skim) {
+    struct pgo_recording *recording = skim->recording;
+    if (skim->header->is_unordered)
+        pgo_changes_allow_for_disorder(&recording->changes);
+    pgo_recording_sort_changes(recording);
+    for (uint32_t i = 0; i < skim->files.len; i++) {
+        const char *name = skim->files.at[i].name;
+        const struct pgo_build_id *listed = name ? g_hash_table_lookup(skim->header->build_ids, name) : NULL;
+        if (listed)
+            recording->files.at[i].build_id = *listed;
+    }
+}
+
+static void note_events(const struct pgo_perf_skim *skim) {
     const char *odd_event = NULL;
     bool has_branches = false, is_sampled = false;
     PGO_FOREACH (event, skim->header->events) {
         const struct perf_event_attr *attr = &event->attr;
-        /* With --call-graph dwarf, the chain holds only the kernel's frames. */
-        struct pgo_event listed = {g_strdup(event->name ?: ""), attr->sample_type & PERF_SAMPLE_BRANCH_STACK,
-                                   attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
-                                       !attr->exclude_callchain_user};
-        PGO_PUSH(skim->recording->events, listed);
-        has_branches |= listed.has_branches;
+        has_branches |= (attr->sample_type & PERF_SAMPLE_BRANCH_STACK) != 0;
         is_sampled |= attr->sample_period != 0;
         if (!odd_event && !event->is_secondary && !pgo_perf_event_measures_work(event))
             odd_event = event->name;
@@ -159,16 +178,9 @@ static void list_events(const struct pgo_perf_skim *skim) {
                            odd_event);
 }
 
-void pgo_perf_skim_finish(struct pgo_perf_skim *skim) {
+void pgo_perf_skim_note_gaps(const struct pgo_perf_skim *skim) {
     struct pgo_gaps *gaps = &skim->recording->gaps;
-    assign_build_ids(skim);
-    list_events(skim);
-    /* perf follows a command's children only with a buffer for each processor, and empties those in turn. */
-    if (!skim->header->is_timed && skim->header->events.at[0].attr.inherit &&
-        skim->header->events.at[0].attr.sample_period)
-        pgo_recording_note(skim->recording,
-                           "it has no timestamps, so samples that were written ahead of their "
-                           "mappings count as other code: record without --no-timestamp");
+    note_events(skim);
     /* Since Linux 6.1, perf sums the losses up once more when it ends. */
     gaps->lost_records = MAX(skim->lost_records, skim->lost_samples);
     if (gaps->lost_records)
@@ -182,5 +194,7 @@ void pgo_perf_skim_finish(struct pgo_perf_skim *skim) {
 }
 
 void pgo_perf_skim_deinit(struct pgo_perf_skim *skim) {
-    PGO_FREE(skim->inodes);
+    PGO_FOREACH (file, skim->files)
+        g_free(file->name);
+    PGO_FREE(skim->files);
 }

@@ -4,6 +4,13 @@
 
 enum { WORD = sizeof(uint64_t) };
 
+/* A deferred chain is written as the thread leaves the kernel, so few records lie between it and its sample.
+ */
+enum { DEFERRAL_RECORDS = 64 };
+
+/* Two bits of a branch's flags, which a processor fills in for every branch or for none. */
+enum { SPECULATION_SHIFT = 24, WRONG_PATH = 1 };
+
 /* Linux 6.19 may put a cookie after this, and the user's frames in a record of their own. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
@@ -71,8 +78,22 @@ static void parse_sample(const struct pgo_perf_header *header, const struct perf
     sample->is_filtered = is_filtered(attr->branch_sample_type);
 }
 
+/* `ahead` has the records that follow the sample. */
+static void append_deferred_frames(struct pgo_cursor ahead, uint64_t cookie, pgo_chain *chain) {
+    for (unsigned i = 0; i < DEFERRAL_RECORDS && pgo_cursor_remaining(&ahead); i++) {
+        struct pgo_perf_record record = pgo_perf_next_record(&ahead);
+        if (record.type != PGO_RECORD_DEFERRED_CHAIN || pgo_cursor_u64(&record.body) != cookie)
+            continue;
+        uint64_t count = pgo_cursor_u64(&record.body);
+        const struct pgo_frame_address *frames = pgo_cursor_take_array(&record.body, count, WORD);
+        for (uint64_t frame = 0; frames && frame < count; frame++)
+            PGO_PUSH(*chain, frames[frame]);
+        return;
+    }
+}
+
 /* A marker opens the kernel's frames, and another the user's. A chain of the user's alone needs no copy. */
-static void drop_context_markers(struct pgo_sample *sample, pgo_chain *copy) {
+static void drop_context_markers(struct pgo_sample *sample, struct pgo_cursor ahead, pgo_chain *copy) {
     if (sample->chain_len == 0)
         return;
     if (sample->chain[0].address == (uint64_t)PERF_CONTEXT_USER) {
@@ -81,16 +102,36 @@ static void drop_context_markers(struct pgo_sample *sample, pgo_chain *copy) {
         return;
     }
     copy->len = 0;
-    for (size_t i = 0; i < sample->chain_len && sample->chain[i].address != CONTEXT_USER_DEFERRED; i++)
+    size_t i = 0;
+    for (; i < sample->chain_len && sample->chain[i].address != CONTEXT_USER_DEFERRED; i++)
         if (sample->chain[i].address < (uint64_t)PERF_CONTEXT_MAX)
             PGO_PUSH(*copy, sample->chain[i]);
+    if (i + 1 < sample->chain_len)
+        append_deferred_frames(ahead, sample->chain[i + 1].address, copy);
     sample->chain = copy->at;
     sample->chain_len = copy->len;
+}
+
+static unsigned speculation_of(const struct pgo_branch *branch) {
+    return branch->flags >> SPECULATION_SHIFT & 3;
+}
+
+/* AMD's LBR may also list branches that the processor took on a wrong guess, and that never ran. */
+static void drop_wrong_paths(struct pgo_sample *sample, pgo_branches *copy) {
+    if (sample->branch_count == 0 || !speculation_of(sample->branches))
+        return;
+    copy->len = 0;
+    for (size_t i = 0; i < sample->branch_count; i++)
+        if (speculation_of(&sample->branches[i]) != WRONG_PATH)
+            PGO_PUSH(*copy, sample->branches[i]);
+    sample->branches = copy->at;
+    sample->branch_count = copy->len;
 }
 
 struct pgo_error *pgo_perf_read_samples(const struct pgo_perf_header *header, struct pgo_perf_run run,
                                         pgo_sample_visitor *visit, void *context) {
     PGO_LOCAL(pgo_chain, chain);
+    PGO_LOCAL(pgo_branches, branches);
     while (pgo_cursor_remaining(&run.records)) {
         struct pgo_perf_record record = pgo_perf_next_record(&run.records);
         if (record.type != PERF_RECORD_SAMPLE)
@@ -106,7 +147,8 @@ struct pgo_error *pgo_perf_read_samples(const struct pgo_perf_header *header, st
         };
         parse_sample(header, &event->attr, &record.body, &sample);
         PGO_TRY(pgo_cursor_check(&record.body, "a sample"));
-        drop_context_markers(&sample, &chain);
+        drop_context_markers(&sample, run.records, &chain);
+        drop_wrong_paths(&sample, &branches);
         sample.is_secondary = event->is_secondary && !sample.branch_count;
         if (pgo_perf_is_of_guest(record.misc))
             sample.pid = PGO_GUEST_PID;

@@ -88,6 +88,23 @@ static bool count_the_same(const struct perf_event_attr *a, const struct perf_ev
            (uint32_t)a->config == (uint32_t)b->config;
 }
 
+/* perf names events only when it ends, and other recorders never do. BOLT weighs plain samples by the name.
+ */
+static const char *generic_name(const struct perf_event_attr *attr) {
+    static const struct {
+        uint32_t type, number;
+        const char *name;
+    } names[] = {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, "cycles"},
+                 {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, "instructions"},
+                 {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, "branches"},
+                 {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, "cpu-clock"},
+                 {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, "task-clock"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (is_event(attr, names[i].type, names[i].number))
+            return names[i].name;
+    return NULL;
+}
+
 static int by_id(const void *left, const void *right) {
     const struct pgo_perf_event_id *a = left, *b = right;
     return PGO_COMPARE(a->id, b->id) ?: PGO_COMPARE(a->event, b->event);
@@ -102,8 +119,12 @@ static struct pgo_error *settle_events(struct pgo_perf_header *header) {
         header->is_timed &= event->attr.sample_id_all && event->attr.sample_type & PERF_SAMPLE_TIME;
         header->has_pids &= (event->attr.sample_type & PERF_SAMPLE_TID) != 0;
         header->layouts_differ |= !same_layout(&first->attr, &event->attr);
+        event->name = event->name ?: generic_name(&event->attr);
         best = merit_of(event) > merit_of(best) ? event : best;
     }
+    /* perf follows a command's children only with a buffer for each processor. */
+    header->is_unordered = !header->is_timed && header->has_pids &&
+                           (first->attr.inherit || header->ids.len > header->events.len);
     if (header->events.len == 1 || !(first->attr.sample_type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
         header->ids.len = 0;
     if (header->layouts_differ && !header->ids.len)
@@ -116,9 +137,9 @@ static struct pgo_error *settle_events(struct pgo_perf_header *header) {
 }
 
 const struct pgo_perf_event *pgo_perf_event_with_id(const struct pgo_perf_header *header, uint64_t id) {
-    uint32_t i = PGO_PARTITION_POINT(entry, header->ids, entry->id < id);
-    if (i < header->ids.len && header->ids.at[i].id == id)
-        return &header->events.at[header->ids.at[i].event];
+    const struct pgo_perf_event_id *found = PGO_FIND(entry, header->ids, PGO_COMPARE(entry->id, id));
+    if (found)
+        return &header->events.at[found->event];
     /* perf gives id 0 to the records that it makes up itself, laid out as the first event's. */
     return id == 0 || !header->layouts_differ ? &header->events.at[0] : NULL;
 }

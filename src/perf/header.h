@@ -40,6 +40,7 @@ struct pgo_perf_header {
     ids; /* sorted; empty if records need not be told apart, or cannot be */
     bool layouts_differ;
     bool is_timed;         /* samples and all other records have timestamps */
+    bool is_unordered;     /* they have none, and came through several buffers */
     bool has_pids;         /* every sample has one */
     GHashTable *build_ids; /* from a path to its struct pgo_build_id, which is unknown if it has several */
 };

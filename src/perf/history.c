@@ -8,6 +8,10 @@ enum {
     SMALL_VIEW = 32,
     /* Past this, the view that pools all processes gives up an old window of a binary for each new one. */
     LARGE_POOL = 256,
+    /* How many windows may be copied, in all and for each change. Moving one aside costs far less. */
+    COPIES = 1 << 24,
+    COPIES_PER_CHANGE = 64,
+    MOVES_PER_COPY = 16,
 };
 
 typedef PGO_VECTOR(struct pgo_window) window_vector;
@@ -41,6 +45,7 @@ struct builder {
     const uint32_t *owners;
     uint64_t offset_limit;
     struct process kernel;
+    uint64_t copies;
     PGO_VECTOR(struct span) other_code; /* by start; each reaches as far as any before it */
 };
 
@@ -95,8 +100,8 @@ static void list_other_code(struct builder *builder) {
 }
 
 static bool meets_other_code(const struct builder *builder, struct pgo_window window) {
-    uint32_t after = PGO_PARTITION_POINT(span, builder->other_code, span->start < end_of(window));
-    return after && builder->other_code.at[after - 1].end > window.start;
+    const struct span *last = PGO_FIND_LAST(span, builder->other_code, span->start < end_of(window));
+    return last && last->end > window.start;
 }
 
 static bool is_foreign(const struct builder *builder, const struct pgo_window *window, uint32_t pid) {
@@ -137,12 +142,14 @@ static void apply_mapping(struct builder *builder, struct process *process, cons
         return;
     if (!covers && stale < 0 && process->may_grow && process->windows.len > SMALL_VIEW &&
         !meets_other_code(builder, added)) {
+        builder->copies += process->windows.len / MOVES_PER_COPY;
         PGO_INSERT_IN(arena, process->windows, place, added);
         process->steps.at[process->steps.len - 1].view =
             (struct pgo_view){process->windows.at, process->windows.len};
         return;
     }
 
+    builder->copies += process->windows.len;
     PGO_LOCAL(window_vector, kept);
     PGO_FOREACH (window, process->windows) {
         struct pgo_window old = *window;
@@ -203,20 +210,40 @@ static struct pgo_history *create_empty(void) {
     return history;
 }
 
-struct pgo_history *pgo_history_create(const struct pgo_recording *recording, const uint32_t *owners,
-                                       uint64_t offset_limit) {
+/* Applies the kernel's mappings, or else all other changes. */
+static struct pgo_error *apply_all(struct builder *builder, bool of_kernel) {
+    const struct pgo_recording *recording = builder->recording;
+    PGO_FOREACH (change, recording->changes) {
+        if (!of_kernel && change->pid != PGO_KERNEL_PID)
+            apply(builder, change);
+        else if (of_kernel && change->pid == PGO_KERNEL_PID && change->kind == PGO_CHANGE_MAP &&
+                 change->file != PGO_NOT_CODE)
+            apply_mapping(builder, &builder->kernel, change);
+        if (builder->copies > COPIES + (uint64_t)COPIES_PER_CHANGE * recording->changes.len)
+            return pgo_error_advise(
+                pgo_error_create("%s: process %d has too many binaries mapped, and changes them too often",
+                                 recording->file.path, (int)change->pid),
+                "name the ones to profile with -b, or make a shorter recording");
+    }
+    return NULL;
+}
+
+static void builder_deinit(struct builder *builder) {
+    pgo_history_destroy(builder->history);
+    PGO_FREE(builder->other_code);
+}
+
+struct pgo_error *pgo_history_create(const struct pgo_recording *recording, const uint32_t *owners,
+                                     uint64_t offset_limit, struct pgo_history **ret) {
+    PGO_GUARD(builder_deinit)
     struct builder builder = {
         .history = create_empty(), .recording = recording, .owners = owners, .offset_limit = offset_limit};
     list_other_code(&builder);
-    PGO_FOREACH (change, recording->changes)
-        if (change->pid == PGO_KERNEL_PID && change->kind == PGO_CHANGE_MAP && change->file != PGO_NOT_CODE)
-            apply_mapping(&builder, &builder.kernel, change);
+    PGO_TRY(apply_all(&builder, true));
     inherit(builder.history, &builder.history->pooled, 0, &builder.kernel);
-    PGO_FOREACH (change, recording->changes)
-        if (change->pid != PGO_KERNEL_PID)
-            apply(&builder, change);
-    PGO_FREE(builder.other_code);
-    return builder.history;
+    PGO_TRY(apply_all(&builder, false));
+    *ret = g_steal_pointer(&builder.history);
+    return NULL;
 }
 
 struct pgo_history *pgo_history_create_fixed(struct pgo_view view) {
@@ -236,9 +263,32 @@ void pgo_history_destroy(struct pgo_history *history) {
     g_free(history);
 }
 
+static const struct process *find_process(const struct pgo_history *history, uint32_t pid) {
+    return g_hash_table_lookup(history->processes, GUINT_TO_POINTER(pid)) ?: &history->pooled;
+}
+
+static bool have_same_steps(const struct process *a, const struct process *b) {
+    bool are_same = a->steps.len == b->steps.len;
+    for (uint32_t i = 0; are_same && i < a->steps.len; i++) {
+        const struct step *x = &a->steps.at[i], *y = &b->steps.at[i];
+        are_same = x->since == y->since && x->view.len == y->view.len;
+        for (uint32_t j = 0; are_same && j < x->view.len; j++)
+            are_same = memcmp(&x->view.at[j], &y->view.at[j], offsetof(struct pgo_window, change)) == 0;
+    }
+    return are_same;
+}
+
+bool pgo_history_is_unchanged(const struct pgo_history *earlier, const struct pgo_history *later) {
+    GHashTableIter processes;
+    g_hash_table_iter_init(&processes, later->processes);
+    for (void *pid, *process; g_hash_table_iter_next(&processes, &pid, &process);)
+        if (!have_same_steps(find_process(earlier, GPOINTER_TO_UINT(pid)), process))
+            return false;
+    return have_same_steps(&earlier->pooled, &later->pooled);
+}
+
 struct pgo_epoch pgo_history_find(const struct pgo_history *history, uint32_t pid, uint64_t time) {
-    const struct process *process =
-        g_hash_table_lookup(history->processes, GUINT_TO_POINTER(pid)) ?: &history->pooled;
+    const struct process *process = find_process(history, pid);
     uint32_t next = PGO_PARTITION_POINT(step, process->steps, step->since <= time);
     struct step current = next ? process->steps.at[next - 1] : (struct step){0};
     uint64_t until = next < process->steps.len ? process->steps.at[next].since : UINT64_MAX;

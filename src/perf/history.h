@@ -16,13 +16,17 @@ struct pgo_history;
 
 /* `owners` tells, for each of the recording's files, which binary it is, or PGO_NO_OWNER.
  * Windows are cut off at the file offset `offset_limit`. */
-struct pgo_history *pgo_history_create(const struct pgo_recording *recording, const uint32_t *owners,
-                                       uint64_t offset_limit);
+struct pgo_error *pgo_history_create(const struct pgo_recording *recording, const uint32_t *owners,
+                                     uint64_t offset_limit, struct pgo_history **ret);
 
 /* For a recording that lists no mappings: every process has `view`, which is copied, all the time. */
 struct pgo_history *pgo_history_create_fixed(struct pgo_view view);
 
 void pgo_history_destroy(struct pgo_history *history);
+PGO_DEFINE_OWNED(pgo_history)
+
+/* True only if every sample finds the same in both. `later` knows all the processes of `earlier`. */
+bool pgo_history_is_unchanged(const struct pgo_history *earlier, const struct pgo_history *later);
 
 /* A view, and for how long it holds. Start with a zeroed one. */
 struct pgo_epoch {

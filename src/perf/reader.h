@@ -4,16 +4,23 @@
 #include "base/text.h"
 #include "perf/recording.h"
 
-/* Large enough to hide the cost of handing out a chunk, small enough to keep little resident. */
-enum { PGO_CHUNK_SIZE = 8 << 20 };
+/* Large enough to hide the cost of handing out a chunk, small enough to keep little resident. Under the
+ * sanitizer, even the recordings of tests and fuzzers are to have several. */
+#ifdef PGO_ADDRESS_SANITIZER
+enum { PGO_CHUNK_SIZE = 4 << 10 };
+#else
+enum { PGO_CHUNK_SIZE = 4 << 20 };
+#endif
 
 typedef PGO_VECTOR(struct pgo_frame_address) pgo_chain;
+typedef PGO_VECTOR(struct pgo_branch) pgo_branches;
 
 /* Each skims `recording->file`, and sets the changes, the events, the gaps and how chunks are read. */
-struct pgo_error *pgo_perf_data_skim(struct pgo_recording *recording);
-struct pgo_error *pgo_perf_script_skim(struct pgo_recording *recording);
+struct pgo_error *pgo_perf_data_skim(struct pgo_recording *recording, bool may_preview);
+struct pgo_error *pgo_perf_script_skim(struct pgo_recording *recording, const struct pgo_parallel *parallel);
 
 void pgo_recording_add_change(struct pgo_recording *recording, struct pgo_change change);
+void pgo_recording_sort_changes(struct pgo_recording *recording);
 
 struct pgo_mapping {
     struct pgo_text path;

@@ -9,13 +9,13 @@ static bool starts_with(const struct pgo_file *file, const char *magic) {
     return file->size >= strlen(magic) && memcmp(file->bytes, magic, strlen(magic)) == 0;
 }
 
-static struct pgo_error *skim(struct pgo_recording *recording) {
+static struct pgo_error *skim(struct pgo_recording *recording, const struct pgo_skim_options *options) {
     const struct pgo_file *file = &recording->file;
     if (file->size == 0)
         return pgo_error_advise(pgo_error_create("%s: the recording is empty", file->path),
                                 "record again, with `pgokit record` or `perf record -b`");
     if (starts_with(file, "PERFILE2"))
-        return pgo_perf_data_skim(recording);
+        return pgo_perf_data_skim(recording, options->may_preview);
     if (starts_with(file, "2ELIFREP"))
         return pgo_error_advise(pgo_error_create("%s: recorded on a big-endian machine", file->path),
                                 "pgokit profiles little-endian x86-64 and AArch64 programs only");
@@ -24,43 +24,16 @@ static struct pgo_error *skim(struct pgo_recording *recording) {
             return pgo_error_advise(
                 pgo_error_create("%s: compressed with %s", file->path, compressors[i].name),
                 "unpack it, or pipe it in: `%s -dc FILE | pgokit gen - ...`", compressors[i].name);
-    return pgo_perf_script_skim(recording);
+    return pgo_perf_script_skim(recording, options->parallel);
 }
 
-/* With --threads or --kcore, perf makes a folder, and the header is in its file "data". */
-static struct pgo_error *open_file(struct pgo_file *file, const char *path) {
-    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-        return pgo_file_init(file, path);
-    g_autofree char *inner = g_build_filename(path, "data", NULL);
-    if (!g_file_test(inner, G_FILE_TEST_IS_REGULAR))
-        return pgo_error_advise(pgo_error_create("%s: a folder, and not one that `perf record` made", path),
-                                "name the recordings in it");
-    return pgo_file_init(file, inner);
-}
-
-static int earliest_first(const void *left, const void *right) {
-    const struct pgo_change *a = left, *b = right;
-    return PGO_COMPARE(a->time, b->time) ?: PGO_COMPARE(a->serial, b->serial);
-}
-
-struct pgo_error *pgo_recording_open(const char *path, struct pgo_recording **ret) {
-    PGO_GUARD(pgo_file_deinit) struct pgo_file file = {0};
-    PGO_TRY(open_file(&file, path));
-    return pgo_recording_open_file(&file, ret);
-}
-
-struct pgo_error *pgo_recording_open_file(struct pgo_file *opened, struct pgo_recording **ret) {
+struct pgo_error *pgo_recording_open(struct pgo_file *opened, const struct pgo_skim_options *options,
+                                     struct pgo_recording **ret) {
     PGO_OWNED(pgo_recording) *recording = g_new0(struct pgo_recording, 1);
     recording->file_index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     recording->file = *opened;
     *opened = (struct pgo_file){0};
-    PGO_TRY(skim(recording));
-    /* perf writes each processor's records in batches, so the file is not in order of time. */
-    PGO_SORT(recording->changes, earliest_first);
-    /* The kernel's mark on a file that was replaced while it was mapped. */
-    PGO_FOREACH (file, recording->files)
-        if (g_str_has_suffix(file->path, " (deleted)"))
-            *strrchr(file->path, ' ') = '\0';
+    PGO_TRY(skim(recording, options));
     *ret = g_steal_pointer(&recording);
     return NULL;
 }
@@ -90,6 +63,15 @@ void pgo_recording_add_change(struct pgo_recording *recording, struct pgo_change
     PGO_PUSH(recording->changes, change);
 }
 
+static int earliest_first(const void *left, const void *right) {
+    const struct pgo_change *a = left, *b = right;
+    return PGO_COMPARE(a->time, b->time) ?: PGO_COMPARE(a->serial, b->serial);
+}
+
+void pgo_recording_sort_changes(struct pgo_recording *recording) {
+    PGO_SORT(recording->changes, earliest_first);
+}
+
 static uint32_t index_of_file(struct pgo_recording *recording, const char *path,
                               struct pgo_build_id build_id) {
     g_autofree char *key = g_strconcat(pgo_build_id_text(&build_id).text, " ", path, NULL);
@@ -97,7 +79,9 @@ static uint32_t index_of_file(struct pgo_recording *recording, const char *path,
     if (g_hash_table_lookup_extended(recording->file_index, key, NULL, &known))
         return GPOINTER_TO_UINT(known);
     g_hash_table_insert(recording->file_index, g_steal_pointer(&key), GUINT_TO_POINTER(recording->files.len));
-    PGO_PUSH(recording->files, (struct pgo_mapped_file){.path = g_strdup(path), .build_id = build_id});
+    /* The kernel's mark on a file that was replaced while it was mapped. */
+    size_t len = strlen(path) - (g_str_has_suffix(path, " (deleted)") ? strlen(" (deleted)") : 0);
+    PGO_PUSH(recording->files, (struct pgo_mapped_file){.path = g_strndup(path, len), .build_id = build_id});
     return recording->files.len - 1;
 }
 
@@ -149,6 +133,6 @@ void pgo_recording_note_cut(struct pgo_recording *recording) {
     g_autofree char *rest = g_format_size(gaps->expected_bytes - gaps->whole_bytes);
     /* Rounded down, so that a loss never reads as 100%. */
     unsigned permille = (unsigned)(1000 * (double)gaps->whole_bytes / (double)gaps->expected_bytes);
-    pgo_recording_note(recording, "cut short: used the %s of whole records (%u.%u%%); at least %s are lost",
-                       used, permille / 10, permille % 10, rest);
+    pgo_recording_note(recording, "cut short: used the %s of whole records (%u.%u%%); lost at least %s", used,
+                       permille / 10, permille % 10, rest);
 }

@@ -6,6 +6,7 @@
 
 #include "base/build_id.h"
 #include "base/file.h"
+#include "base/parallel.h"
 #include "base/vector.h"
 #include "perf/kernel.h"
 
@@ -84,6 +85,8 @@ struct pgo_change {
     struct pgo_window window;
 };
 
+typedef PGO_VECTOR(struct pgo_change) pgo_changes;
+
 #define PGO_NOT_CODE UINT32_MAX
 
 typedef void pgo_sample_visitor(void *context, const struct pgo_sample *sample);
@@ -91,14 +94,16 @@ typedef void pgo_sample_visitor(void *context, const struct pgo_sample *sample);
 struct pgo_recording {
     struct pgo_file file;
     PGO_VECTOR(struct pgo_mapped_file) files; /* those mapped as code */
-    PGO_VECTOR(struct pgo_change) changes;    /* in order of time */
+    pgo_changes changes;                      /* in order of time */
     PGO_VECTOR(struct pgo_event) events;      /* at least one */
     struct pgo_gaps gaps;
     PGO_VECTOR(char *) notes; /* what the user should hear of the gaps; each names the file */
     bool pids_are_exact;      /* every sample names its process, and every fork is among the changes */
+    bool is_previewed;        /* only its start has been skimmed: see pgo_recording_read_ahead() */
+
+    size_t chunk_count;
 
     /* For the readers. */
-    size_t chunk_count;
     GHashTable *file_index;
     void *reader;
     GDestroyNotify destroy_reader;
@@ -106,18 +111,28 @@ struct pgo_recording {
                                     void *context);
 };
 
-struct pgo_error *pgo_recording_open(const char *path, struct pgo_recording **ret);
-/* The same of a file that is open already. It takes that over, and leaves `*opened` zeroed. */
-struct pgo_error *pgo_recording_open_file(struct pgo_file *opened, struct pgo_recording **ret);
+struct pgo_skim_options {
+    const struct pgo_parallel *parallel;
+    bool may_preview;
+};
+
+/* Takes `opened` over, and leaves it zeroed. */
+struct pgo_error *pgo_recording_open(struct pgo_file *opened, const struct pgo_skim_options *options,
+                                     struct pgo_recording **ret);
 void pgo_recording_destroy(struct pgo_recording *recording);
 PGO_DEFINE_OWNED(pgo_recording)
-
-static inline size_t pgo_recording_chunk_count(const struct pgo_recording *recording) {
-    return recording->chunk_count;
-}
 
 /* The sample, its chain and its branches are valid only during the visit. */
 static inline struct pgo_error *pgo_recording_read_chunk(const struct pgo_recording *recording, size_t chunk,
                                                          pgo_sample_visitor *visit, void *context) {
     return recording->read_chunk(recording, chunk, visit, context);
 }
+
+/* Unpacking is the whole cost of a long compressed recording, and takes one thread. So after a preview, the
+ * rest of the skim shows the samples on its way: most recordings map nothing later that matters to them.
+ *
+ * Any number of threads may call the first at once; they share all the samples of the recording among them,
+ * and meanwhile read nothing of it but its events. When all have returned, the second completes the skim, and
+ * says whether every sample was sound. The chunks can then be read as usual. */
+void pgo_recording_read_ahead(struct pgo_recording *recording, pgo_sample_visitor *visit, void *context);
+struct pgo_error *pgo_recording_finish_skim(struct pgo_recording *recording, bool *ret);

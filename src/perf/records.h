@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 
 enum {
+    PGO_RECORD_DEFERRED_CHAIN = 22,
     PGO_RECORD_LAST_OF_KERNEL = 22,
     PGO_RECORD_FIRST_OF_PERF = 64,
     PGO_RECORD_ATTR = 64,
@@ -16,7 +17,7 @@ enum {
     PGO_RECORD_FEATURE = 80,
     PGO_RECORD_COMPRESSED = 81,
     PGO_RECORD_COMPRESSED_PADDED = 83,
-    PGO_RECORD_LAST_OF_PERF = 84,
+    PGO_RECORD_LAST_OF_PERF = 86,
 };
 
 struct pgo_perf_record {

@@ -117,16 +117,44 @@ static struct pgo_error *note_record(struct pgo_recording *recording, struct pgo
     return NULL;
 }
 
-static struct pgo_error *note_records(struct pgo_recording *recording, struct pgo_text chunk) {
+/* A thread's search of one chunk, which is most of the skim. */
+struct search {
+    const struct pgo_recording *recording;
+    PGO_VECTOR(struct pgo_text) lines; /* those that may be records */
+};
+
+static struct pgo_error *find_records(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+    struct search *search = (struct search *)context + index;
+    const struct pgo_file *file = &search->recording->file;
+    const size_t *cut = &((const struct pgo_script *)search->recording->reader)->cuts.at[index];
+    struct pgo_text chunk = {(const char *)file->bytes + cut[0], (const char *)file->bytes + cut[1]}, line;
     /* Of the mark's bytes, this one is rare in samples, and memchr() is far faster than memmem(). */
     for (const char *hit; (hit = memchr(chunk.at, '_', pgo_text_len(chunk)));) {
         const char *newline = memrchr(chunk.at, '\n', hit - chunk.at);
         chunk.at = newline ? newline + 1 : chunk.at;
-        struct pgo_text line;
-        if (pgo_text_next_line(&chunk, &line))
-            PGO_TRY(note_record(recording, line));
+        if (pgo_text_next_line(&chunk, &line) &&
+            pgo_text_skip_past(&(struct pgo_text){line.at, line.end}, PGO_RECORD_MARK))
+            PGO_PUSH(search->lines, line);
     }
+    pgo_file_evict(file, cut[0], cut[1] - cut[0]);
     return NULL;
+}
+
+static struct pgo_error *note_records(struct pgo_recording *recording, const struct pgo_parallel *parallel) {
+    const struct pgo_script *script = recording->reader;
+    g_autofree struct search *searches = g_new(struct search, recording->chunk_count);
+    for (size_t i = 0; i < recording->chunk_count; i++)
+        searches[i] = (struct search){.recording = recording};
+    struct pgo_error *error =
+        pgo_parallel_for(parallel, NULL, recording->chunk_count, find_records, searches);
+    for (size_t i = 0; i < recording->chunk_count; i++) {
+        PGO_FOREACH (line, searches[i].lines)
+            error = error ?: note_record(recording, *line);
+        if (searches[i].lines.len)
+            pgo_file_evict(&recording->file, script->cuts.at[i], script->cuts.at[i + 1] - script->cuts.at[i]);
+        PGO_FREE(searches[i].lines);
+    }
+    return error;
 }
 
 /* A chunk ends after a line of branches or, if no more come soon, before a line that is a whole sample or
@@ -174,7 +202,7 @@ static struct pgo_error *read_chunk(const struct pgo_recording *recording, size_
     return error;
 }
 
-struct pgo_error *pgo_perf_script_skim(struct pgo_recording *recording) {
+struct pgo_error *pgo_perf_script_skim(struct pgo_recording *recording, const struct pgo_parallel *parallel) {
     struct pgo_script *script = recording->reader = g_new0(struct pgo_script, 1);
     recording->destroy_reader = destroy_script;
     recording->read_chunk = read_chunk;
@@ -195,12 +223,12 @@ struct pgo_error *pgo_perf_script_skim(struct pgo_recording *recording) {
 
     PGO_PUSH(script->cuts, pgo_script_position(recording, rest.at));
     for (; rest.at < rest.end; recording->chunk_count++) {
-        struct pgo_text chunk = {rest.at, find_chunk_end(rest)};
-        PGO_TRY(note_records(recording, chunk));
-        PGO_PUSH(script->cuts, pgo_script_position(recording, chunk.end));
-        pgo_file_evict(&recording->file, pgo_script_position(recording, chunk.at), pgo_text_len(chunk));
-        rest.at = chunk.end;
+        size_t start = pgo_script_position(recording, rest.at);
+        rest.at = find_chunk_end(rest);
+        PGO_PUSH(script->cuts, pgo_script_position(recording, rest.at));
+        pgo_file_evict(&recording->file, start, pgo_script_position(recording, rest.at) - start);
     }
+    PGO_TRY(note_records(recording, parallel));
     PGO_SORT(script->threads, by_id_then_time);
     recording->pids_are_exact = script->has_ids && script->has_task_events;
     return pgo_script_survey(recording);

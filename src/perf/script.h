@@ -1,6 +1,6 @@
 /* The text of `perf script --show-mmap-events -F [pid,]ip,brstack`, with any other fields beside those:
  * what the skim of its records (script.c), the survey (script_survey.c) and the reading of its samples
- * (script_samples.c) share.
+ * (script_samples.c, script_branches.c) share.
  *
  * perf prints in order of time, so a place in the file serves as a time. */
 #pragma once
@@ -41,9 +41,20 @@ bool pgo_script_is_heading(struct pgo_text line);
 /* The first branch of `line`, or NULL if it has none or is not part of a sample. */
 const char *pgo_script_find_branches(struct pgo_text line);
 
+/* `text` starts with a branch. It stops at the fields that perf prints after those, such as the instruction's
+ * bytes. */
+struct pgo_error *pgo_script_parse_branches(const struct pgo_recording *recording, struct pgo_text text,
+                                            pgo_branches *ret);
+
 /* Steps over the next word that may be "ID" or "PID/TID", and gives its first number.
  * `heading` is what is left of one that starts at `line`. */
 bool pgo_script_next_id(const char *line, struct pgo_text *heading, uint32_t *ret);
+
+static inline const char *pgo_script_end_of_word(struct pgo_text text) {
+    while (text.at < text.end && !pgo_is_blank(*text.at))
+        text.at++;
+    return text.at;
+}
 
 static inline size_t pgo_script_position(const struct pgo_recording *recording, const char *place) {
     return place - (const char *)recording->file.bytes;

@@ -5,75 +5,6 @@
 /* perf pads an id to five columns or more, and puts a space between it and the command's name. */
 enum { MIN_ID_FIELD = 6, ADDRESS_FIELD = 16 };
 
-typedef PGO_VECTOR(struct pgo_branch) branch_vector;
-
-static inline const char *end_of_word(struct pgo_text text) {
-    while (text.at < text.end && !pgo_is_blank(*text.at))
-        text.at++;
-    return text.at;
-}
-
-static inline void skip_word(struct pgo_text *text) {
-    text->at = end_of_word(*text);
-    pgo_text_skip_blanks(text);
-}
-
-/* Branches */
-
-/* Steps over "(FILE)", which perf's field `dso` puts between an address and its slash. */
-static inline void skip_file_name(struct pgo_text *text) {
-    if (!pgo_text_skip(text, "("))
-        return;
-    for (const char *at = text->at; (at = memchr(at, ')', text->end - at)); at++) {
-        if (at + 1 < text->end && at[1] == '/') {
-            text->at = at + 1;
-            return;
-        }
-    }
-}
-
-static inline bool parse_address(struct pgo_text *text, uint64_t *ret) {
-    if (!pgo_text_skip(text, "0x") || !pgo_text_hex(text, ret))
-        return false;
-    skip_file_name(text);
-    return true;
-}
-
-const char *pgo_script_find_branches(struct pgo_text line) {
-    for (pgo_text_skip_blanks(&line); line.at < line.end; skip_word(&line)) {
-        struct pgo_text word = line;
-        uint64_t ignored;
-        if (parse_address(&word, &ignored) && pgo_text_skip(&word, "/"))
-            return line.at;
-        if (pgo_text_skip(&line, PGO_RECORD_MARK) || *line.at == '#')
-            break;
-    }
-    return NULL;
-}
-
-bool pgo_script_ends_in_branch(struct pgo_text line) {
-    const char *blank = memrchr(line.at, ' ', pgo_text_len(line));
-    struct pgo_text word = {blank ? blank + 1 : line.at, line.end};
-    if (!pgo_text_skip(&(struct pgo_text){word.at, word.end}, pgo_script_find_branches(line) ? "0" : "0x"))
-        return false;
-    uint64_t ignored;
-    return !(parse_address(&word, &ignored) && pgo_text_skip(&word, "/") && parse_address(&word, &ignored) &&
-             word.at < word.end);
-}
-
-/* Stops at the fields that perf prints after the branches, such as the instruction's bytes. */
-static struct pgo_error *parse_branches(const struct pgo_recording *recording, struct pgo_text text,
-                                        branch_vector *branches) {
-    for (branches->len = 0; text.at < text.end && *text.at == '0'; skip_word(&text)) {
-        uint64_t from, to;
-        bool is_valid = parse_address(&text, &from) && pgo_text_skip(&text, "/") && parse_address(&text, &to);
-        if (!is_valid || (text.at < text.end && *text.at != '/' && !pgo_is_blank(*text.at)))
-            return pgo_script_error(recording, text.at, "a branch is not of the form 0xFROM/0xTO/...");
-        PGO_PUSH(*branches, (struct pgo_branch){from, to, .flags = pgo_text_skip(&text, "/M")});
-    }
-    return NULL;
-}
-
 /* Headings */
 
 static bool is_blank(struct pgo_text text) {
@@ -90,7 +21,7 @@ bool pgo_script_next_id(const char *line, struct pgo_text *heading, uint32_t *re
                          (heading->at == heading->end || pgo_is_blank(*heading->at) || *heading->at == '/');
         /* A number that is not padded is part of a name, as in "worker 1". */
         bool is_id = is_number && (field == line || heading->at - field >= MIN_ID_FIELD);
-        heading->at = end_of_word(*heading);
+        heading->at = pgo_script_end_of_word(*heading);
         if (is_id) {
             *ret = id;
             return true;
@@ -103,10 +34,10 @@ bool pgo_script_next_id(const char *line, struct pgo_text *heading, uint32_t *re
 static uint32_t find_process(const struct pgo_script *script, struct pgo_text heading, uint64_t time) {
     const char *line = heading.at;
     for (uint32_t id; script->has_ids && pgo_script_next_id(line, &heading, &id);) {
-        uint32_t after = PGO_PARTITION_POINT(
+        const struct pgo_script_thread *found = PGO_FIND_LAST(
             thread, script->threads, thread->tid < id || (thread->tid == id && thread->since <= time));
-        if (after && script->threads.at[after - 1].tid == id)
-            return script->threads.at[after - 1].pid;
+        if (found && found->tid == id)
+            return found->pid;
     }
     return PGO_ANY_PID;
 }
@@ -118,10 +49,10 @@ static uint64_t find_address(struct pgo_text heading) {
         const char *field = heading.at;
         pgo_text_skip_blanks(&heading);
         uint64_t value;
-        if (pgo_text_hex(&heading, &value) && heading.at == end_of_word(heading) &&
+        if (pgo_text_hex(&heading, &value) && heading.at == pgo_script_end_of_word(heading) &&
             heading.at - field >= ADDRESS_FIELD)
             address = value;
-        heading.at = end_of_word(heading);
+        heading.at = pgo_script_end_of_word(heading);
     }
     return address;
 }
@@ -180,7 +111,7 @@ struct assembly {
     struct pgo_sample sample;
     bool is_open; /* `sample` has had its heading, or a frame */
     pgo_chain chain;
-    branch_vector branches;
+    pgo_branches branches;
 };
 
 static const struct pgo_sample blank_sample = {.pid = PGO_ANY_PID, .weight = 1};
@@ -243,7 +174,8 @@ struct pgo_error *pgo_script_read_samples(const struct pgo_recording *recording,
         }
         if (!first_branch)
             continue;
-        PGO_TRY(parse_branches(recording, (struct pgo_text){first_branch, line.end}, &assembly.branches));
+        PGO_TRY(pgo_script_parse_branches(recording, (struct pgo_text){first_branch, line.end},
+                                          &assembly.branches));
         sample->time = time;
         sample->is_secondary = false;
         sample->branches = assembly.branches.at;

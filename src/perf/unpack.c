@@ -1,12 +1,13 @@
 #include "perf/unpack.h"
 
 #include "base/vector.h"
+#include "perf/reader.h"
 #include "perf/records.h"
 
 #include <zstd.h>
 
 /* A block is still in the processor's cache when its samples are read. */
-enum { BLOCK_SIZE = 512 << 10, STEP_SIZE = 128 << 10 };
+enum { BLOCK_SIZE = PGO_CHUNK_SIZE / 8, STEP_SIZE = BLOCK_SIZE / 4 };
 
 struct waiting {
     uint32_t index;

@@ -11,19 +11,17 @@ static void test_sums_match_a_plain_array(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     static const uint64_t weights[] = {0, 1, 1, 1, 1000, UINT32_MAX / 2, UINT32_MAX, 1ULL << 40};
     g_autofree uint64_t *expected = g_new0(uint64_t, KEYS);
-    struct pgo_counter counters[2] = {0};
+    struct pgo_counter counter = {0};
     for (int i = 0; i < STEPS; i++) {
         uint32_t from = g_rand_int(random) % OFFSETS, to = g_rand_int(random) % OFFSETS;
         uint32_t next_from = g_rand_int(random) % OFFSETS;
         uint64_t weight = weights[g_rand_int(random) % G_N_ELEMENTS(weights)];
-        struct pgo_counter *counter = &counters[i % 5 != 0];
-        pgo_counter_prepare(counter);
-        pgo_counter_add(counter, from, to, next_from, weight);
+        pgo_counter_prepare(&counter);
+        pgo_counter_add(&counter, from, to, next_from, weight);
         expected[key_of(from, to, next_from)] += weight;
     }
 
-    pgo_counter_absorb(&counters[0], &counters[1]);
-    pgo_traces counts = pgo_counter_finish(&counters[0]);
+    pgo_traces counts = pgo_counter_finish(&counter);
     g_autofree uint64_t *actual = g_new0(uint64_t, KEYS);
     PGO_FOREACH (trace, counts) {
         g_assert_cmpuint(trace->count, >, 0);

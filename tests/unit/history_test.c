@@ -7,6 +7,12 @@ struct space {
     int offsets[ADDRESSES];
 };
 
+static struct pgo_history *history_of(const struct pgo_recording *recording, const uint32_t *owners) {
+    struct pgo_history *history = NULL;
+    g_assert_null(pgo_history_create(recording, owners, OFFSET_LIMIT, &history));
+    return history;
+}
+
 static struct pgo_change random_change(GRand *random, uint32_t time) {
     struct pgo_change change = {.kind = PGO_CHANGE_MAP, .pid = g_rand_int(random) % PIDS, .time = time};
     unsigned kind = g_rand_int(random) % 10;
@@ -54,8 +60,7 @@ static void test_views_match_a_replay(void) {
         struct pgo_recording recording = {.pids_are_exact = true};
         for (uint32_t time = 0; time < CHANGES; time++)
             PGO_PUSH(recording.changes, random_change(random, time));
-        struct pgo_history *history =
-            pgo_history_create(&recording, (uint32_t[]){0, PGO_NO_OWNER}, OFFSET_LIMIT);
+        struct pgo_history *history = history_of(&recording, (uint32_t[]){0, PGO_NO_OWNER});
 
         struct space spaces[PIDS];
         memset(spaces, UNMAPPED, sizeof spaces);
@@ -80,7 +85,7 @@ static void test_guesses_end_with_an_own_mapping(void) {
         {PGO_CHANGE_MAP, .pid = 2, .time = 3, .file = 0, .window = {.start = 30, .size = 5}},
     };
     struct pgo_recording recording = {.changes = {.at = changes, .len = G_N_ELEMENTS(changes)}};
-    struct pgo_history *history = pgo_history_create(&recording, (uint32_t[]){0, PGO_NO_OWNER}, OFFSET_LIMIT);
+    struct pgo_history *history = history_of(&recording, (uint32_t[]){0, PGO_NO_OWNER});
     struct pgo_view guessed = pgo_history_find(history, 2, 2).view,
                     own = pgo_history_find(history, 2, 3).view;
     g_assert_true(guessed.len == 1 && guessed.at[0].start == 10);
@@ -114,7 +119,7 @@ static void test_large_views_keep_mapped_addresses(void) {
                      (struct pgo_change){PGO_CHANGE_MAP, .time = time,
                                          .file = g_rand_int(random) % LIBRARY_FILES,
                                          .window = {g_rand_int(random) % 10000, .size = LIBRARY_SIZE}});
-        struct pgo_history *history = pgo_history_create(&recording, owners, OFFSET_LIMIT);
+        struct pgo_history *history = history_of(&recording, owners);
         bool has_grown = false;
         for (unsigned probe = 0; probe < 20000; probe++) {
             uint64_t time = g_rand_int(random) % LIBRARIES;
