@@ -18,7 +18,9 @@ struct job {
     struct pgo_profile *profile;
     struct pgo_arena *arena;
     struct pgo_context_node *root;
+    struct pgo_probe_index *probes;
     struct pgo_placer *placer;
+    const struct pgo_extent *nearby; /* that of the last passage */
     PGO_VECTOR(struct share) shares;
     uint32_t summed_shares; /* how many were left when they were last summed */
 };
@@ -68,19 +70,35 @@ static struct pgo_samples *credit_caller(const struct job *job, const struct pgo
 
 /* Probes: those of blocks count ranges, and those of calls count branches. */
 
+/* A node mostly has just the lines of one scope, and then the guess is right. */
+static struct pgo_line *line_near(const struct job *job, struct pgo_samples *samples, uint32_t guess,
+                                  struct pgo_location location) {
+    if (guess < samples->lines.len && !pgo_location_compare(samples->lines.at[guess].location, location))
+        return &samples->lines.at[guess];
+    return pgo_samples_line(job->arena, samples, location);
+}
+
+/* The scope's other probes are cold rather than unknown. */
+static void fill(const struct job *job, struct pgo_samples *samples, pgo_blank_lines blank) {
+    if (samples->lines.len == 0) {
+        samples->lines.at = pgo_arena_copy(job->arena, blank.at, blank.len * sizeof *blank.at);
+        samples->lines.len = samples->lines.capacity = blank.len;
+        return;
+    }
+    for (uint32_t i = 0; i < blank.len; i++)
+        line_near(job, samples, i, blank.at[i].location);
+}
+
 static void add_block_probe(const struct job *job, const struct pgo_passage *range,
-                            const struct pgo_listing *listing, const struct pgo_probe *probe) {
+                            const struct pgo_listing *listing, const struct pgo_indexed_probe *probe) {
     struct pgo_context_node *node = pgo_placer_node(job->placer, range->context, listing, probe->scope);
-    /* Its other probes are cold rather than unknown. */
     if (node->filled_from != probe->scope) {
         node->filled_from = probe->scope;
-        pgo_probe_list others = pgo_placer_probes_of(job->placer, listing, probe->scope);
-        PGO_FOREACH (other, others)
-            pgo_samples_line(job->arena, node->samples,
-                             (struct pgo_location){(*other)->index, (*other)->discriminator});
+        fill(job, node->samples, pgo_probes_as_lines(job->probes, listing, probe->scope));
     }
-    add_to_line(job, node->samples, (struct pgo_location){probe->index, probe->discriminator}, range->count);
-    if (probe->index != PGO_ENTRY_PROBE)
+    pgo_accumulate(&line_near(job, node->samples, probe->line, probe->location)->count, range->count);
+    pgo_accumulate(&node->samples->total, range->count);
+    if (probe->location.line_offset != PGO_ENTRY_PROBE)
         return;
     pgo_accumulate(&node->samples->head, range->count);
     if (probe->scope->caller && node->parent != job->root)
@@ -89,22 +107,22 @@ static void add_block_probe(const struct job *job, const struct pgo_passage *ran
 
 static void add_probe_range(const struct job *job, const struct pgo_passage *range,
                             const struct pgo_listing *listing, uint32_t first, uint32_t last) {
-    pgo_probe_list probes = pgo_placer_probes(job->placer, listing, first, last);
+    pgo_indexed_probes probes = pgo_probes_between(job->probes, listing, first, last);
     PGO_FOREACH (probe, probes)
-        if (!(*probe)->is_call)
-            add_block_probe(job, range, listing, *probe);
+        if (!probe->is_call)
+            add_block_probe(job, range, listing, probe);
 }
 
 static void add_probe_branch(const struct job *job, const struct pgo_passage *branch, struct pgo_spot from,
                              const struct pgo_listing *callee) {
-    const struct pgo_probe *probe = pgo_placer_call_probe(job->placer, from);
+    const struct pgo_indexed_probe *probe = pgo_probe_of_call(job->probes, from);
     if (!probe)
         return;
     struct pgo_samples *samples =
         pgo_placer_node(job->placer, branch->context, from.listing, probe->scope)->samples;
-    add_to_line(job, samples, (struct pgo_location){probe->index, 0}, branch->count);
+    add_to_line(job, samples, (struct pgo_location){probe->location.line_offset, 0}, branch->count);
     if (callee)
-        add_target(job, samples, (struct pgo_location){probe->index, probe->discriminator},
+        add_target(job, samples, probe->location,
                    pgo_callee_name(job->binary, callee), branch->count);
 }
 
@@ -187,7 +205,8 @@ static void finish_lines(struct job *job) {
 /* Both */
 
 static void add_range(struct job *job, const struct pgo_passage *range, struct pgo_gen_tally *tally) {
-    struct pgo_place first = pgo_place_at(job->binary, range->from, NULL);
+    struct pgo_place first = pgo_place_at(job->binary, range->from, job->nearby);
+    job->nearby = first.extent;
     struct pgo_place last = pgo_place_at(job->binary, range->to, first.extent);
     if (!first.vaddr || !last.vaddr)
         return;
@@ -209,7 +228,7 @@ static void add_range(struct job *job, const struct pgo_passage *range, struct p
 }
 
 static void add_branch(const struct job *job, const struct pgo_passage *branch) {
-    struct pgo_place to = pgo_place_at(job->binary, branch->to, NULL);
+    struct pgo_place to = pgo_place_at(job->binary, branch->to, job->nearby);
     if (!to.vaddr)
         return;
     struct pgo_spot from =
@@ -222,8 +241,9 @@ static void add_branch(const struct job *job, const struct pgo_passage *branch) 
 void pgo_attribute_contexts(const struct pgo_execution *execution, const struct pgo_contexts *contexts,
                             uint32_t max_depth, struct pgo_profile *profile, struct pgo_context_node *root,
                             struct pgo_gen_tally *tally) {
-    PGO_OWNED(pgo_placer) *placer = pgo_placer_create(execution, contexts, max_depth, profile, root);
-    struct job job = {execution, execution->code->binary, profile, &profile->arena, root, .placer = placer};
+    PGO_GUARD(pgo_probe_index_deinit) struct pgo_probe_index probes = {.code = execution->code};
+    PGO_OWNED(pgo_placer) *placer = pgo_placer_create(execution, &probes, contexts, max_depth, profile, root);
+    struct job job = {execution, execution->code->binary, profile, &profile->arena, root, &probes, .placer = placer};
     const struct pgo_passage *ranges = contexts->ranges.at, *branches = contexts->branches.at;
     for (uint32_t context = 0, range = 0, branch = 0; context <= contexts->stacks.len; context++) {
         for (; range < contexts->ranges.len && ranges[range].context == context; range++)

@@ -3,6 +3,8 @@
 #include "gen/estimate.h"
 #include "gen/machine.h"
 
+enum { RULER_SIZE = 32 };
+
 struct pgo_place pgo_place_at(const struct pgo_binary *binary, uint32_t offset,
                               const struct pgo_extent *nearby) {
     uint64_t vaddr = pgo_machine_vaddr(&binary->elf, offset);
@@ -50,6 +52,25 @@ static void number_instructions(struct pgo_execution *execution) {
     }
 }
 
+/* With contexts, a search of a large function for each address would be a good part of the work. */
+static void lay_rulers(struct pgo_execution *execution) {
+    const struct pgo_listing *listings = execution->code->listings;
+    uint32_t listing_count = execution->code->binary->extents.len;
+    size_t *firsts = execution->first_rulers = g_new0(size_t, listing_count + 1);
+    for (uint32_t i = 0; i < listing_count; i++) {
+        uint32_t len = listings[i].instructions.len;
+        firsts[i + 1] = firsts[i] + (len ? listings[i].instructions.at[len - 1].offset / RULER_SIZE + 1 : 0);
+    }
+    execution->rulers = g_new0(struct pgo_ruler, firsts[listing_count] + 1);
+    for (uint32_t i = 0; i < listing_count; i++) {
+        for (uint32_t index = listings[i].instructions.len; index--;) {
+            uint32_t offset = listings[i].instructions.at[index].offset;
+            struct pgo_ruler *ruler = &execution->rulers[firsts[i] + offset / RULER_SIZE];
+            *ruler = (struct pgo_ruler){ruler->starts | 1U << offset % RULER_SIZE, index};
+        }
+    }
+}
+
 struct pgo_error *pgo_execution_init_blank(struct pgo_execution *execution, const struct pgo_binary *binary,
                                            bool *marks, enum pgo_detail detail,
                                            const struct pgo_parallel *parallel) {
@@ -57,14 +78,24 @@ struct pgo_error *pgo_execution_init_blank(struct pgo_execution *execution, cons
     mark_whole_functions(binary, marks);
     PGO_TRY(pgo_code_read(binary, marks, detail, parallel, &execution->code));
     number_instructions(execution);
+    lay_rulers(execution);
     execution->counts = g_new0(uint64_t, execution->firsts[binary->extents.len] + 1);
     return NULL;
 }
 
 struct pgo_spot pgo_execution_find(const struct pgo_execution *execution, struct pgo_place place) {
-    struct pgo_spot spot = {.listing = place.extent ? pgo_code_listing(execution->code, place.extent) : NULL};
-    return spot.listing && pgo_listing_find(spot.listing, place.vaddr, &spot.index) ? spot
-                                                                                    : (struct pgo_spot){0};
+    if (!place.extent)
+        return (struct pgo_spot){0};
+    const size_t *firsts = &execution->first_rulers[place.extent - execution->code->binary->extents.at];
+    uint64_t offset = place.vaddr - place.extent->start;
+    if (offset / RULER_SIZE >= firsts[1] - firsts[0])
+        return (struct pgo_spot){0};
+    struct pgo_ruler ruler = execution->rulers[firsts[0] + offset / RULER_SIZE];
+    uint32_t bit = 1U << offset % RULER_SIZE;
+    if (!(ruler.starts & bit))
+        return (struct pgo_spot){0};
+    return (struct pgo_spot){pgo_code_listing(execution->code, place.extent),
+                             ruler.first + __builtin_popcount(ruler.starts & (bit - 1))};
 }
 
 enum pgo_range_fate pgo_execution_find_range(const struct pgo_execution *execution, struct pgo_place first,
@@ -87,8 +118,8 @@ struct resolved_trace {
     bool has_branch;
 };
 
-static struct resolved_trace resolve_trace(const struct pgo_binary *binary, const struct pgo_trace *trace) {
-    struct resolved_trace resolved = {.to = pgo_place_at(binary, trace->to, NULL),
+static struct resolved_trace resolve_trace(const struct pgo_binary *binary, const struct pgo_trace *trace, const struct pgo_extent *nearby) {
+    struct resolved_trace resolved = {.to = pgo_place_at(binary, trace->to, nearby),
                                       .count = trace->count,
                                       .has_branch = pgo_trace_has_branch(trace)};
     if (resolved.to.vaddr) {
@@ -119,7 +150,7 @@ static struct pgo_error *count_traces(struct pgo_execution *execution, const str
     PGO_RESERVE(resolved, traces.len);
     g_autofree bool *is_touched = g_new0(bool, binary->extents.len);
     PGO_FOREACH (trace, traces)
-        PGO_PUSH(resolved, resolve_trace(binary, trace));
+        PGO_PUSH(resolved, resolve_trace(binary, trace, resolved.len ? resolved.at[resolved.len - 1].from.extent : NULL));
     PGO_FOREACH (trace, resolved) {
         pgo_place_mark(binary, trace->from, is_touched);
         pgo_place_mark(binary, trace->to, is_touched);
@@ -182,6 +213,8 @@ void pgo_execution_deinit(struct pgo_execution *execution) {
     pgo_code_destroy(execution->code);
     g_free(execution->firsts);
     g_free(execution->runs);
+    g_free(execution->rulers);
+    g_free(execution->first_rulers);
     g_free(execution->counts);
     g_free(execution->has_run);
     PGO_FREE(execution->calls);

@@ -4,16 +4,9 @@
 #include "gen/tail_calls.h"
 
 struct known_scope {
-    pgo_probe_list probes;
     uint32_t label; /* of the frame that it was inlined at, plus 1, once that is known */
     uint32_t context;
     struct pgo_context_node *node; /* in that context, or NULL */
-};
-
-struct known_listing {
-    struct known_scope *scopes;
-    pgo_probe_list probes;  /* by instruction, and then in the order of their section */
-    uint32_t *first_probes; /* for each instruction and the end: an index into those */
 };
 
 /* A context's innermost call, and the frames up to and with it. */
@@ -29,11 +22,12 @@ struct labelled_frame {
 
 struct pgo_placer {
     const struct pgo_execution *execution;
+    struct pgo_probe_index *probes;
     struct pgo_profile *profile;
     struct pgo_context_node *root;
     uint32_t max_depth;
     struct pgo_tail_calls *tail_calls; /* only with probes */
-    struct known_listing *listings;
+    struct known_scope **scopes; /* for each listing: those of its scopes, or NULL */
     struct known_context *contexts;
     struct pgo_paths paths; /* their labels number the frames */
     PGO_VECTOR(struct pgo_frame) frames;
@@ -42,51 +36,10 @@ struct pgo_placer {
     struct pgo_arena arena;
 };
 
-/* Probes */
-
-static void *zeroed(struct pgo_arena *arena, size_t count, size_t size) {
-    return memset(pgo_arena_alloc(arena, count * size), 0, count * size);
-}
-
-static struct known_listing *know(struct pgo_placer *placer, const struct pgo_listing *listing) {
-    struct known_listing *known = &placer->listings[listing - placer->execution->code->listings];
-    if (known->scopes)
-        return known;
-    known->scopes = zeroed(&placer->arena, listing->scope_count, sizeof *known->scopes);
-    known->probes.at = zeroed(&placer->arena, listing->probes.len, sizeof *known->probes.at);
-    uint32_t *firsts = known->first_probes =
-        zeroed(&placer->arena, listing->instructions.len + 2, sizeof *firsts);
-    PGO_FOREACH (probe, listing->probes) {
-        firsts[probe->instruction + 2]++;
-        PGO_PUSH_IN(&placer->arena, known->scopes[probe->scope->id].probes, probe);
-    }
-    for (uint32_t i = 2; i <= listing->instructions.len; i++)
-        firsts[i] += firsts[i - 1];
-    PGO_FOREACH (probe, listing->probes)
-        known->probes.at[firsts[probe->instruction + 1]++] = probe;
-    return known;
-}
-
-pgo_probe_list pgo_placer_probes(struct pgo_placer *placer, const struct pgo_listing *listing, uint32_t first,
-                                 uint32_t last) {
-    const struct known_listing *known = know(placer, listing);
-    return (pgo_probe_list){known->probes.at + known->first_probes[first],
-                            .len = known->first_probes[last + 1] - known->first_probes[first]};
-}
-
-pgo_probe_list pgo_placer_probes_of(struct pgo_placer *placer, const struct pgo_listing *listing,
-                                    const struct pgo_scope *scope) {
-    return know(placer, listing)->scopes[scope->id].probes;
-}
-
-const struct pgo_probe *pgo_placer_call_probe(struct pgo_placer *placer, struct pgo_spot spot) {
-    if (!spot.listing)
-        return NULL;
-    pgo_probe_list probes = pgo_placer_probes(placer, spot.listing, spot.index, spot.index);
-    PGO_FOREACH (probe, probes)
-        if ((*probe)->is_call)
-            return *probe;
-    return NULL;
+static struct known_scope *know(struct pgo_placer *placer, const struct pgo_listing *listing) {
+    struct known_scope **known = &placer->scopes[listing - placer->execution->code->listings];
+    size_t size = listing->scope_count * sizeof **known;
+    return *known = *known ?: memset(pgo_arena_alloc(&placer->arena, size), 0, size);
 }
 
 /* Paths */
@@ -116,13 +69,13 @@ static uint32_t label_of(struct pgo_placer *placer, const struct pgo_scope *call
 }
 
 /* The compiler cannot follow a context through a call that it has no name for, so one begins after it. */
-static uint32_t append_inliners(struct pgo_placer *placer, uint32_t path, struct known_listing *listing,
+static uint32_t append_inliners(struct pgo_placer *placer, uint32_t path, struct known_scope *known,
                                 const struct pgo_scope *scope) {
     if (!scope->caller)
         return scope->host ? 0 : path;
-    uint32_t *label = &listing->scopes[scope->id].label;
+    uint32_t *label = &known[scope->id].label;
     *label = *label ?: 1 + label_of(placer, scope->caller, scope->call_line, scope->call_discriminator);
-    return pgo_paths_extend(&placer->paths, append_inliners(placer, path, listing, scope->caller),
+    return pgo_paths_extend(&placer->paths, append_inliners(placer, path, known, scope->caller),
                             *label - 1);
 }
 
@@ -130,11 +83,11 @@ static uint32_t append_call(struct pgo_placer *placer, uint32_t path, struct pgo
     if (!call.listing)
         return 0;
     const struct pgo_instruction *instruction = &call.listing->instructions.at[call.index];
-    const struct pgo_probe *probe = pgo_placer_call_probe(placer, call);
+    const struct pgo_indexed_probe *probe = pgo_probe_of_call(placer->probes, call);
     const struct pgo_scope *scope = probe ? probe->scope : instruction->scope;
     if (placer->profile->traits.probes ? !probe : !scope)
         return 0;
-    uint32_t label = probe ? label_of(placer, scope, probe->index, 0)
+    uint32_t label = probe ? label_of(placer, scope, probe->location.line_offset, 0)
                            : label_of(placer, scope, instruction->line, instruction->discriminator);
     return pgo_paths_extend(&placer->paths, append_inliners(placer, path, know(placer, call.listing), scope),
                             label);
@@ -178,11 +131,10 @@ static struct pgo_context_node *callee_node(struct pgo_placer *placer, uint32_t 
 
 struct pgo_context_node *pgo_placer_node(struct pgo_placer *placer, uint32_t context,
                                          const struct pgo_listing *listing, const struct pgo_scope *scope) {
-    struct known_listing *known_listing = know(placer, listing);
-    struct known_scope *known = &known_listing->scopes[scope->id];
+    struct known_scope *scopes = know(placer, listing), *known = &scopes[scope->id];
     if (known->node && known->context == context)
         return known->node;
-    uint32_t path = append_inliners(placer, path_into(placer, context, listing), known_listing, scope);
+    uint32_t path = append_inliners(placer, path_into(placer, context, listing), scopes, scope);
     path = pgo_paths_fold(&placer->paths, path, placer->max_depth);
     while (placer->callers.len <= path)
         PGO_PUSH(placer->callers, NULL);
@@ -194,17 +146,18 @@ struct pgo_context_node *pgo_placer_node(struct pgo_placer *placer, uint32_t con
     return known->node;
 }
 
-struct pgo_placer *pgo_placer_create(const struct pgo_execution *execution,
+struct pgo_placer *pgo_placer_create(const struct pgo_execution *execution, struct pgo_probe_index *probes,
                                      const struct pgo_contexts *contexts, uint32_t max_depth,
                                      struct pgo_profile *profile, struct pgo_context_node *root) {
     struct pgo_placer *placer = g_new(struct pgo_placer, 1);
     *placer = (struct pgo_placer){
         execution,
+        probes,
         profile,
         root,
         max_depth,
         .tail_calls = profile->traits.probes ? pgo_tail_calls_create(execution, contexts->branches) : NULL,
-        .listings = g_new0(struct known_listing, execution->code->binary->extents.len),
+        .scopes = g_new0(struct known_scope *, execution->code->binary->extents.len),
         .contexts = g_new0(struct known_context, contexts->stacks.len + 1),
         .labels = g_hash_table_new(hash_frame, frames_are_equal),
     };
@@ -221,7 +174,7 @@ void pgo_placer_destroy(struct pgo_placer *placer) {
     if (!placer)
         return;
     pgo_tail_calls_destroy(placer->tail_calls);
-    g_free(placer->listings);
+    g_free(placer->scopes);
     g_free(placer->contexts);
     pgo_paths_deinit(&placer->paths);
     PGO_FREE(placer->frames);

@@ -3,13 +3,13 @@
 #pragma once
 
 #include "gen/context_tree.h"
-#include "gen/execution.h"
+#include "gen/probe_index.h"
 
 struct pgo_placer;
 
 /* Borrows all. `execution` has the code of the contexts. Nodes are made in the profile's arena, with at most
  * `max_depth` callers. */
-struct pgo_placer *pgo_placer_create(const struct pgo_execution *execution,
+struct pgo_placer *pgo_placer_create(const struct pgo_execution *execution, struct pgo_probe_index *probes,
                                      const struct pgo_contexts *contexts, uint32_t max_depth,
                                      struct pgo_profile *profile, struct pgo_context_node *root);
 void pgo_placer_destroy(struct pgo_placer *placer);
@@ -19,19 +19,6 @@ PGO_DEFINE_OWNED(pgo_placer)
  */
 struct pgo_context_node *pgo_placer_node(struct pgo_placer *placer, uint32_t context,
                                          const struct pgo_listing *listing, const struct pgo_scope *scope);
-
-typedef PGO_VECTOR(const struct pgo_probe *) pgo_probe_list;
-
-/* The listing's probes from one instruction to another. */
-pgo_probe_list pgo_placer_probes(struct pgo_placer *placer, const struct pgo_listing *listing, uint32_t first,
-                                 uint32_t last);
-
-/* The probes that are the scope's own. */
-pgo_probe_list pgo_placer_probes_of(struct pgo_placer *placer, const struct pgo_listing *listing,
-                                    const struct pgo_scope *scope);
-
-/* NULL if the instruction has none. */
-const struct pgo_probe *pgo_placer_call_probe(struct pgo_placer *placer, struct pgo_spot spot);
 
 /* The place of the call that returns to `offset`. */
 static inline struct pgo_place pgo_place_of_call(const struct pgo_binary *binary, uint32_t offset) {

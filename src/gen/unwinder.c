@@ -325,6 +325,9 @@ static void fold_steps(struct pgo_unwinder *unwinder) {
     PGO_GUARD(folder_deinit) struct folder folder;
     folder_init(&folder, unwinder->stacks.list);
     struct pgo_counts term = {.contexts = {.unwound = unwinder->unwound, .frameless = unwinder->frameless}};
+    PGO_RESERVE(term.traces, unwinder->steps.len);
+    PGO_RESERVE(term.contexts.ranges, unwinder->steps.len);
+    PGO_RESERVE(term.contexts.branches, unwinder->steps.len);
     PGO_FOREACH (step, unwinder->steps)
         if (step->count)
             add_step(&folder, step, &term);
