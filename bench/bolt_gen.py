@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from bench.harness import LLVM, PGOKIT, Command, Row, corpus_file, measure, run, scratch_folder
+from bench import peers
+from bench.gen import PATIENCE
+from bench.harness import LLVM, PGOKIT, Command, Row, cached, corpus_file, measure, run, scratch_folder, table_head, table_row
+from bench.peers import stale_to_bolt
 
 PROGRAMS = [
     f"{program}.{flavour}" for flavour in ("line", "gcc") for program in ("sqlite-3.49", "duktape", "json")
@@ -30,23 +33,11 @@ def gen(program: str, form: str, out: Path) -> Command:
 
 def perf2bolt(program: str, form: str, out: Path) -> Command:
     recording, binary = files_of(program)
-    return [LLVM / "perf2bolt", binary, "-p", recording, f"--profile-format={FORMATS[form]}", "-o", out]
+    return peers.perf2bolt(recording, binary, out, f"--profile-format={FORMATS[form]}")
 
 
 def peer_profile(program: str, form: str) -> Path:
-    """perf2bolt's profile, which is kept in the corpus."""
-    path = files_of(program)[0].with_suffix(f".perf2bolt.{FORMATS[form]}")
-    if not path.exists():
-        run(perf2bolt(program, form, path))
-    return path
-
-
-def stale_to_bolt(profile: Path, binary: Path) -> tuple[set[str], int]:
-    """The functions that llvm-bolt reports as stale, and how many are valid or stale."""
-    log = run([LLVM / "llvm-bolt", binary, "-o", "/dev/null", "--data", profile, "--report-stale"]).decode()
-    return set(re.findall(r"(?m)^  (\S+?)(?:\(\*\d+\))?$", log)), int(
-        re.findall(r"(\d+) out of \d+ functions", log)[0]
-    )
+    return cached(f"{program}.perf2bolt.{FORMATS[form]}", lambda out: run(perf2bolt(program, form, out)))
 
 
 def counts_of(fdata: Path) -> dict[Record, tuple[int, int]]:
@@ -96,7 +87,7 @@ def beside_perf2bolt(runs: int, program: str, form: str) -> Row:
         ours = folder / "ours"
         run(gen(program, form, ours))  # warms the page cache
         our_cost, peer_cost = measure(
-            runs, gen(program, form, ours), perf2bolt(program, form, folder / "peer")
+            runs, gen(program, form, ours), perf2bolt(program, form, folder / "peer"), patience=PATIENCE
         )
         stale, attached = stale_to_bolt(ours, files_of(program)[1])
         correct = attached > 0 and not stale and (form != "bolt" or not differences(program, ours)["other"])
@@ -110,9 +101,7 @@ def rows(runs: int) -> Iterator[Row]:
 
 
 def records_table() -> Iterator[str]:
-    yield "\nRecords of fdata beside perf2bolt's, and functions that llvm-bolt reports as stale:\n"
-    yield "| Recording | Equal | After recursion | From a low address | Other | Stale: fdata | Stale: YAML |"
-    yield "|---|--:|--:|--:|--:|--:|--:|"
+    yield table_head("Records beside perf2bolt's", "Equal", "After recursion", "From a low address", "Other", "Stale to llvm-bolt: fdata", "YAML")
     for program in [*PROGRAMS, "ceph"]:
         with scratch_folder() as folder:
             for form in FORMATS:
@@ -126,13 +115,11 @@ def records_table() -> Iterator[str]:
             kinds["other"],
             *(f"{len(names)} of {count}" for names, count in stale),
         ]
-        yield f"| {program} | {' | '.join(map(str, cells))} |"
+        yield table_row(program, *cells)
 
 
 def agreement_table() -> Iterator[str]:
-    yield "\nperf2bolt's profiles of old releases, checked against sqlite-3.49:\n"
-    yield "| Profile | Functions | Stale | to llvm-bolt | Valid | to llvm-bolt | Agreement | Unverified |"
-    yield "|---|--:|--:|--:|--:|--:|--:|--:|"
+    yield table_head("`check` against sqlite-3.49", "Functions", "Stale", "to llvm-bolt", "Valid", "to llvm-bolt", "Agreement", "Unverified")
     binary = corpus_file("sqlite-3.49.line")
     for old in ("sqlite-3.39", "sqlite-3.45"):
         for form, suffix in FORMATS.items():
@@ -150,7 +137,7 @@ def agreement_table() -> Iterator[str]:
                 f"{1 - len(ours ^ theirs) / total:.1%}",
                 report["unverified"],
             ]
-            yield f"| {old}, {suffix} | {' | '.join(map(str, cells))} |"
+            yield table_row(f"{old}, {suffix}", *cells)
 
 
 def appendix() -> Iterator[str]:

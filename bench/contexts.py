@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.harness import LLVM, PGOKIT, Command, Row, corpus_file, measure, run, scratch_folder
+from bench.harness import PGOKIT, Command, Row, corpus_file, measure, run, scratch_folder, table_head, table_row
+from bench.gen import PATIENCE
+from bench.peers import profgen
 
 PROGRAMS = ("sqlite-3.49", "duktape", "json")
 # The hot contexts are the hottest that hold this share of a profile's samples.
@@ -19,27 +21,23 @@ def gen(recording: Path, program: str, out: Path, *options: str) -> Command:
     return [PGOKIT, "gen", recording, "-b", corpus_file(f"{program}.probe"), "-o", out, *options]
 
 
-def beside_profgen(runs: int, program: str, preinliner: bool) -> Row:
+def beside_profgen(runs: int, program: str) -> Row:
     recording, script = corpus_file(f"{program}.probe.data"), corpus_file(f"{program}.probe.script")
-    options = ["-f", "llvm-text", *([] if preinliner else ["--no-preinliner"])]
+    options = ["-f", "llvm-text"]
     with scratch_folder() as folder:
         ours, peer, counts, counted = (folder / name for name in ("ours", "peer", "counts", "counted"))
-        profgen: Command = [
-            *(LLVM / "llvm-profgen", "--perfscript", script, "--binary", corpus_file(f"{program}.probe")),
-            *(f"--csspgo-preinliner={int(preinliner)}", "--format=text", "-o", peer),
-        ]
+        theirs = profgen(script, corpus_file(f"{program}.probe"), peer, "--format=text")
         # This also warms the page cache for us, as reading the text does for the peer.
         run(gen(recording, program, counts, "-f", "counts"))
         run(["cksum", script])
         run(gen(counts, program, counted, *options))
-        our_cost, peer_cost = measure(runs, gen(recording, program, ours, *options), profgen)
+        our_cost, peer_cost = measure(runs, gen(recording, program, ours, *options), theirs, patience=PATIENCE)
         same = ours.read_bytes() == peer.read_bytes() == counted.read_bytes()
-    return Row(f"{recording.name}{'' if preinliner else ', no pre-inliner'}", our_cost, peer_cost, same)
+    return Row(f"{recording.name}, contexts", our_cost, peer_cost, same)
 
 
 def rows(runs: int) -> Iterator[Row]:
-    for preinliner in (True, False):
-        yield from (beside_profgen(runs, program, preinliner) for program in PROGRAMS)
+    yield from (beside_profgen(runs, program) for program in PROGRAMS)
 
 
 def context_shares(recording: Path, program: str) -> Shares:
@@ -86,10 +84,9 @@ def agreement(program: str) -> str:
         sum(simulated[name] for name in hot & hot_as_recorded) / weight,
         sum(min(share, recorded.get(name, 0)) for name, share in simulated.items()),
     ]
-    return f"| {program} | {len(hot)} | {' | '.join(f'{figure:.1%}' for figure in figures)} |"
+    return table_row(program, len(hot), *(f"{figure:.1%}" for figure in figures))
 
 
 def appendix() -> Iterator[str]:
-    yield "\n| `record -g` beside lbrsim | Hot contexts | Found, by weight | Hot in both | Overlap of all |"
-    yield "|---|--:|--:|--:|--:|"
+    yield table_head("`record -g` beside lbrsim", "Hot contexts", "Found, by weight", "Hot in both", "Overlap of all")
     yield from map(agreement, PROGRAMS)

@@ -1,4 +1,4 @@
-"""`pgokit gen -f gcc`: its cost, and what GCC gains from the profile beside -fprofile-use."""
+"""`pgokit gen -f gcc`: what GCC gains from the profile beside -fprofile-use."""
 
 import hashlib
 import json
@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.harness import CORPUS, PGOKIT, ROOT, Command, Row, corpus_file, measure, run, scratch_folder
+from bench.harness import CORPUS, PGOKIT, Command, corpus_file, run, scratch_folder, table_head, table_row
+from bench.peers import gains
 
 PROGRAMS = {"sqlite-3.49": "unit.c", "duktape": "unit.c", "json": "unit.cpp", "re2-2022": "unit.cpp"}
 TRAINING = ["1", "5"]
-TRIAL = "2 2"
-TRIAL_RUNS = 21
+TRIAL = "2 12"
+TRIAL_RUNS = 5
 
 
 @dataclass(frozen=True)
@@ -103,19 +104,9 @@ def share_applied(profile: Path, dumps: Path) -> str:
     return f"{sum(total for name, total in totals.items() if has_counts[name]) / sum(totals.values()):.1%}"
 
 
-def rows(runs: int) -> Iterator[Row]:
-    for case in (Case(program, compiler) for compiler in compilers() for program in PROGRAMS):
-        with scratch_folder() as folder:
-            profile = folder / "profile.afdo"
-            (cost,) = measure(runs, case.gen(profile))
-            report = json.loads(run([PGOKIT, "check", profile, "--against", case.plain(), "--json"]))
-        yield Row(case.path().name, cost, None, report["stale_percent"] < 1)
-
-
 def appendix() -> Iterator[str]:
-    yield "\n| Speed-up over -O2 (quartiles) | Counts applied | pgokit | -fprofile-use |\n|---|--:|--:|--:|"
+    yield table_head("Speed-up over -O2 (quartiles)", "Counts applied", "pgokit", "-fprofile-use")
     for case in (Case(program, compiler) for compiler in compilers() for program in PROGRAMS):
         sampled, applied = case.sampled()
-        gains = run([ROOT / "tools/gain", str(TRIAL_RUNS), TRIAL, case.plain(), sampled, case.counted()])
-        cells = [line.split(maxsplit=1)[1] for line in gains.decode().splitlines()]
-        yield f"| {case.program}, GCC {case.compiler.release()} | {applied} | {' | '.join(cells)} |"
+        yield table_row(f"{case.program}, GCC {case.compiler.release()}", applied,
+                        *gains(TRIAL_RUNS, TRIAL, case.plain(), sampled, case.counted()))

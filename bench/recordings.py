@@ -5,7 +5,9 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.harness import LLVM, PGOKIT, Command, Row, corpus_file, measure, run, scratch_folder
+from bench.harness import PGOKIT, Command, Row, cached, corpus_file, measure, run, scratch_folder
+from bench.gen import PATIENCE
+from bench.peers import profgen
 
 DATA_AT, FEATURES_AT = 40, 72
 RECORD_COMPRESSED, FEATURE_COMPRESSED, PIECE_SIZE = 81, 27, 65000
@@ -30,18 +32,14 @@ def gen(out: Path, *arguments: str | Path) -> Command:
     return [PGOKIT, "gen", *arguments, "-f", "llvm-text", "-o", out]
 
 
-def profgen(recording: Path, binary: Path, out: Path) -> Command:
-    return [LLVM / "llvm-profgen", "--perfdata", recording, "--binary", binary, "-o", out]
-
-
 def compressed(runs: int) -> Row:
     """The profile has to be that of the plain recording."""
     plain, binary = corpus_file("sqlite-3.49.line.data"), corpus_file("sqlite-3.49.line")
+    recording = cached("sqlite-3.49.line.z.data", lambda out: compress(plain, out))
     with scratch_folder() as folder:
-        recording, expected, ours = folder / "z.data", folder / "expected", folder / "ours"
-        compress(plain, recording)
+        expected, ours = folder / "expected", folder / "ours"
         run(gen(expected, plain, "-b", binary))
-        costs = measure(runs, gen(ours, recording, "-b", binary), profgen(recording, binary, folder / "peer"))
+        costs = measure(runs, gen(ours, recording, "-b", binary), profgen(recording, binary, folder / "peer"), patience=PATIENCE)
         return Row(
             "sqlite-3.49.line.data, -z", costs[0], costs[1], ours.read_bytes() == expected.read_bytes()
         )
@@ -58,6 +56,7 @@ def as_shipped(runs: int) -> Row:
             runs,
             gen(folder, recording, "--debug-dir", debug_files),
             profgen(recording, joined, folder / "peer"),
+            patience=PATIENCE,
         )
         same = (folder / f"{joined.name}.prof").read_bytes() == expected.read_bytes()
         return Row("ceph.data, as Debian ships it", costs[0], costs[1], same)

@@ -14,8 +14,8 @@
 struct options {
     struct pgo_ranking ranking;
     struct pgo_matching matching;
-    double min_density, threshold, max_stale;
-    int cutoff;
+    double min_density, max_stale;
+    struct pgo_density_options density;
     gboolean ignore_hash;
 };
 
@@ -25,14 +25,13 @@ static void options_deinit(struct options *o) {
 
 static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     *o = (struct options){
-        .matching = PGO_MATCHING_DEFAULTS, .max_stale = NAN, .cutoff = PGO_DEFAULT_DENSITY_CUTOFF};
+        .matching = PGO_MATCHING_DEFAULTS, .max_stale = NAN, .density.cutoff = PGO_DEFAULT_DENSITY_CUTOFF};
     const GOptionEntry entries[] = {
         {"min-density", 0, 0, G_OPTION_ARG_DOUBLE, &o->min_density,
          "Exit with 1 if the profile's density is below N", "N"},
-        {"density-threshold", 0, 0, G_OPTION_ARG_DOUBLE, &o->threshold,
+        {"density-threshold", 0, 0, G_OPTION_ARG_DOUBLE, &o->density.threshold,
          "Call a density below N low (default: --min-density, or 50)", "N"},
-        {"density-cutoff", 0, 0, G_OPTION_ARG_INT, &o->cutoff,
-         "Judge by the densest N millionths of the samples (default: 990000)", "N"},
+        PGO_DENSITY_CUTOFF_OPTION(&o->density),
         {"against", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &o->matching.targets,
          "Say how well the profile fits this binary or LLVM IR; may be repeated", "TARGET"},
         {"max-stale", 0, 0, G_OPTION_ARG_DOUBLE, &o->max_stale,
@@ -46,17 +45,16 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     PGO_TRY(pgo_cli_parse(cli, entries));
     if (cli->operand_count != 1)
         return pgo_cli_misuse(cli, "check takes one profile");
-    if (o->min_density < 0 || o->threshold < 0 || !isfinite(o->min_density + o->threshold))
+    if (o->min_density < 0 || !isfinite(o->min_density))
         return pgo_cli_misuse(cli, "a density is a number from 0");
-    if (o->cutoff < 1 || o->cutoff > PGO_MAX_CUTOFF)
-        return pgo_cli_misuse(cli, "--density-cutoff takes 1 to %d", PGO_MAX_CUTOFF);
+    PGO_TRY(pgo_density_options_check(&o->density, cli));
     if (o->max_stale < 0 || o->max_stale > 100)
         return pgo_cli_misuse(cli, "--max-stale takes 0 to 100");
     if ((!isnan(o->max_stale) || o->matching.llvm_staleness || o->ignore_hash) &&
         !pgo_matching_is_wanted(&o->matching))
         return pgo_cli_misuse(cli, "staleness needs --against, which names the new code");
-    if (o->threshold == 0)
-        o->threshold = o->min_density > 0 ? o->min_density : PGO_DEFAULT_DENSITY_THRESHOLD;
+    if (o->density.threshold == 0)
+        o->density.threshold = o->min_density > 0 ? o->min_density : PGO_DEFAULT_DENSITY_THRESHOLD;
     return pgo_ranking_check(&o->ranking, cli, cli->json);
 }
 
@@ -72,7 +70,7 @@ static void print_parts(const struct options *o, pgo_sparse_parts parts) {
         printf("%9s %12s %8s  %s\n", "Density", "Samples", "Records", "Function");
     for (uint32_t i = 0; i < pgo_ranking_len(&o->ranking, parts.len); i++) {
         const struct pgo_sparse_part *part = &parts.at[i];
-        printf("%9.1f %12s %8s  ", shown_density(pgo_body_density(part->own), o->threshold),
+        printf("%9.1f %12s %8s  ", shown_density(pgo_body_density(part->own), o->density.threshold),
                pgo_grouped(part->own.samples).text, pgo_grouped(part->own.records).text);
         for (const struct pgo_inline_path *path = part->path; path; path = path->caller) {
             g_autofree char *label = pgo_name_label(path->inlinee->name, o->ranking.style);
@@ -87,21 +85,21 @@ static void print_parts(const struct options *o, pgo_sparse_parts parts) {
 
 static void print_density(const struct options *o, double density, const struct pgo_sparse_report *sparse,
                           bool has_inlinees) {
-    printf("Density: %.1f", shown_density(density, o->threshold));
+    printf("Density: %.1f", shown_density(density, o->density.threshold));
     if (density == 0)
         puts(": the profile has no samples");
-    else if (density < o->threshold)
-        printf(", below %g: record %.1f times as many samples\n", o->threshold,
-               ceil(10 * o->threshold / density) / 10);
+    else if (density < o->density.threshold)
+        printf(", below %g: record %.1f times as many samples\n", o->density.threshold,
+               ceil(10 * o->density.threshold / density) / 10);
     else
-        printf(", enough (%g or more)\n", o->threshold);
+        printf(", enough (%g or more)\n", o->density.threshold);
 
-    printf("\nHot functions whose own density is below %g: %s of %s\n", o->threshold,
+    printf("\nHot functions whose own density is below %g: %s of %s\n", o->density.threshold,
            pgo_grouped(sparse->functions.len).text, pgo_grouped(sparse->hot_functions).text);
     print_parts(o, sparse->functions);
     if (!has_inlinees)
         return;
-    printf("\nInlinees of hot functions whose own density is below %g: %s", o->threshold,
+    printf("\nInlinees of hot functions whose own density is below %g: %s", o->density.threshold,
            pgo_grouped(sparse->inlinees.len).text);
     if (sparse->unsampled_inlinees)
         printf(", besides %s with no samples", pgo_grouped(sparse->unsampled_inlinees).text);
@@ -112,11 +110,11 @@ static void print_density(const struct options *o, double density, const struct 
 /* Adds to `report` or, if that is NULL, prints. Returns whether the gate is passed. */
 static bool check_density(const struct pgo_cli *cli, const struct options *o,
                           const struct pgo_profile *profile, bool has_inlinees, json_t *report) {
-    double density = pgo_profile_density(profile, o->cutoff);
+    double density = pgo_profile_density(profile, o->density.cutoff);
     PGO_GUARD(pgo_sparse_report_deinit) struct pgo_sparse_report sparse;
-    pgo_sparse_report_init(&sparse, profile, o->threshold, &cli->parallel);
+    pgo_sparse_report_init(&sparse, profile, o->density.threshold, &cli->parallel);
     if (report)
-        pgo_json_extend(report, pgo_density_json(density, o->threshold, &sparse, &o->ranking));
+        pgo_json_extend(report, pgo_density_json(density, o->density.threshold, &sparse, &o->ranking));
     else
         print_density(o, density, &sparse, has_inlinees);
 

@@ -1,5 +1,16 @@
 #include "cli/density.h"
 
+#include <math.h>
+
+struct pgo_error *pgo_density_options_check(const struct pgo_density_options *density,
+                                            const struct pgo_cli *cli) {
+    if (!isfinite(density->threshold) || density->threshold < 0)
+        return pgo_cli_misuse(cli, "--density-threshold takes a number from 0 up");
+    if (density->cutoff < 1 || density->cutoff > PGO_MAX_CUTOFF)
+        return pgo_cli_misuse(cli, "--density-cutoff takes 1 to %d", PGO_MAX_CUTOFF);
+    return NULL;
+}
+
 static json_t *json_part(const struct pgo_sparse_part *part) {
     json_t *object =
         part->path ? pgo_json_name(part->path->inlinee->name) : pgo_json_function(part->function);

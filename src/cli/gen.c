@@ -1,8 +1,7 @@
 #include "cli/cli.h"
+#include "cli/density.h"
 #include "cli/gen_report.h"
-#include "profile/density.h"
 
-#include <math.h>
 #include <stdio.h>
 
 /* The command line, as typed. */
@@ -11,8 +10,7 @@ struct request {
     char *output, *format, *gcc_release, *max_depth;
     gboolean context, no_context, no_preinliner, keep_cold, flat;
     gboolean trim_cold, ignore_probes, no_branches, symbol_list;
-    double density_threshold;
-    int density_cutoff;
+    struct pgo_density_options density;
 };
 
 static void request_deinit(struct request *request) {
@@ -53,19 +51,15 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
          "Use only where each sample was taken, even if it has a branch stack", NULL},
         {"symbol-list", 0, 0, flag, &request->symbol_list,
          "List all functions, so that the compiler takes those without samples for cold", NULL},
-        {"density-threshold", 0, 0, G_OPTION_ARG_DOUBLE, &request->density_threshold,
+        {"density-threshold", 0, 0, G_OPTION_ARG_DOUBLE, &request->density.threshold,
          "Advise a longer recording below this density (default: 50)", "N"},
-        {"density-cutoff", 0, 0, G_OPTION_ARG_INT, &request->density_cutoff,
-         "Measure density over this many millionths of the samples (default: 990000)", "N"},
+        PGO_DENSITY_CUTOFF_OPTION(&request->density),
         {0},
     };
     PGO_TRY(pgo_cli_parse(cli, options));
     if (cli->operand_count == 0)
         return pgo_cli_misuse(cli, "no recording given");
-    if (!isfinite(request->density_threshold) || request->density_threshold < 0)
-        return pgo_cli_misuse(cli, "--density-threshold takes a number from 0 up");
-    if (request->density_cutoff < 1 || request->density_cutoff > PGO_MAX_CUTOFF)
-        return pgo_cli_misuse(cli, "--density-cutoff takes 1 to %d", PGO_MAX_CUTOFF);
+    PGO_TRY(pgo_density_options_check(&request->density, cli));
     if (request->context && (request->no_context || request->no_branches))
         return pgo_cli_misuse(cli, "--context contradicts --no-%s",
                               request->no_context ? "context" : "branches");
@@ -92,7 +86,7 @@ static struct pgo_error *interpret(const struct pgo_cli *cli, const struct reque
         .no_branches = request->no_branches,
         .symbol_list = request->symbol_list,
         .trim_cold = request->trim_cold,
-        .density_cutoff = request->density_cutoff,
+        .density_cutoff = request->density.cutoff,
         .parallel = cli->parallel,
     };
     if (request->format)
@@ -104,8 +98,7 @@ static struct pgo_error *interpret(const struct pgo_cli *cli, const struct reque
 
 static struct pgo_error *run(struct pgo_cli *cli) {
     PGO_GUARD(request_deinit)
-    struct request request = {.density_threshold = PGO_DEFAULT_DENSITY_THRESHOLD,
-                              .density_cutoff = PGO_DEFAULT_DENSITY_CUTOFF};
+    struct request request = {.density = {PGO_DEFAULT_DENSITY_THRESHOLD, PGO_DEFAULT_DENSITY_CUTOFF}};
     PGO_TRY(parse(cli, &request));
     struct pgo_gen_options options;
     PGO_TRY(interpret(cli, &request, &options));
@@ -118,7 +111,7 @@ static struct pgo_error *run(struct pgo_cli *cli) {
     PGO_FOREACH (note, gen.notes)
         fprintf(stderr, "note     %s\n", *note);
     if (!error)
-        pgo_gen_report(&gen, request.density_threshold, cli->json);
+        pgo_gen_report(&gen, request.density.threshold, cli->json);
     return error;
 }
 

@@ -122,8 +122,7 @@ static void add_probe_branch(const struct job *job, const struct pgo_passage *br
         pgo_placer_node(job->placer, branch->context, from.listing, probe->scope)->samples;
     add_to_line(job, samples, (struct pgo_location){probe->location.line_offset, 0}, branch->count);
     if (callee)
-        add_target(job, samples, probe->location,
-                   pgo_callee_name(job->binary, callee), branch->count);
+        add_target(job, samples, probe->location, pgo_callee_name(job->binary, callee), branch->count);
 }
 
 /* Lines: a line counts as often as its hottest instruction, and a total counts instructions run. */
@@ -243,7 +242,8 @@ void pgo_attribute_contexts(const struct pgo_execution *execution, const struct 
                             struct pgo_gen_tally *tally) {
     PGO_GUARD(pgo_probe_index_deinit) struct pgo_probe_index probes = {.code = execution->code};
     PGO_OWNED(pgo_placer) *placer = pgo_placer_create(execution, &probes, contexts, max_depth, profile, root);
-    struct job job = {execution, execution->code->binary, profile, &profile->arena, root, &probes, .placer = placer};
+    struct job job = {execution, execution->code->binary, profile, &profile->arena, root,
+                      &probes,   .placer = placer};
     const struct pgo_passage *ranges = contexts->ranges.at, *branches = contexts->branches.at;
     for (uint32_t context = 0, range = 0, branch = 0; context <= contexts->stacks.len; context++) {
         for (; range < contexts->ranges.len && ranges[range].context == context; range++)

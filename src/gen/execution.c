@@ -118,7 +118,8 @@ struct resolved_trace {
     bool has_branch;
 };
 
-static struct resolved_trace resolve_trace(const struct pgo_binary *binary, const struct pgo_trace *trace, const struct pgo_extent *nearby) {
+static struct resolved_trace resolve_trace(const struct pgo_binary *binary, const struct pgo_trace *trace,
+                                           const struct pgo_extent *nearby) {
     struct resolved_trace resolved = {.to = pgo_place_at(binary, trace->to, nearby),
                                       .count = trace->count,
                                       .has_branch = pgo_trace_has_branch(trace)};
@@ -150,7 +151,8 @@ static struct pgo_error *count_traces(struct pgo_execution *execution, const str
     PGO_RESERVE(resolved, traces.len);
     g_autofree bool *is_touched = g_new0(bool, binary->extents.len);
     PGO_FOREACH (trace, traces)
-        PGO_PUSH(resolved, resolve_trace(binary, trace, resolved.len ? resolved.at[resolved.len - 1].from.extent : NULL));
+        PGO_PUSH(resolved, resolve_trace(binary, trace,
+                                         resolved.len ? resolved.at[resolved.len - 1].from.extent : NULL));
     PGO_FOREACH (trace, resolved) {
         pgo_place_mark(binary, trace->from, is_touched);
         pgo_place_mark(binary, trace->to, is_touched);

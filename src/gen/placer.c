@@ -27,7 +27,7 @@ struct pgo_placer {
     struct pgo_context_node *root;
     uint32_t max_depth;
     struct pgo_tail_calls *tail_calls; /* only with probes */
-    struct known_scope **scopes; /* for each listing: those of its scopes, or NULL */
+    struct known_scope **scopes;       /* for each listing: those of its scopes, or NULL */
     struct known_context *contexts;
     struct pgo_paths paths; /* their labels number the frames */
     PGO_VECTOR(struct pgo_frame) frames;
@@ -75,8 +75,7 @@ static uint32_t append_inliners(struct pgo_placer *placer, uint32_t path, struct
         return scope->host ? 0 : path;
     uint32_t *label = &known[scope->id].label;
     *label = *label ?: 1 + label_of(placer, scope->caller, scope->call_line, scope->call_discriminator);
-    return pgo_paths_extend(&placer->paths, append_inliners(placer, path, known, scope->caller),
-                            *label - 1);
+    return pgo_paths_extend(&placer->paths, append_inliners(placer, path, known, scope->caller), *label - 1);
 }
 
 static uint32_t append_call(struct pgo_placer *placer, uint32_t path, struct pgo_spot call) {

@@ -58,7 +58,8 @@ static void list_lines(struct pgo_arena *arena, const struct pgo_listing *listin
     }
 }
 
-static const struct pgo_indexed_listing *know(struct pgo_probe_index *index, const struct pgo_listing *listing) {
+static const struct pgo_indexed_listing *know(struct pgo_probe_index *index,
+                                              const struct pgo_listing *listing) {
     index->listings = index->listings ?: g_new0(struct pgo_indexed_listing, index->code->binary->extents.len);
     struct pgo_indexed_listing *known = &index->listings[listing - index->code->listings];
     if (!known->first_probes) {
