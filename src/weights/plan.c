@@ -32,6 +32,7 @@ struct plan {
     uint64_t hot_count, hot_total; /* the least */
     int64_t room;                  /* in instructions */
     GSequence *candidates;
+    GHashTable *compatible; /* the callees that have been found to suit the root */
     uint32_t serial;
 };
 
@@ -115,8 +116,10 @@ static bool try_to_inline(struct plan *plan, const struct candidate *candidate,
     struct pgo_ir_bulk bulk = bulk_of(plan->planner, callee);
     if (!bulk.is_inlinable || !is_worthwhile(plan, candidate, inlinee, bulk) ||
         !pgo_ir_call_admits(call->value, callee->value) ||
-        !pgo_ir_are_compatible(plan->root->value, callee->value))
+        (!g_hash_table_contains(plan->compatible, callee) &&
+         !pgo_ir_are_compatible(plan->root->value, callee->value)))
         return false;
+    g_hash_table_add(plan->compatible, callee);
 
     struct pgo_ir_expansion *expansion = PGO_ARENA_NEW(&plan->planner->arena, struct pgo_ir_expansion);
     *expansion = (struct pgo_ir_expansion){.function = callee, .call = call->value};
@@ -173,6 +176,7 @@ struct pgo_ir_expansion *pgo_plan_inlining(struct pgo_planner *planner, struct p
     if (!samples->inlinees.len || !samples->total)
         return NULL;
     g_autoptr(GSequence) candidates = g_sequence_new(NULL);
+    g_autoptr(GHashTable) compatible = g_hash_table_new(NULL, NULL);
     struct plan plan = {
         .planner = planner,
         .job = job,
@@ -185,6 +189,7 @@ struct pgo_ir_expansion *pgo_plan_inlining(struct pgo_planner *planner, struct p
                          : pgo_summary_hot(&job->summary),
         .room = room_to_grow(planner, function),
         .candidates = candidates,
+        .compatible = compatible,
     };
     struct pgo_ir_expansion *root = PGO_ARENA_NEW(&planner->arena, struct pgo_ir_expansion);
     root->function = function;

@@ -39,13 +39,17 @@ GHashTable *pgo_ir_list_constructors(const struct pgo_ir_unit *unit) {
     return functions;
 }
 
+static bool is_assembly_or_probe(LLVMValueRef instruction) {
+    LLVMValueRef callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
+    return callee && (LLVMIsAInlineAsm(callee) || strcmp(pgo_ir_name_of(callee), "llvm.pseudoprobe") == 0);
+}
+
 bool pgo_ir_is_assembly(pgo_ir_value function) {
     if (!pgo_ir_function_has(function, pgo_ir_attribute_kind("naked")))
         return false;
     PGO_IR_FOREACH_BLOCK (block, function)
         PGO_IR_FOREACH_INSTRUCTION (at, block)
-            if (LLVMGetNextInstruction(at) &&
-                !(LLVMIsACallInst(at) && LLVMIsAInlineAsm(LLVMGetCalledValue(at))))
+            if (LLVMGetNextInstruction(at) && !is_assembly_or_probe(at))
                 return false;
     return true;
 }

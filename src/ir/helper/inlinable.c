@@ -27,11 +27,17 @@ static int64_t call_cost(unsigned arguments) {
     return CALL_PENALTY + INSTRUCTION_COST * (1 + (int64_t)arguments);
 }
 
-static void measure_call(LLVMValueRef function, LLVMValueRef call, unsigned returns_twice,
+/* Those that keep the function that has such a call from being inlined. */
+struct obstacles {
+    unsigned returns_twice, no_duplicate;
+};
+
+static void measure_call(LLVMValueRef function, LLVMValueRef call, struct obstacles obstacles,
                          struct pgo_ir_bulk *bulk) {
     LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
     if (!callee || !LLVMGetIntrinsicID(callee)) {
-        bulk->is_inlinable &= callee != function && !pgo_ir_call_has(call, returns_twice);
+        bulk->is_inlinable &= callee != function && !pgo_ir_call_has(call, obstacles.returns_twice) &&
+                              !pgo_ir_call_has(call, obstacles.no_duplicate);
         bulk->cost += call_cost(LLVMGetNumArgOperands(call));
         return;
     }
@@ -72,7 +78,8 @@ static bool has_address_taken(LLVMBasicBlockRef block) {
 }
 
 struct pgo_ir_bulk pgo_ir_measure(pgo_ir_value function) {
-    unsigned returns_twice = pgo_ir_attribute_kind("returns_twice");
+    const struct obstacles obstacles = {pgo_ir_attribute_kind("returns_twice"),
+                                        pgo_ir_attribute_kind("noduplicate")};
     struct pgo_ir_bulk bulk = {
         .is_inlinable = !has(function, "noinline") && !has(function, "presplitcoroutine") &&
                         !is_interposable(function) && !awaits_hooks(function) &&
@@ -86,7 +93,7 @@ struct pgo_ir_bulk pgo_ir_measure(pgo_ir_value function) {
             LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
             bulk.instructions++;
             if (opcode == LLVMCall || opcode == LLVMInvoke)
-                measure_call(function, at, returns_twice, &bulk);
+                measure_call(function, at, obstacles, &bulk);
             else
                 bulk.cost += plain_cost(at, opcode);
             /* In a loop, a growing stack frame would not be given back. */
@@ -118,12 +125,47 @@ static bool same_personality(LLVMValueRef caller, LLVMValueRef callee) {
            LLVMGetPersonalityFn(caller) == LLVMGetPersonalityFn(callee);
 }
 
+/* A function that implements memcpy, say, must not have its loop taken for a call to that. */
+static bool keeps_builtins_off(LLVMValueRef caller, LLVMValueRef callee) {
+    unsigned count = LLVMGetAttributeCountAtIndex(callee, PGO_IR_WHOLE_FUNCTION), len;
+    g_autofree LLVMAttributeRef *attributes = g_new(LLVMAttributeRef, count);
+    LLVMGetAttributesAtIndex(callee, PGO_IR_WHOLE_FUNCTION, attributes);
+    for (unsigned i = 0; i < count; i++) {
+        const char *key =
+            LLVMIsStringAttribute(attributes[i]) ? LLVMGetStringAttributeKind(attributes[i], &len) : "";
+        if (g_str_has_prefix(key, "no-builtin") && !pgo_ir_function_setting(caller, key) &&
+            !pgo_ir_function_setting(caller, "no-builtins"))
+            return false;
+    }
+    return true;
+}
+
+/* The rules of llvm/IR/Attributes.td, and those of the targets. Streaming mode is AArch64's. */
 bool pgo_ir_are_compatible(pgo_ir_value caller, pgo_ir_value callee) {
-    static const char *const marks[] = {"sanitize_address",   "sanitize_thread",      "sanitize_memory",
-                                        "sanitize_hwaddress", "sanitize_memtag",      "sanitize_type",
-                                        "safestack",          "shadowcallstack",      "noprofile",
-                                        "strictfp",           "null_pointer_is_valid"};
-    static const char *const settings[] = {"target-cpu", "denormal-fp-math", "no-builtins"};
+    static const char *const marks[] = {"sanitize_address",
+                                        "sanitize_thread",
+                                        "sanitize_memory",
+                                        "sanitize_hwaddress",
+                                        "sanitize_memtag",
+                                        "sanitize_type",
+                                        "sanitize_numerical_stability",
+                                        "sanitize_realtime",
+                                        "sanitize_realtime_blocking",
+                                        "safestack",
+                                        "shadowcallstack",
+                                        "noprofile",
+                                        "strictfp",
+                                        "null_pointer_is_valid"};
+    static const char *const settings[] = {"target-cpu",
+                                           "denormal-fp-math",
+                                           "denormal-fp-math-f32",
+                                           "sign-return-address",
+                                           "sign-return-address-key",
+                                           "branch-protection-pauth-lr",
+                                           "aarch64_pstate_sm_enabled",
+                                           "aarch64_pstate_sm_body",
+                                           "aarch64_new_za",
+                                           "aarch64_new_zt0"};
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
         unsigned kind = pgo_ir_attribute_kind(marks[i]);
         if (pgo_ir_function_has(caller, kind) != pgo_ir_function_has(callee, kind))
@@ -134,7 +176,7 @@ bool pgo_ir_are_compatible(pgo_ir_value caller, pgo_ir_value callee) {
                       pgo_ir_function_setting(callee, settings[i])))
             return false;
     return !has(caller, "optnone") && same_personality(caller, callee) &&
-           g_strcmp0(LLVMGetGC(caller), LLVMGetGC(callee)) == 0 &&
+           keeps_builtins_off(caller, callee) && g_strcmp0(LLVMGetGC(caller), LLVMGetGC(callee)) == 0 &&
            has_features(pgo_ir_function_setting(caller, "target-features"),
                         pgo_ir_function_setting(callee, "target-features"));
 }

@@ -62,8 +62,10 @@ struct pgo_error *pgo_ir_parse(struct pgo_ir_unit *unit, const char *path, enum 
 
     /* The upgrade verifies the whole module, which is a large part of the cost of reading it. */
     pgo_ir_set_option("-disable-auto-upgrade-debug-info");
-    *unit = (struct pgo_ir_unit){
-        .context = LLVMContextCreate(), .path = g_strdup(file.path), .is_bitcode = pgo_is_bitcode(&file)};
+    *unit = (struct pgo_ir_unit){.context = LLVMContextCreate(),
+                                 .path = g_strdup(file.path),
+                                 .size = file.size,
+                                 .is_bitcode = pgo_is_bitcode(&file)};
     unit->prof_kind = LLVMGetMDKindIDInContext(unit->context, "prof", strlen("prof"));
     LLVMContextSetDiagnosticHandler(unit->context, keep_first_error, unit);
     LLVMContextSetDiscardValueNames(unit->context, unit->is_bitcode && purpose == PGO_IR_TO_READ);

@@ -24,6 +24,7 @@ struct pgo_ir_unit {
     struct LLVMOpaqueContext *context;
     struct LLVMOpaqueModule *module;
     const char *path;
+    size_t size; /* of the file */
     bool is_bitcode;
     unsigned prof_kind; /* of the metadata */
     char *complaint;    /* the first error that LLVM has reported */

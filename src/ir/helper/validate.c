@@ -37,6 +37,9 @@ struct pgo_error *pgo_ir_validate(struct pgo_ir_unit *unit) {
 }
 
 pid_t pgo_ir_start_validating(const struct pgo_ir_unit *unit) {
+    enum { WORTH_A_PROCESS = 64 << 10 };
+    if (unit->size < WORTH_A_PROCESS)
+        return -1;
     struct itimerval limit = patience();
     pid_t parent = getpid(), child = fork();
     if (child != 0)

@@ -8,6 +8,7 @@
 struct pgo_error *pgo_ir_validate(struct pgo_ir_unit *unit);
 
 /* Verifying takes half as long as reading, and LLVM allows only one thread on a module. So a child process
- * verifies the module as it is now, while the caller goes on to read it. The child dies with the thread. */
+ * verifies the module as it is now, while the caller goes on to read it. The child dies with the thread. A
+ * small module is only verified at the finish. */
 pid_t pgo_ir_start_validating(const struct pgo_ir_unit *unit);
 struct pgo_error *pgo_ir_finish_validating(struct pgo_ir_unit *unit, pid_t validator);

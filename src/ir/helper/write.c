@@ -67,7 +67,8 @@ static struct pgo_error *encode(const struct pgo_ir_unit *unit, bool as_bitcode,
 }
 
 struct pgo_error *pgo_ir_write(struct pgo_ir_unit *unit, const char *path) {
-    int64_t start = g_get_monotonic_time();
+    struct pgo_ir_times *times = &unit->times;
+    int64_t start = g_get_monotonic_time(), verifying = times->verifying;
     pid_t validator = pgo_ir_start_validating(unit);
     struct pgo_text bytes;
     PGO_TRY(encode(
@@ -78,6 +79,6 @@ struct pgo_error *pgo_ir_write(struct pgo_ir_unit *unit, const char *path) {
     PGO_TRY(pgo_output_create(path, &output));
     PGO_TRY(pgo_output_write(output, bytes.at, pgo_text_len(bytes)));
     PGO_TRY(pgo_output_commit(output));
-    unit->times.writing = g_get_monotonic_time() - start;
+    times->writing = g_get_monotonic_time() - start - (times->verifying - verifying);
     return NULL;
 }

@@ -114,6 +114,7 @@ end:
 }
 
 define void @assembly() naked {
+  call void @llvm.pseudoprobe(i64 1, i64 1, i32 0, i64 -1)
   call void asm "ret", ""()
   unreachable
 }
