@@ -20,6 +20,7 @@ static char *library_folder(void) {
 
 struct pgo_error *pgo_ir_locate_helper(const char *module, char **ret) {
     g_autofree char *folder = library_folder();
+    /* NOLINTNEXTLINE(bugprone-branch-clone): they differ if the library lies deeper than lib/. */
     const char *installed = folder ? PGOKIT_HELPER_FROM_LIBRARY : PGOKIT_HELPER_FROM_PROGRAM;
     if (!folder) {
         g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
