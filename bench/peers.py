@@ -21,6 +21,10 @@ def profdata(action: str, *arguments: str | Path) -> Command:
     return [LLVM / "llvm-profdata", action, "--sample", *arguments]
 
 
+def sample_loader(module: Path, profile: Path, *options: str | Path) -> Command:
+    return [LLVM / "opt", module, "-passes=sample-profile", f"-sample-profile-file={profile}", *options]
+
+
 def as_text(profile: Path, weight: int = 1) -> bytes:
     return run(profdata("merge", "--text", f"--weighted-input={weight},{profile}"))
 

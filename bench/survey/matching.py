@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.harness import CORPUS, LLVM, PGOKIT, Command, run
-from bench.peers import stale_to_bolt
+from bench.peers import sample_loader, stale_to_bolt
 from bench.survey.generating import fits, suits_bolt
 from bench.survey.profiles import report_of
 from bench.survey.trial import CXX, NOT_RUST, TENFOLD, Case, Program, Trial
@@ -24,9 +24,8 @@ def density(program: Program, folder: Path) -> Trial:
 
 
 def stale_loader(program: Program, flavour: str, *options: str) -> Command:
-    profile = f"-sample-profile-file={program.old.file(f'{flavour}.prof')}"
-    module = program.file(f"{flavour}.early.bc")
-    return [LLVM / "opt", module, "-passes=sample-profile", profile, *options, "-disable-output"]
+    module, stale = program.file(f"{flavour}.early.bc"), program.old.file(f"{flavour}.prof")
+    return sample_loader(module, stale, *options, "-disable-output")
 
 
 def check_llvm(target: str, program: Program, folder: Path) -> Trial:

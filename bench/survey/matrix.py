@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.harness import DIFFERENT, duration, measure, scratch_folder, table_head, table_row
-from bench.survey import generating, matching, profiles, weights
+from bench.survey import building, generating, matching, profiles, weights
 from bench.survey.trial import CXX, TENFOLD, TINY, Case, Program
 from bench.weights import own_times
 
-CASES = [*generating.CASES, *profiles.CASES, *matching.CASES, *weights.CASES]
+CASES = [*building.CASES, *generating.CASES, *profiles.CASES, *matching.CASES, *weights.CASES]
 RUNS = 3
 OWN_TIME_RUNS = {TINY: 15, TENFOLD: 1}
 PATIENCE_SECONDS = 1.0

@@ -1,10 +1,11 @@
 """`annotate`, `inject` and `verify`, by their time beyond libLLVM's reading and writing."""
 
+import subprocess
 from functools import partial
 from pathlib import Path
 
 from bench.harness import LLVM, PGOKIT, Command, run
-from bench.peers import agreement
+from bench.peers import agreement, sample_loader
 from bench.survey.trial import NOT_RUST, TENFOLD, Case, Program, Trial
 from bench.weights import NO_INLINING, agreeing
 
@@ -16,8 +17,7 @@ MIN_AGREEMENT = 97
 def annotate(flavour: str, program: Program, folder: Path) -> Trial:
     module, profile = program.file(f"{flavour}.early.bc"), program.file(f"{flavour}.prof")
     ours: Command = [PGOKIT, "annotate", module, "--profile", profile, "-o", folder / "ours.bc"]
-    options = [f"-sample-profile-file={profile}", "-sample-profile-use-profi", "-no-warn-sample-unused"]
-    peer: Command = [OPT, module, "-passes=sample-profile", *options]
+    peer = sample_loader(module, profile, "-sample-profile-use-profi", "-no-warn-sample-unused")
 
     def agree() -> bool:
         run([*ours, "--no-inline"])
@@ -48,10 +48,12 @@ def verify(program: Program, folder: Path) -> Trial:
     module = program.file("line.injected.bc")
     ours: Command = [PGOKIT, "verify", module]
     peer: Command = [OPT, module, "-passes=prof-verify", "-disable-output"]
-    # It fails unless it accepts what LLVM injected.
-    return Trial(
-        ours, peer, None if program == TENFOLD else lambda: run(ours) is not None, beyond_libllvm=True
-    )
+
+    def accept_only_that() -> bool:
+        bare: Command = [PGOKIT, "verify", program.file("line.early.bc")]
+        return [subprocess.run(each, capture_output=True).returncode for each in (ours, bare)] == [0, 1]
+
+    return Trial(ours, peer, None if program == TENFOLD else accept_only_that, beyond_libllvm=True)
 
 
 CASES = [
