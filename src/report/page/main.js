@@ -56,9 +56,11 @@ class Page {
   #introduce() {
     const { facts, profiled, samples } = this.#profile,
       { test } = facts;
-    const title = [facts.base?.path, test.path].filter(Boolean).join(" → ");
+    const paths = [facts.base?.path, test.path].filter(Boolean);
+    const names = paths.map(path => path.split("/").at(-1));
+    const title = (names[0] === names[1] ? paths : names).join(" → ");
     document.title = `${title} – pgokit report`;
-    fill(byId("title"), element("span", { title }, title));
+    fill(byId("title"), element("span", { title: paths.join(" → ") }, title));
     fill(
       byId("summary"),
       [

@@ -37,7 +37,7 @@ function tableColumns(profile) {
     share("Self", "The share of its own records, in all copies", fn => fn.self),
     facts.base &&
       figure("Points", "The change of its own share", change, fn => points(change(fn)), "+100.00"),
-    share("Total", "With its inlinees and, in contexts, its callees", fn => fn.total),
+    !facts.test.bolt && share("Total", "With its inlinees and, in contexts, its callees", fn => fn.total),
     count("Samples", "The sum of its own counts", fn => fn.self[TEST]),
     count("Entries", "How often it was entered; an estimate where it is inlined", fn => fn.entries),
     figure(
