@@ -81,7 +81,10 @@ def gen(job: Job, scratch: Path, source: str, format_name: str | None) -> Any:
     options = [f"--format={format_name}"] if format_name else []
     options += ["--no-context"] if job.no_context else []
     options += [f"--debug-dir={SparkFiles.get(folder)}" for folder in job.debug_dir]
-    return pgokit(job, scratch, "gen", source, "-o", "out/", *options)
+    summary = pgokit(job, scratch, "gen", source, "-o", "out/", *options)
+    for file in list(scratch.glob("out/*")):  # JSON has U+FFFD for each byte of a name that is not UTF-8
+        file.rename(file.with_name(re.sub("[\udc80-\udcff]", "\ufffd", file.name)))
+    return summary
 
 
 def count(job: Job, name: str) -> Iterator[tuple[str, bytes | Entry]]:
