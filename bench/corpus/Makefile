@@ -115,10 +115,12 @@ $(OUT)/%.profdata: $(OUT)/%.counting
 	LLVM_PROFILE_FILE=$@.raw $< 1 5 && $(LLVM)/llvm-profdata merge $@.raw -o $@
 $(OUT)/%.counted.use: $(OUT)/%.profdata ; $(call build,$*,-O2 -fprofile-use=$<)
 
-# By way of `pgokit annotate`, as docs/annotate.md has it. Clang itself sets these options for a probe profile.
+# By way of `pgokit annotate`, as docs/annotate.md has it. These modules ask for samples, so Clang gets an empty
+# profile, and the options that it would set for a probe profile.
 after.probe := -mllvm -enable-ext-tsp-block-placement -mllvm -use-iterative-bfi-inference
 annotate = $(PGOKIT) annotate $(word 1,$^) --profile $(word 2,$^) -o $@.bc && cd $(OUT)/$* && \
-    $(LLVM)/clang$(if $(call cxx,$*),++) -w -O2 -g $1 $@.bc $(if $(call cxx,$*),,main.c) $(link) -o $@ && rm $@.bc
+    $(LLVM)/clang$(if $(call cxx,$*),++) -w -O2 -g -fprofile-sample-use=$(HERE)drivers/empty.prof \
+    -mllvm -no-discriminators $1 $@.bc $(if $(call cxx,$*),,main.c) $(link) -o $@ && rm $@.bc
 $(OUT)/%.line.annotated: $(OUT)/%.line.bc $(OUT)/%.line.prof ; $(call annotate,)
 $(OUT)/%.probe.annotated: $(OUT)/%.probe.bc $(OUT)/%.probe.cs.prof ; $(call annotate,$(after.probe))
 
