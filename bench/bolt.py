@@ -4,12 +4,24 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.bolt_gen import peer_profile, stale_to_bolt
-from bench.harness import CORPUS, LLVM, PGOKIT, ROOT, Command, Row, corpus_file, measure, run, scratch_folder
+from bench.bolt_gen import peer_profile
+from bench.harness import (
+    CORPUS,
+    LLVM,
+    PGOKIT,
+    Command,
+    Row,
+    corpus_file,
+    measure,
+    run,
+    scratch_folder,
+    table_head,
+    table_row,
+)
+from bench.peers import BOLT_LAYOUT, edges_of, stale_to_bolt, taken_branches
 
 NEW = "sqlite-3.49.line"
 OLD = ["sqlite-3.45.line", "sqlite-3.39.line"]
-LAYOUT = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-split-all-cold"]
 
 
 def enlarged(yaml: Path, times: int, out: Path) -> Path:
@@ -24,14 +36,6 @@ def enlarged(yaml: Path, times: int, out: Path) -> Path:
             file.write(re.sub(r"(- name: +'?)", rf"\1copy{copy}_", "".join(pieces)))
         file.write("...\n")
     return out
-
-
-def edges_of(profile: Path) -> list[str]:
-    """In YAML only the successors: merge-fdata loses targets of indirect calls."""
-    text = profile.read_text()
-    return sorted(
-        re.findall(r"\{ bid: [^}]*", " ".join(text.split())) if text[0] == "-" else text.splitlines()
-    )
 
 
 def merged(runs: int, profile: Path, copies: int) -> Row:
@@ -76,20 +80,20 @@ def rows(runs: int) -> Iterator[Row]:
     yield refreshed(runs, OLD[-1])
 
 
-def taken_branches(binary: Path) -> int:
-    """In units of 10,007, for another workload than the profiles'."""
-    with scratch_folder() as folder:
-        run([ROOT / "tools/lbrsim", "-o", folder / "data", "-c", "10007", "--", binary, "2", "1"])
-        return len(
-            re.findall(
-                rb"(?m)^ *[0-9a-f]+ .*/", run(["perf", "script", "-F", "ip,brstack", "-i", folder / "data"])
-            )
-        )
-
-
 def taken_after_bolt(profile: Path, *flags: str) -> int:
     with scratch_folder() as folder:
-        run([LLVM / "llvm-bolt", corpus_file(NEW), "--data", profile, *LAYOUT, *flags, "-o", folder / "app"])
+        run(
+            [
+                LLVM / "llvm-bolt",
+                corpus_file(NEW),
+                "--data",
+                profile,
+                *BOLT_LAYOUT,
+                *flags,
+                "-o",
+                folder / "app",
+            ]
+        )
         return taken_branches(folder / "app")
 
 
@@ -118,11 +122,14 @@ def taken_without_lines(old: str) -> int:
 
 def appendix() -> Iterator[str]:
     before, fresh = taken_branches(corpus_file(NEW)), taken_after_bolt(peer_profile(NEW, "bolt"))
-    yield (
-        f"\n| Share kept of a fresh profile's cut in taken branches ({before} to {fresh}) | Stale |"
-        " -infer-stale-profile | refresh, no line tables | refresh | refresh, sources |"
+    yield table_head(
+        f"Share kept of a fresh profile's cut in taken branches ({before} to {fresh})",
+        "Stale",
+        "-infer-stale-profile",
+        "refresh, no line tables",
+        "refresh",
+        "refresh, sources",
     )
-    yield "|---|--:|--:|--:|--:|--:|"
     for old in OLD:
         yaml = peer_profile(old, "bolt-yaml")
         old_source, new_source = (CORPUS / name.removesuffix(".line") for name in (old, NEW))
@@ -133,4 +140,4 @@ def appendix() -> Iterator[str]:
             taken_after_refresh(old),
             taken_after_refresh(old, "--old-source", old_source, "--new-source", new_source),
         ]
-        yield f"| {old} | {' | '.join(f'{(before - each) / (before - fresh):.1%}' for each in taken)} |"
+        yield table_row(old, *(f"{(before - each) / (before - fresh):.1%}" for each in taken))

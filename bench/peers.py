@@ -62,3 +62,11 @@ def taken_branches(binary: Path) -> int:
     with scratch_folder() as folder:
         run([ROOT / "tools/lbrsim", "-o", folder / "data", "-c", "10007", "--", binary, "2", "1"])
         return run(["perf", "script", "-F", "ip", "-i", folder / "data"]).count(b"\n")
+
+
+def edges_of(profile: Path) -> list[str]:
+    """In YAML only the successors: merge-fdata loses targets of indirect calls."""
+    text = profile.read_text()
+    return sorted(
+        re.findall(r"\{ bid: [^}]*", " ".join(text.split())) if text[0] == "-" else text.splitlines()
+    )

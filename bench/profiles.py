@@ -1,11 +1,14 @@
-"""`pgokit merge`, `show` and `diff` beside llvm-profdata."""
+"""`pgokit merge` and `show` beside llvm-profdata, on many profiles and on large ones."""
 
+import json
 import random
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-from bench.harness import LLVM, PGOKIT, Command, Row, corpus_file, measure, run, scratch_folder
+from bench.harness import PGOKIT, Command, Row, cached, corpus_file, measure, run, scratch_folder
+from bench.peers import as_text, profdata
 
 INPUTS = 200
 LARGE_BYTES = 100_000_000
@@ -13,14 +16,6 @@ PROGRAMS = ("json", "duktape", "sqlite-3.49")
 
 COUNT = re.compile(r"(?m)(?<=:)( ?)(\d+)(?=[: ]|$)")
 NAME = re.compile(r"[A-Za-z_][\w.$]*(?=:\d)")
-
-
-def profdata(*arguments: str | Path) -> Command:
-    return [LLVM / "llvm-profdata", arguments[0], "--sample", *arguments[1:]]
-
-
-def as_text(profile: Path) -> bytes:
-    return run(profdata("merge", "--text", profile))
 
 
 def functions_of(profile: Path) -> list[str]:
@@ -44,27 +39,33 @@ def another_run(functions: Sequence[str], seed: int) -> str:
     return "\n".join(lines)
 
 
-def different_profiles(folder: Path) -> list[Path]:
+def write_different_profiles(folder: Path) -> None:
     programs = [functions_of(corpus_file(f"{program}.probe.cs.prof")) for program in PROGRAMS]
-    text, paths = folder / "run.txt", [folder / f"{seed}.prof" for seed in range(INPUTS)]
-    for seed, path in enumerate(paths):
+    folder.mkdir()
+    text = folder / "run.txt"
+    for seed in range(INPUTS):
         text.write_text(another_run(programs[seed % len(programs)], seed))
-        run([PGOKIT, "merge", text, "-f", "llvm", "-o", path])
-    return paths
-
-
-def large_profile(folder: Path, flavour: str, format_name: str) -> Path:
-    """The corpus's profiles, repeated under new names up to the size."""
-    unit, text, path = folder / "unit", folder / "large.txt", folder / f"{flavour}.{format_name}"
-    inputs = [corpus_file(f"{program}.{flavour}.prof") for program in PROGRAMS]
-    run([PGOKIT, "merge", *inputs, "-f", format_name, "-o", unit])
-    template = NAME.sub(r"\g<0>.COPY", as_text(unit).decode())
-    with text.open("w") as out:
-        for copy in range(-(-LARGE_BYTES // unit.stat().st_size)):
-            out.write(template.replace(".COPY", f".{copy}"))
-    run([PGOKIT, "merge", text, "-f", format_name, "-o", path])
+        run([PGOKIT, "merge", text, "-f", "llvm", "-o", folder / f"{seed}.prof"])
     text.unlink()
-    return path
+
+
+def write_large_profile(flavour: str, format_name: str, renamed: bool, path: Path) -> None:
+    """The corpus's profiles, repeated up to the size."""
+    with scratch_folder() as folder:
+        unit = folder / "unit"
+        inputs = [corpus_file(f"{program}.{flavour}.prof") for program in PROGRAMS]
+        run([PGOKIT, "merge", *inputs, "-f", format_name, "-o", unit])
+        template = NAME.sub(r"\g<0>.COPY", as_text(unit).decode())
+        with path.open("w") as out:
+            for copy in range(-(-LARGE_BYTES // unit.stat().st_size)):
+                out.write(template.replace(".COPY", f".{copy}" if renamed else ""))
+    if renamed:
+        run([PGOKIT, "merge", path, "-f", format_name, "-o", path])
+
+
+def large_profile(flavour: str, format_name: str, renamed: bool = True) -> Path:
+    name = f"{'large' if renamed else 'repeated'}.{flavour}.{format_name}"
+    return cached(name, partial(write_large_profile, flavour, format_name, renamed))
 
 
 def merge(runs: int, case: str, folder: Path, inputs: Sequence[Path], format_option: str) -> Row:
@@ -89,32 +90,29 @@ def show(runs: int, case: str, profile: Path) -> Row:
     return Row(case, our_cost, peer_cost, same)
 
 
-def diff(runs: int, base: Path, test: Path) -> Row:
-    ours: Command = [PGOKIT, "diff", base, test]
-    peer = profdata("overlap", base, test)
+def show_json(runs: int, profile: Path) -> Row:
+    ours: Command = [PGOKIT, "show", profile, "--all-functions", "--json"]
+    peer = profdata("show", profile, "--show-format=json")
     our_cost, peer_cost = measure(runs, ours, peer)
-    figure = re.compile(rb"\d+\.\d{3}%")
-    return Row(
-        f"diff {base.name}", our_cost, peer_cost, figure.findall(run(ours)) == figure.findall(run(peer))
+    our_totals, peer_totals = (
+        [each["total"] for each in json.loads(run(command))] for command in (ours, peer)
     )
+    return Row(f"show all of {profile.name} as JSON", our_cost, peer_cost, our_totals == peer_totals)
 
 
 def rows(runs: int) -> Iterator[Row]:
     small = corpus_file("json.probe.cs.prof")
+    different = sorted(cached("different-profiles", write_different_profiles).iterdir())
     with scratch_folder() as folder:
-        copies = [folder / f"copy{number}.prof" for number in range(INPUTS)]
-        for copy in copies:
-            copy.write_bytes(small.read_bytes())
-        yield merge(runs, f"merge {INPUTS} copies of {small.name}", folder, copies, "--extbinary")
-        yield merge(
-            runs, f"merge {INPUTS} different profiles", folder, different_profiles(folder), "--extbinary"
-        )
-        yield merge(runs, f"{small.name} to text", folder, [small], "--text")
-    yield diff(runs, corpus_file("json.probe.prof"), small)
+        yield merge(runs, f"merge {INPUTS} copies of {small.name}", folder, [small] * INPUTS, "--extbinary")
+        yield merge(runs, f"merge {INPUTS} different profiles", folder, different, "--extbinary")
+        yield show_json(runs, small)
 
-    for flavour, source, target in [("line", "llvm-text", "--extbinary"), ("probe", "llvm", "--text")]:
-        with scratch_folder() as folder:
-            large = large_profile(folder, flavour, source)
+        repeated = large_profile("line", "llvm-text", renamed=False)
+        case = f"convert {repeated.stat().st_size / 1e6:.0f} MB of llvm-text that repeats its functions"
+        yield merge(runs, case, folder, [repeated], "--extbinary")
+        for flavour, source, target in [("line", "llvm-text", "--extbinary"), ("probe", "llvm", "--text")]:
+            large = large_profile(flavour, source)
             name = f"{large.stat().st_size / 1e6:.0f} MB of {source}"
             yield merge(runs, f"convert {name}, {target}", folder, [large], target)
             yield show(runs, f"show {name}", large)

@@ -1,12 +1,13 @@
 #include "profile/summary.h"
 
+#include "base/sort.h"
 #include "profile/algebra.h"
 
 static const uint32_t cutoffs[PGO_CUTOFF_COUNT] = {10000,  100000, 200000, 300000, 400000, 500000,
                                                    600000, 700000, 800000, 900000, 950000, 990000,
                                                    999000, 999900, 999990, 999999};
 
-enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS };
+enum { SMALL_COUNTS = 1 << 11 };
 
 typedef unsigned __int128 wide_sum;
 
@@ -15,13 +16,13 @@ struct counts {
     struct pgo_summary summary;
     wide_sum samples;
     PGO_VECTOR(uint64_t) large;
-    uint64_t small[DIGIT_VALUES];
+    uint64_t small[SMALL_COUNTS];
 };
 
 static void count_records(struct counts *counts, const struct pgo_samples *samples) {
     counts->summary.records += samples->lines.len;
     PGO_FOREACH (line, samples->lines) {
-        if (line->count < DIGIT_VALUES)
+        if (line->count < SMALL_COUNTS)
             counts->small[line->count]++;
         else
             PGO_PUSH(counts->large, line->count);
@@ -31,26 +32,8 @@ static void count_records(struct counts *counts, const struct pgo_samples *sampl
             count_records(counts, *inlinee);
 }
 
-/* A radix sort: qsort() would take longer than the rest of writing a profile. */
-static void sort_large_counts(struct counts *counts) {
-    uint32_t len = counts->large.len;
-    g_autofree uint64_t *spare = g_new(uint64_t, len);
-    for (unsigned shift = 0; len && shift < 64 && counts->summary.max_count >> shift; shift += DIGIT_BITS) {
-        uint64_t *from = counts->large.at;
-        uint32_t starts[DIGIT_VALUES + 1] = {0};
-        for (uint32_t i = 0; i < len; i++)
-            starts[(from[i] >> shift) % DIGIT_VALUES + 1]++;
-        for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
-            starts[digit] += starts[digit - 1];
-        for (uint32_t i = 0; i < len; i++)
-            spare[starts[(from[i] >> shift) % DIGIT_VALUES]++] = from[i];
-        counts->large.at = spare;
-        spare = from;
-    }
-}
-
 static void add_up(struct counts *counts) {
-    for (uint64_t count = 0; count < DIGIT_VALUES; count++) {
+    for (uint64_t count = 0; count < SMALL_COUNTS; count++) {
         counts->samples += (wide_sum)count * counts->small[count];
         if (counts->small[count])
             counts->summary.max_count = count;
@@ -65,7 +48,7 @@ static void add_up(struct counts *counts) {
 /* Walks down from the largest count, taking all records of one count together. */
 static void find_percentiles(const struct counts *counts, const uint32_t *rising, size_t count,
                              struct pgo_percentile *ret) {
-    uint32_t large_left = counts->large.len, small_left = DIGIT_VALUES;
+    uint32_t large_left = counts->large.len, small_left = SMALL_COUNTS;
     struct pgo_percentile reached = {0};
     wide_sum covered = 0;
     for (size_t i = 0; i < count; i++) {
@@ -152,7 +135,7 @@ static void join(struct counts *counts, const struct counts *other) {
     counts->summary.functions += other->summary.functions;
     counts->summary.max_head = MAX(counts->summary.max_head, other->summary.max_head);
     counts->summary.records += other->summary.records;
-    for (size_t count = 0; count < DIGIT_VALUES; count++)
+    for (size_t count = 0; count < SMALL_COUNTS; count++)
         counts->small[count] += other->small[count];
     PGO_FOREACH (count, other->large)
         PGO_PUSH(counts->large, *count);
@@ -168,7 +151,7 @@ struct pgo_summary pgo_summarizer_summary(struct pgo_summarizer *summarizer) {
     for (unsigned i = 1; i < summarizer->workers; i++)
         join(all, &summarizer->by_worker[i]);
     add_up(all);
-    sort_large_counts(all);
+    PGO_SORT_BY_KEY(count, all->large, *count);
     find_percentiles(all, cutoffs, PGO_CUTOFF_COUNT, all->summary.percentiles);
     return all->summary;
 }

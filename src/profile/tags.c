@@ -56,9 +56,8 @@ void pgo_tags_add(pgo_tags *tags, pgo_tags more) {
 }
 
 struct pgo_tag pgo_tags_find(pgo_tags tags, const struct pgo_name *function) {
-    uint32_t i = PGO_PARTITION_POINT(tag, tags, pgo_name_compare(tag->function, function) < 0);
-    return i < tags.len && tags.at[i].function == function ? tags.at[i]
-                                                           : (struct pgo_tag){.function = function};
+    const struct pgo_tag *found = PGO_FIND(tag, tags, pgo_name_compare(tag->function, function));
+    return found ? *found : (struct pgo_tag){.function = function};
 }
 
 GHashTable *pgo_tags_short_names(struct pgo_names *names, pgo_tags tags) {
