@@ -192,19 +192,16 @@ static void put_records(const struct encoder *encoder, struct pgo_buffer *out,
                         const struct pgo_samples *samples) {
     put_u32(out, samples->lines.len);
     put_u32(out, samples->inlinees.len);
-    const pgo_targets *targets = &samples->targets;
-    uint32_t next = 0;
+    pgo_targets targets = samples->targets;
     PGO_FOREACH (line, samples->lines) {
-        uint32_t end = next;
-        while (end < targets->len && !pgo_location_compare(targets->at[end].location, line->location))
-            end++;
+        pgo_targets called = pgo_targets_take(&targets, line->location);
         put_location(out, line->location);
-        put_u32(out, end - next);
+        put_u32(out, called.len);
         put_count(out, line->count);
-        for (; next < end; next++) {
+        PGO_FOREACH (target, called) {
             put_u32(out, INDIRECT_CALL_HISTOGRAM);
-            pgo_buffer_u64(out, encoder->numbers[targets->at[next].name->id].own);
-            put_count(out, targets->at[next].count);
+            pgo_buffer_u64(out, encoder->numbers[target->name->id].own);
+            put_count(out, target->count);
         }
     }
     PGO_FOREACH (inlinee, samples->inlinees) {

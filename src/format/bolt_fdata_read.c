@@ -48,7 +48,7 @@ static bool take_number(struct pgo_text *text, bool parse(struct pgo_text *, uin
     return true;
 }
 
-/* Returns the name, and its end. */
+/* The name that `text` starts with. */
 static const struct pgo_name *scan_name(struct reader *reader, struct pgo_text text, const char **end) {
     const char *start = text.at;
     const char *at = pgo_find_either(text, ' ', '\n');
@@ -156,6 +156,7 @@ static bool read_header(struct pgo_bolt_profile *profile, struct pgo_text line) 
     return true;
 }
 
+/* With all steps inlined, the text stays in registers. */
 __attribute__((flatten)) static struct pgo_error *read_records(struct reader *reader, struct pgo_text text) {
     for (size_t evicted = 0; text.at < text.end; text.at++) {
         pgo_text_skip_blanks(&text);

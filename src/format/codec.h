@@ -68,9 +68,7 @@ struct pgo_format {
     struct pgo_error *(*write)(struct pgo_writer *writer);
 };
 
-/* An error unless `format`, that of the file `path`, is of the family of samples. */
-struct pgo_error *pgo_format_expect_samples(const struct pgo_format *format, const char *path);
-
+/* Whether the file starts with `magic`, and not just with a name that does. */
 bool pgo_has_magic(const struct pgo_file *file, const char *magic);
 
 /* Whether a text that starts with this name, and then a colon, is recognised as LLVM's. */

@@ -30,7 +30,6 @@ static const struct look_alike {
     {"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, or pipe it in and name it `-`"},
 };
 
-/* Some magic numbers are words, with which the name of a function could start too. */
 bool pgo_has_magic(const struct pgo_file *file, const char *magic) {
     enum { SNIFFED_SIZE = 32 };
     struct pgo_text start = {(const char *)file->bytes,
@@ -89,16 +88,6 @@ const char *pgo_format_name(const struct pgo_format *format) {
 
 enum pgo_family pgo_format_family(const struct pgo_format *format) {
     return format->family;
-}
-
-struct pgo_error *pgo_format_expect_samples(const struct pgo_format *format, const char *path) {
-    if (format->family == PGO_FAMILY_SAMPLES)
-        return NULL;
-    bool is_bolt = format->family == PGO_FAMILY_BOLT;
-    return pgo_error_advise(pgo_error_create("%s: the format %s holds %s, not a compiler's sample profile",
-                                             path, format->name,
-                                             is_bolt ? "a profile for BOLT" : "address counts"),
-                            "`pgokit gen` makes each kind of profile from recordings or counts");
 }
 
 char *pgo_features_describe(unsigned features) {

@@ -51,6 +51,7 @@ struct pgo_write_report {
     struct pgo_tally over_limit; /* the coldest functions, for the size limit */
     struct pgo_tally namesakes;  /* functions that the format cannot tell from a hotter one of their name */
     unsigned features;           /* those that the format has no place for */
+    bool has_numbers_for_names;  /* hashes were written as names, which a compiler matches to nothing */
 };
 
 /* Zero means the default. */

@@ -24,6 +24,16 @@ struct pgo_error *pgo_family_check_output(enum pgo_family family, const struct p
         GEN_REMEDY);
 }
 
+struct pgo_error *pgo_format_expect_samples(const struct pgo_format *format, const char *path) {
+    enum pgo_family family = pgo_format_family(format);
+    if (family == PGO_FAMILY_SAMPLES)
+        return NULL;
+    return pgo_error_advise(pgo_error_create("%s: the format %s holds %s, not %s", path,
+                                             pgo_format_name(format), pgo_family_describe(family),
+                                             pgo_family_describe(PGO_FAMILY_SAMPLES)),
+                            GEN_REMEDY);
+}
+
 struct pgo_error *pgo_mismatch(const char *trait, bool first_has, const char *first, const char *second,
                                const char *remedy) {
     return pgo_error_advise(pgo_error_create("%s %s, but %s does not: the two kinds do not mix",

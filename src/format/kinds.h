@@ -17,6 +17,9 @@ struct pgo_error *pgo_family_refuse(const char *path, enum pgo_family family, co
 /* An error if `format`, which may be NULL, cannot hold a profile of the family. */
 struct pgo_error *pgo_family_check_output(enum pgo_family family, const struct pgo_format *format);
 
+/* An error unless `format`, that of the file `path`, is of the family of samples. */
+struct pgo_error *pgo_format_expect_samples(const struct pgo_format *format, const char *path);
+
 /* The error for two files of which only one has a `trait`, such as "has calling contexts". */
 struct pgo_error *pgo_mismatch(const char *trait, bool first_has, const char *first, const char *second,
                                const char *remedy) __attribute__((returns_nonnull));

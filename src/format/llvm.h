@@ -4,18 +4,6 @@
 #include "base/text.h"
 #include "format/codec.h"
 
-/* Steps `*rest` over its leading targets that lie at `location`, and returns those. */
-static inline pgo_targets pgo_targets_take(pgo_targets *rest, struct pgo_location location) {
-    pgo_targets taken = {.at = rest->at};
-    while (taken.len < rest->len && pgo_location_compare(rest->at[taken.len].location, location) == 0)
-        taken.len++;
-    if (taken.len) {
-        rest->at += taken.len;
-        rest->len -= taken.len;
-    }
-    return taken;
-}
-
 /* Calls `put` on the targets of one line in the order of the files: by falling count, then by name. */
 void pgo_llvm_put_targets(pgo_targets targets, void (*put)(void *context, const struct pgo_target *),
                           void *context);

@@ -1,5 +1,6 @@
 /* What reading has in common between formats. */
 #include "format/codec.h"
+#include "format/kinds.h"
 #include "profile/algebra.h"
 #include "profile/tags.h"
 
@@ -57,8 +58,9 @@ void pgo_reader_qualify_names(struct pgo_reader *reader) {
         reader->contents.format->qualify_names(reader);
 }
 
-struct pgo_error *pgo_reader_read(const struct pgo_reader *reader, const struct pgo_entry *entry,
-                                  struct pgo_arena *arena, struct pgo_samples *ret) {
+/* Text may repeat an inlinee with another checksum, so the result may need pgo_samples_settle(). */
+static struct pgo_error *read_entry(const struct pgo_reader *reader, const struct pgo_entry *entry,
+                                    struct pgo_arena *arena, struct pgo_samples *ret) {
     *ret = (struct pgo_samples){.name = entry->name};
     return reader->contents.format->read(reader, entry, arena, ret);
 }
@@ -88,7 +90,7 @@ static struct pgo_error *visit_entries(void *context, struct pgo_span span, unsi
     for (size_t i = span.first; !error && i < span.end; i++) {
         struct pgo_samples samples;
         pgo_arena_reset(&scratch);
-        error = pgo_reader_read(stream->reader, &stream->reader->contents.entries.at[i], &scratch, &samples);
+        error = read_entry(stream->reader, &stream->reader->contents.entries.at[i], &scratch, &samples);
         if (!error && stream->visit)
             stream->visit(stream->context, i, &samples, worker);
     }
@@ -118,7 +120,7 @@ static void hand_over(struct store *store, struct pgo_profile *profile) {
 static struct pgo_error *read_settled(const struct pgo_reader *reader, const struct pgo_entry *entry,
                                       struct pgo_arena *arena, pgo_conflicts *conflicts,
                                       struct pgo_samples *ret) {
-    PGO_TRY(pgo_reader_read(reader, entry, arena, ret));
+    PGO_TRY(read_entry(reader, entry, arena, ret));
     /* Now, while it is in the cache. */
     if (reader->contents.traits.probes)
         pgo_samples_settle(arena, ret, conflicts);

@@ -64,11 +64,6 @@ const struct pgo_contents *pgo_reader_contents(const struct pgo_reader *reader);
  */
 void pgo_reader_qualify_names(struct pgo_reader *reader);
 
-/* Reads one of the contents' entries into `arena`. Threads may call it at once. Text may repeat an inlinee
- * with another checksum, so the result may need pgo_samples_settle(). */
-struct pgo_error *pgo_reader_read(const struct pgo_reader *reader, const struct pgo_entry *entry,
-                                  struct pgo_arena *arena, struct pgo_samples *ret);
-
 /* `samples` are those of entry or function `index`, and are gone after the call. */
 typedef void pgo_samples_visitor(void *context, size_t index, const struct pgo_samples *samples,
                                  unsigned worker);

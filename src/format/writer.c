@@ -1,5 +1,7 @@
 /* What writing has in common between formats: the checks, the size limit and the parallel encoding. */
+#include "base/turns.h"
 #include "format/afdo.h"
+#include "format/kinds.h"
 
 #include <inttypes.h>
 
@@ -16,9 +18,7 @@ struct pipeline {
     pgo_encoder *encode;
     void *context;
     struct pgo_buffer *out, *worker_buffers;
-    GMutex lock;
-    GCond turn_changed;
-    size_t turn;
+    struct pgo_turns turns;
 };
 
 static struct pgo_error *encode_batch(void *context, struct pgo_span batch, unsigned worker) {
@@ -30,15 +30,14 @@ static struct pgo_error *encode_batch(void *context, struct pgo_span batch, unsi
         pipeline->encode(pipeline->context, i, &bytes);
     pipeline->worker_buffers[worker] = bytes;
 
-    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&pipeline->lock);
-    while (pipeline->turn != batch.first)
-        g_cond_wait(&pipeline->turn_changed, &pipeline->lock);
-    pipeline->turn = batch.end;
-    g_cond_broadcast(&pipeline->turn_changed);
-    if (!pipeline->out)
-        return pgo_writer_put(pipeline->writer, &bytes);
-    pgo_buffer_bytes(pipeline->out, bytes.at, bytes.len);
-    return NULL;
+    pgo_turns_wait(&pipeline->turns, batch.first);
+    struct pgo_error *error = NULL;
+    if (pipeline->out)
+        pgo_buffer_bytes(pipeline->out, bytes.at, bytes.len);
+    else
+        error = pgo_writer_put(pipeline->writer, &bytes);
+    pgo_turns_pass(&pipeline->turns, batch.end);
+    return error;
 }
 
 struct pgo_error *pgo_writer_encode(struct pgo_writer *writer, size_t count, pgo_encoder *encode,
@@ -48,12 +47,10 @@ struct pgo_error *pgo_writer_encode(struct pgo_writer *writer, size_t count, pgo
     g_autofree struct pgo_buffer *buffers = g_new0(struct pgo_buffer, workers);
     struct pipeline pipeline = {
         .writer = writer, .encode = encode, .context = context, .out = out, .worker_buffers = buffers};
-    g_mutex_init(&pipeline.lock);
-    g_cond_init(&pipeline.turn_changed);
+    pgo_turns_init(&pipeline.turns);
     struct pgo_error *error =
         pgo_parallel_for_spans(parallel, "writing", count, FUNCTIONS_PER_BATCH, encode_batch, &pipeline);
-    g_cond_clear(&pipeline.turn_changed);
-    g_mutex_clear(&pipeline.lock);
+    pgo_turns_deinit(&pipeline.turns);
     for (unsigned i = 0; i < workers; i++)
         pgo_buffer_deinit(&buffers[i]);
     return error;
@@ -78,8 +75,11 @@ static unsigned features_of(const struct pgo_format *format, const struct pgo_pr
 static struct pgo_error *check_features(const struct pgo_writer *writer, const struct pgo_format *format) {
     unsigned missing = features_in_use(writer) & ~features_of(format, writer->profile);
     unsigned refused = writer->options->lossy ? missing & PGO_ESSENTIAL_FEATURES : missing;
-    if (writer->options->report)
+    if (writer->options->report) {
         writer->options->report->features = missing;
+        writer->options->report->has_numbers_for_names =
+            writer->inventory.guids && !(format->features & PGO_FEATURE_MD5);
+    }
     if (!refused)
         return NULL;
     g_autofree char *words = pgo_features_describe(refused);

@@ -1,5 +1,7 @@
 #include "merge/fold.h"
 
+#include "base/turns.h"
+
 void pgo_skipped_inputs_deinit(pgo_skipped_inputs *skipped) {
     PGO_FOREACH (error, *skipped)
         pgo_error_destroy(*error);
@@ -10,9 +12,7 @@ struct job {
     pgo_inputs inputs;
     const struct pgo_fold *fold;
     pgo_skipped_inputs *skipped;
-    GMutex lock;
-    GCond next_turn;
-    size_t turn; /* the index of the input to add next */
+    struct pgo_turns turns;
 };
 
 static struct pgo_error *read_input(const struct pgo_fold *fold, const struct pgo_input *input,
@@ -38,16 +38,12 @@ static struct pgo_error *fold_input(void *context, size_t index, G_GNUC_UNUSED u
     void *term = NULL;
     struct pgo_error *error = read_input(fold, input, &family, &term);
 
-    g_mutex_lock(&job->lock);
-    while (job->turn != index)
-        g_cond_wait(&job->next_turn, &job->lock);
+    pgo_turns_wait(&job->turns, index);
     if (!error)
         error = fold->add(fold->sum, input, &term);
     else if (job->skipped && !input->is_required && family == fold->family)
         PGO_PUSH(*job->skipped, g_steal_pointer(&error));
-    job->turn++;
-    g_cond_broadcast(&job->next_turn);
-    g_mutex_unlock(&job->lock);
+    pgo_turns_pass(&job->turns, index + 1);
     if (term)
         fold->destroy(term);
     return error;
@@ -56,10 +52,8 @@ static struct pgo_error *fold_input(void *context, size_t index, G_GNUC_UNUSED u
 struct pgo_error *pgo_inputs_fold(pgo_inputs inputs, const struct pgo_fold *fold,
                                   const struct pgo_parallel *parallel, pgo_skipped_inputs *skipped) {
     struct job job = {.inputs = inputs, .fold = fold, .skipped = skipped};
-    g_mutex_init(&job.lock);
-    g_cond_init(&job.next_turn);
+    pgo_turns_init(&job.turns);
     struct pgo_error *error = pgo_parallel_for(parallel, "merging", inputs.len, fold_input, &job);
-    g_cond_clear(&job.next_turn);
-    g_mutex_clear(&job.lock);
+    pgo_turns_deinit(&job.turns);
     return error || !skipped || skipped->len < inputs.len ? error : g_steal_pointer(&skipped->at[0]);
 }

@@ -75,6 +75,10 @@ static const struct pgo_format *format_needed_by(const struct pgo_sample_edits *
 
 static void take_stock(struct pgo_profile *profile, const struct pgo_write_report *written,
                        struct pgo_merge_report *report) {
+    if (written->has_numbers_for_names)
+        g_ptr_array_add(
+            report->warnings,
+            g_strdup("MD5 names were written as numbers: a compiler finds them only with -f llvm"));
     report->over_limit = written->over_limit;
     report->namesakes = written->namesakes;
     report->not_in_format = written->features ? pgo_features_describe(written->features) : NULL;

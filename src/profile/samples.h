@@ -59,6 +59,18 @@ struct pgo_target {
 
 typedef PGO_VECTOR(struct pgo_target) pgo_targets;
 
+/* Steps `*rest` over its leading targets that lie at `location`, and returns those. */
+static inline pgo_targets pgo_targets_take(pgo_targets *rest, struct pgo_location location) {
+    pgo_targets taken = {.at = rest->at};
+    while (taken.len < rest->len && pgo_location_compare(rest->at[taken.len].location, location) == 0)
+        taken.len++;
+    if (taken.len) {
+        rest->at += taken.len;
+        rest->len -= taken.len;
+    }
+    return taken;
+}
+
 /* What the pre-inliner knew of a function in one calling context: the bits of `attributes`. */
 enum pgo_attribute {
     PGO_WAS_INLINED = 1,
