@@ -63,3 +63,8 @@ static inline const struct pgo_extent *pgo_binary_extent_at(const struct pgo_bin
 
 /* The name that stands for `name` in a profile. */
 const struct pgo_name *pgo_binary_profile_name(const struct pgo_binary *binary, const char *name, size_t len);
+
+static inline const struct pgo_name *pgo_extent_name(const struct pgo_binary *binary,
+                                                     const struct pgo_extent *extent) {
+    return pgo_binary_profile_name(binary, extent->function->text, extent->function->len);
+}

@@ -1,300 +1,139 @@
 #include "binary/outlines.h"
 
-#include "binary/blocks.h"
 #include "binary/gcc_view.h"
-#include "profile/discriminator.h"
+#include "binary/marks.h"
 
-/* The first instructions of a block tell where it is in the source; later ones have often been moved there.
- */
-enum { SPOTS_PER_PROBE = 12 };
+/* To read more of the code than this on trial would cost more than it may save. */
+static const double MAX_SHARE_ON_TRIAL = 0.3;
 
-enum { PARTS = 32 };
-
-/* The work on one listing. */
-struct body {
-    struct pgo_outlines *outlines;
-    const struct pgo_code *code;
-    unsigned gcc_release; /* 0 for LLVM's locations */
-    const struct pgo_listing *listing;
-    struct pgo_machine_cfg graph;
-    PGO_VECTOR(struct pgo_outline *) functions; /* by scope; NULL until the scope's first instruction */
-    pgo_marks marks;
-    const struct pgo_cu *unit; /* or NULL */
-    struct {
-        uint32_t index;
-        const struct pgo_name *path;
-    } last_file;
-};
-
-static struct pgo_spot spot_at(struct body *body, uint32_t file, uint32_t line, uint32_t column) {
-    if (body->code->detail >= PGO_DETAIL_FILES && (!body->last_file.path || file != body->last_file.index)) {
-        body->last_file.index = file;
-        body->last_file.path =
-            pgo_dwarf_source_file(body->code->binary->dwarf, body->outlines->names, body->unit, file);
-    }
-    return (struct pgo_spot){body->last_file.path, line, line ? column : 0};
-}
-
-static struct pgo_spot spot_of_instruction(struct body *body, const struct pgo_instruction *instruction) {
-    return spot_at(body, instruction->file, instruction->line, instruction->column);
-}
-
-static struct pgo_spot spot_of_call(struct body *body, const struct pgo_scope *callee) {
-    return spot_at(body, callee->call_file, callee->call_line, callee->call_column);
-}
-
-static struct pgo_location locate_line(const struct body *body, const struct pgo_scope *scope, uint32_t line,
-                                       uint32_t discriminator) {
-    if (body->gcc_release)
-        return pgo_gcc_location(body->gcc_release, scope, line, discriminator);
-    return pgo_site_location(body->outlines, pgo_line_location(line, scope->first_line, discriminator,
-                                                               body->outlines->flow_sensitive));
-}
-
-static bool repeats(const struct pgo_mark *mark, const struct pgo_mark *last) {
-    return mark->kind == PGO_SITE_PLAIN && mark->copy == last->copy && mark->block == last->block &&
-           mark->spot.line == last->spot.line && mark->spot.column == last->spot.column &&
-           pgo_location_compare(mark->location, last->location) == 0;
-}
-
-static void add_mark(struct body *body, const struct pgo_scope *scope, uint32_t instruction,
-                     struct pgo_mark mark) {
-    mark.function = body->functions.at[scope->id];
-    mark.copy = scope->id;
-    mark.block = body->graph.block_of[instruction];
-    if (body->marks.len == 0 || !repeats(&mark, &body->marks.at[body->marks.len - 1]))
-        PGO_PUSH(body->marks, mark);
-}
-
-/* Defines the scope's function and its callers, and marks the inlined calls between them. */
-static void enter_scope(struct body *body, const struct pgo_scope *scope, uint32_t instruction,
-                        bool of_probe) {
-    if (body->functions.at[scope->id])
-        return;
-    struct pgo_outline *function = body->functions.at[scope->id] = pgo_outlines_define(
-        body->outlines, scope->name, (struct pgo_spot){scope->file, scope->first_line, 0}, scope->checksum);
-    function->stands_alone |= !scope->caller;
-    if (!scope->caller)
-        return;
-    enter_scope(body, scope->caller, instruction, of_probe);
-    struct pgo_mark mark = {.kind = PGO_SITE_CALL, .callee = scope->name};
-    if (!of_probe)
-        mark.spot = spot_of_call(body, scope);
-    if (of_probe)
-        mark.location.line_offset = scope->call_line;
-    else if (!body->outlines->probes)
-        mark.location = locate_line(body, scope->caller, scope->call_line, scope->call_discriminator);
-    else if (pgo_discriminator_is_probe(scope->call_discriminator))
-        mark.location.line_offset = pgo_discriminator_probe_index(scope->call_discriminator);
-    else
-        return;
-    add_mark(body, scope->caller, instruction, mark);
-}
-
-/* A mark with just the kind and the callee. A jump out of the extent to a function's start is a tail call. */
-static struct pgo_mark classify(const struct body *body, const struct pgo_instruction *instruction) {
-    const struct pgo_binary *binary = body->code->binary;
-    bool is_call = instruction->flow == PGO_FLOW_CALL;
-    uint64_t target;
-    if (!pgo_instruction_target(body->listing, instruction, &target)) {
-        bool is_tail_call = instruction->flow == PGO_FLOW_INDIRECT_JUMP;
-        return (struct pgo_mark){.kind = is_call || is_tail_call ? PGO_SITE_INDIRECT_CALL : PGO_SITE_PLAIN};
-    }
-    const struct pgo_extent *own = body->listing->extent;
-    if (!is_call && own->start < target && target < own->end)
-        return (struct pgo_mark){.kind = PGO_SITE_PLAIN};
-    const struct pgo_extent *callee = pgo_binary_extent_at(binary, target);
-    if (callee && callee->start == target && callee->is_entry)
-        return (struct pgo_mark){
-            .kind = PGO_SITE_CALL,
-            .callee = pgo_binary_profile_name(binary, callee->function->text, callee->function->len)};
-    return (struct pgo_mark){.kind = is_call || !callee ? PGO_SITE_CALL : PGO_SITE_PLAIN};
-}
-
-static void mark_statement(struct body *body, const struct pgo_statement *statement) {
-    enter_scope(body, statement->scope, statement->instruction, false);
-    add_mark(body, statement->scope, statement->instruction,
-             (struct pgo_mark){
-                 .location = locate_line(body, statement->scope, statement->line, statement->discriminator),
-                 .kind = PGO_SITE_PLAIN,
-                 .spot = spot_at(body, statement->file, statement->line, statement->column)});
-}
-
-static void mark_lines(struct body *body) {
-    for (uint32_t i = 0, next = 0; i < body->listing->instructions.len; i++) {
-        while (next < body->listing->statements.len && body->listing->statements.at[next].instruction == i)
-            mark_statement(body, &body->listing->statements.at[next++]);
-        const struct pgo_instruction *instruction = &body->listing->instructions.at[i];
-        if (!instruction->scope)
-            continue;
-        enter_scope(body, instruction->scope, i, false);
-        if (body->outlines->probes)
-            continue;
-        struct pgo_mark mark = classify(body, instruction);
-        mark.location = locate_line(body, instruction->scope, instruction->line, instruction->discriminator);
-        mark.spot = spot_of_instruction(body, instruction);
-        add_mark(body, instruction->scope, i, mark);
-    }
-}
-
-/* Where the instruction is in the function `name`, which may have inlined it. Line 0 if it is not in there.
- */
-static struct pgo_spot spot_within(struct body *body, const struct pgo_instruction *instruction,
-                                   const struct pgo_name *name) {
-    const struct pgo_scope *scope = instruction->scope;
-    if (scope && scope->name == name)
-        return spot_of_instruction(body, instruction);
-    while (scope && scope->caller && scope->caller->name != name)
-        scope = scope->caller;
-    return scope && scope->caller ? spot_of_call(body, scope) : (struct pgo_spot){0};
-}
-
-/* Probes have no lines. A block probe gets those of the code up to the next probe of its function. */
-static void mark_probe(struct body *body, const struct pgo_probe *probe, uint32_t end) {
-    const struct pgo_instruction *instructions = body->listing->instructions.at;
-    enter_scope(body, probe->scope, probe->instruction, true);
-    struct pgo_mark mark = {.kind = PGO_SITE_PLAIN};
-    if (probe->is_call) {
-        mark = classify(body, &instructions[probe->instruction]);
-        mark.kind = MAX(mark.kind, PGO_SITE_CALL);
-        end = probe->instruction + 1;
-    }
-    mark.location.line_offset = probe->index;
-    add_mark(body, probe->scope, probe->instruction, mark);
-    end = MIN(end, probe->instruction + SPOTS_PER_PROBE);
-    for (uint32_t i = probe->instruction;
-         i < end && body->graph.block_of[i] == body->graph.block_of[probe->instruction]; i++) {
-        mark.spot = spot_within(body, &instructions[i], probe->scope->name);
-        if (mark.spot.line)
-            add_mark(body, probe->scope, i, mark);
-    }
-}
-
-static void mark_probes(struct body *body) {
-    const struct pgo_listing *listing = body->listing;
-    for (uint32_t i = 0; i < listing->probes.len; i++) {
-        const struct pgo_probe *probe = &listing->probes.at[i], *next = probe + 1;
-        while (!probe->is_call && next < listing->probes.at + listing->probes.len &&
-               next->scope == probe->scope && next->is_call)
-            next++;
-        bool is_followed = next < listing->probes.at + listing->probes.len && next->scope == probe->scope &&
-                           next->instruction >= probe->instruction;
-        mark_probe(body, probe, is_followed ? next->instruction : listing->instructions.len);
-    }
-}
-
-static void add_listing(struct body *body, const struct pgo_listing *listing) {
-    body->listing = listing;
-    body->marks.len = 0;
-    body->last_file.path = NULL;
-    for (body->functions.len = 0; body->functions.len < listing->scope_count;)
-        PGO_PUSH(body->functions, NULL);
-    const uint32_t unit = listing->extent->die.unit;
-    body->unit = unit == PGO_NO_UNIT ? NULL : pgo_dwarf_unit(body->code->binary->dwarf, unit);
-    pgo_machine_cfg_init(&body->graph, listing);
-    mark_lines(body);
-    mark_probes(body);
-    pgo_outlines_add_body(body->outlines, &body->graph.cfg, body->marks);
-    pgo_machine_cfg_deinit(&body->graph);
-}
-
-static void body_deinit(struct body *body) {
-    PGO_FREE(body->functions);
-    PGO_FREE(body->marks);
-}
-
-/* The extents are cut into parts whatever the number of threads, so that the result does not depend on it. */
 struct job {
-    const struct pgo_code *code;
-    unsigned gcc_release;
-    struct pgo_outlines *parts[PARTS];
+    struct pgo_outlines *outlines;
+    const struct pgo_binary_outline_options *options;
+    struct pgo_binary *binary;
+    struct pgo_gcc_view view;
+    bool *is_chosen; /* for each extent */
 };
 
-static struct pgo_error *add_part(void *context, size_t part, G_GNUC_UNUSED unsigned worker) {
-    const struct job *job = context;
-    size_t count = job->code->binary->extents.len;
-    PGO_GUARD(body_deinit)
-    struct body body = {.outlines = job->parts[part], .code = job->code, .gcc_release = job->gcc_release};
-    for (size_t i = count * part / PARTS; i < count * (part + 1) / PARTS; i++)
-        if (job->code->listings[i].instructions.len)
-            add_listing(&body, &job->code->listings[i]);
+static void job_deinit(struct job *job) {
+    g_free(job->is_chosen);
+    pgo_gcc_view_deinit(&job->view);
+    pgo_binary_destroy(job->binary);
+}
+
+/* Choosing */
+
+static void choose_named(const struct job *job, GHashTable *names) {
+    for (uint32_t i = 0; i < job->binary->extents.len; i++)
+        job->is_chosen[i] |=
+            !names || g_hash_table_contains(names, pgo_extent_name(job->binary, &job->binary->extents.at[i]));
+}
+
+static void list_callees(const struct pgo_binary *binary, const struct pgo_extent *caller,
+                         GHashTable *names) {
+    for (uint64_t vaddr = caller->start; vaddr < caller->end;) {
+        const struct pgo_decoded decoded = pgo_elf_decode(&binary->elf, vaddr);
+        vaddr += decoded.size;
+        const uint64_t target = vaddr + decoded.displacement;
+        const struct pgo_extent *callee = decoded.is_direct ? pgo_binary_extent_at(binary, target) : NULL;
+        if (callee && callee->start == target)
+            g_hash_table_add(names, (void *)pgo_extent_name(binary, callee));
+    }
+}
+
+static void choose_callees(const struct job *job) {
+    g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < job->binary->extents.len; i++)
+        if (job->is_chosen[i])
+            list_callees(job->binary, &job->binary->extents.at[i], callees);
+    choose_named(job, callees);
+}
+
+static bool is_worth_a_trial(const struct job *job) {
+    double sizes[2] = {0};
+    for (uint32_t i = 0; i < job->binary->extents.len; i++)
+        sizes[job->is_chosen[i]] +=
+            (double)(job->binary->extents.at[i].end - job->binary->extents.at[i].start);
+    return sizes[true] <= MAX_SHARE_ON_TRIAL * (sizes[false] + sizes[true]);
+}
+
+/* Reading */
+
+static struct pgo_error *add_chosen(const struct job *job, struct pgo_outlines *outlines) {
+    const struct pgo_binary_outline_options *options = job->options;
+    const enum pgo_detail detail = options->gcc          ? PGO_DETAIL_SCOPES
+                                   : options->with_files ? PGO_DETAIL_FILES
+                                                         : PGO_DETAIL_LINES;
+    PGO_OWNED(pgo_code) *code = NULL;
+    PGO_TRY(pgo_code_read(job->binary, job->is_chosen, detail, &options->parallel, &code));
+    if (options->gcc) {
+        PGO_TRY(pgo_gcc_view_apply(&job->view, code, &options->parallel));
+        pgo_gcc_view_qualify(job->binary, code, options->gcc->tags);
+    }
+    pgo_code_add_outlines(outlines, code, job->view.release, &options->parallel);
     return NULL;
 }
 
-static struct pgo_error *add_code(struct pgo_outlines *outlines, const struct pgo_code *code,
-                                  unsigned gcc_release, const struct pgo_parallel *parallel) {
-    struct job job = {.code = code, .gcc_release = gcc_release};
-    for (size_t i = 0; i < PARTS; i++)
-        job.parts[i] = pgo_outlines_create(outlines->names, outlines->probes, outlines->flow_sensitive);
-    struct pgo_error *error = pgo_parallel_for(parallel, "outlining functions", PARTS, add_part, &job);
-    for (size_t i = 0; i < PARTS; i++) {
-        pgo_outlines_absorb(outlines, job.parts[i]);
-        pgo_outlines_destroy(job.parts[i]);
-    }
-    outlines->is_optimised = true;
-    return error;
+static gboolean is_missing(void *name, G_GNUC_UNUSED void *same, void *outlines) {
+    return !pgo_outlines_find(outlines, name);
 }
 
-static struct pgo_outline *refer(struct pgo_outlines *outlines, const struct pgo_binary *binary,
-                                 const struct pgo_extent *extent) {
-    return pgo_outlines_refer(outlines,
-                              pgo_binary_profile_name(binary, extent->function->text, extent->function->len));
+/* Adds what is chosen only if that has all the wanted names. */
+static struct pgo_error *try_chosen(const struct job *job, bool *sufficed) {
+    struct pgo_outlines *outlines = job->outlines;
+    /* GCC's view renames them. */
+    const size_t size = job->binary->extents.len * sizeof *job->binary->extents.at;
+    g_autofree struct pgo_extent *extents = g_memdup2(job->binary->extents.at, size);
+    PGO_OWNED(pgo_outlines) *trial =
+        pgo_outlines_create(outlines->names, outlines->probes, outlines->flow_sensitive);
+    PGO_TRY(add_chosen(job, trial));
+    memcpy(job->binary->extents.at, extents, size);
+    *sufficed = !g_hash_table_find(job->options->wanted, is_missing, trial);
+    if (*sufficed)
+        pgo_outlines_absorb(outlines, trial);
+    return NULL;
 }
 
-/* It reads all functions, since their names are not known before. */
-static struct pgo_error *add_in_gcc_terms(struct pgo_outlines *outlines, struct pgo_binary *binary,
-                                          struct pgo_gcc_terms *terms, const struct pgo_parallel *parallel) {
-    PGO_TRY(pgo_binary_gcc_release(binary, NULL, &terms->release));
+static struct pgo_error *add_wanted(const struct job *job) {
+    choose_named(job, job->options->wanted);
+    /* Which of several namesakes a profile for GCC means shows only once they are read. */
+    if (!job->options->may_differ && !job->options->gcc)
+        return add_chosen(job, job->outlines);
+    if (is_worth_a_trial(job))
+        choose_callees(job);
+    bool sufficed = false;
+    if (is_worth_a_trial(job))
+        PGO_TRY(try_chosen(job, &sufficed));
+    if (sufficed)
+        return NULL;
+    choose_named(job, NULL);
+    return add_chosen(job, job->outlines);
+}
+
+static struct pgo_error *take_gcc_view(struct job *job, struct pgo_gcc_terms *terms) {
+    PGO_TRY(pgo_binary_gcc_release(job->binary, NULL, &terms->release));
     if (!terms->release)
         return pgo_error_advise(
             pgo_error_create("%s: the profile is for GCC, but another compiler built this binary",
-                             binary->elf.file.path),
+                             job->binary->elf.file.path),
             "name a binary that GCC built");
-    PGO_GUARD(pgo_gcc_view_deinit) struct pgo_gcc_view view;
-    PGO_TRY(pgo_gcc_view_init(&view, binary, terms->release));
-    g_autofree bool *is_chosen = memset(g_new(bool, binary->extents.len), true, binary->extents.len);
-    PGO_OWNED(pgo_code) *code = NULL;
-    PGO_TRY(pgo_code_read(binary, is_chosen, PGO_DETAIL_SCOPES, parallel, &code));
-    PGO_TRY(pgo_gcc_view_apply(&view, code, parallel));
-    pgo_gcc_view_qualify(binary, code, terms->tags);
-    PGO_FOREACH (alias, binary->aliases)
-        refer(outlines, binary, alias);
-    return add_code(outlines, code, terms->release, parallel);
-}
-
-struct pgo_error *pgo_code_add_outlines(struct pgo_outlines *outlines, const struct pgo_code *code,
-                                        const struct pgo_parallel *parallel) {
-    PGO_FOREACH (extent, code->binary->extents)
-        refer(outlines, code->binary, extent);
-    PGO_FOREACH (alias, code->binary->aliases)
-        refer(outlines, code->binary, alias);
-    return add_code(outlines, code, 0, parallel);
+    return pgo_gcc_view_init(&job->view, job->binary, terms->release);
 }
 
 struct pgo_error *pgo_binary_add_outlines(struct pgo_outlines *outlines, const char *path,
                                           const struct pgo_binary_outline_options *options) {
     PGO_OWNED(pgo_finder) *finder = NULL;
     PGO_TRY(pgo_finder_create(options->debug_folders, &finder));
-    PGO_OWNED(pgo_binary) *binary = NULL;
-    PGO_TRY(pgo_binary_open(path, outlines->names, &binary));
-    PGO_TRY(pgo_binary_find_debug_file(binary, finder));
-    if (outlines->probes && !binary->has_probes)
+    PGO_GUARD(job_deinit) struct job job = {outlines, .options = options};
+    PGO_TRY(pgo_binary_open(path, outlines->names, &job.binary));
+    PGO_TRY(pgo_binary_find_debug_file(job.binary, finder));
+    if (outlines->probes && !job.binary->has_probes)
         return pgo_error_advise(
             pgo_error_create("%s: the profile is of pseudo-probes, but this binary has none", path),
             "build it with -fpseudo-probe-for-profiling");
-    binary->has_probes = outlines->probes;
-    PGO_TRY(pgo_binary_find_functions(binary, &options->parallel));
+    job.binary->has_probes = outlines->probes;
+    PGO_TRY(pgo_binary_find_functions(job.binary, &options->parallel));
     if (options->gcc)
-        return add_in_gcc_terms(outlines, binary, options->gcc, &options->parallel);
-
-    g_autofree bool *is_chosen = g_new(bool, binary->extents.len);
-    for (uint32_t i = 0; i < binary->extents.len; i++) {
-        const struct pgo_name *name = refer(outlines, binary, &binary->extents.at[i])->name;
-        const struct pgo_outline *wanted = options->wanted ? pgo_outlines_find(options->wanted, name) : NULL;
-        is_chosen[i] = !options->wanted || (wanted && wanted->is_defined);
-    }
-    PGO_OWNED(pgo_code) *code = NULL;
-    PGO_TRY(pgo_code_read(binary, is_chosen, options->with_files ? PGO_DETAIL_FILES : PGO_DETAIL_LINES,
-                          &options->parallel, &code));
-    return pgo_code_add_outlines(outlines, code, &options->parallel);
+        PGO_TRY(take_gcc_view(&job, options->gcc));
+    job.is_chosen = g_new0(bool, job.binary->extents.len);
+    return add_wanted(&job);
 }

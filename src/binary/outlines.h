@@ -12,20 +12,16 @@ struct pgo_gcc_terms {
 };
 
 struct pgo_binary_outline_options {
-    /* If not NULL, only the code of functions that are defined here is read; the rest are just referred to.
-     */
-    const struct pgo_outlines *wanted;
+    /* A set of names, or NULL for all. The code of other functions is not read: they are just referred to. */
+    GHashTable *wanted;
+    /* The binary need not be the one that those names are from. So their callees are read too, where their
+     * code may have gone; and all functions, if a name is missing. */
+    bool may_differ;
     bool with_files; /* spots get their files */
     struct pgo_parallel parallel;
     const char *const *debug_folders; /* as in finder.h */
     struct pgo_gcc_terms *gcc;        /* NULL for those of LLVM */
 };
-
-struct pgo_code;
-
-/* Of code that has been read with its lines. The binary's other functions are just referred to. */
-struct pgo_error *pgo_code_add_outlines(struct pgo_outlines *outlines, const struct pgo_code *code,
-                                        const struct pgo_parallel *parallel);
 
 /* Fails if the binary lacks what the outlines are keyed on: probes, or else debug information. */
 struct pgo_error *pgo_binary_add_outlines(struct pgo_outlines *outlines, const char *path,

@@ -51,6 +51,7 @@ struct pgo_outline *pgo_outlines_define(struct pgo_outlines *outlines, const str
 }
 
 void pgo_outlines_absorb(struct pgo_outlines *outlines, struct pgo_outlines *part) {
+    outlines->is_optimised |= part->is_optimised;
     PGO_FOREACH (item, part->all) {
         struct pgo_outline *from = *item;
         struct pgo_outline *into =
@@ -88,9 +89,7 @@ static void note_count(const struct pgo_outlines *outlines, struct pgo_outline *
 }
 
 static bool has_line(const struct pgo_samples *samples, struct pgo_location location) {
-    uint32_t i =
-        PGO_PARTITION_POINT(line, samples->lines, pgo_location_compare(line->location, location) < 0);
-    return i < samples->lines.len && pgo_location_compare(samples->lines.at[i].location, location) == 0;
+    return PGO_FIND(line, samples->lines, pgo_location_compare(line->location, location));
 }
 
 static void add_samples(struct pgo_outlines *outlines, const struct pgo_samples *samples) {
@@ -141,6 +140,13 @@ uint32_t pgo_outline_site_at(const struct pgo_outline *outline, struct pgo_locat
 bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_declared landmark) {
     return landmark.line && outline->declaration.line == landmark.line &&
            (!landmark.identifier || strstr(outline->name->text, landmark.identifier->text));
+}
+
+bool pgo_outline_has_strays(const struct pgo_outline *outline) {
+    PGO_FOREACH (site, outline->sites)
+        if (site->trail == PGO_TRAIL_STRAYED)
+            return true;
+    return false;
 }
 
 uint32_t pgo_line_zero(const struct pgo_outline *outline) {

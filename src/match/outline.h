@@ -151,6 +151,8 @@ uint32_t pgo_line_zero(const struct pgo_outline *outline);
 /* Where in `function` the first line of a site that has been followed into the new source now lies. */
 struct pgo_location pgo_site_along_trail(const struct pgo_site *site, const struct pgo_outline *function);
 
+bool pgo_outline_has_strays(const struct pgo_outline *outline);
+
 bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_declared landmark);
 
 /* The index of the site at `location`, or PGO_NO_SITE. */

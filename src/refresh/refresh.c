@@ -20,11 +20,13 @@ struct job {
     struct pgo_outlines *old, *new;
     struct pgo_correspondence correspondence;
     bool keeps_code;
+    GHashTable *wanted; /* the names in the profile's records; NULL while they are hashed */
     struct pgo_gcc_terms old_terms, new_terms;
 };
 
 static void job_deinit(struct job *job) {
     pgo_correspondence_deinit(&job->correspondence);
+    g_clear_pointer(&job->wanted, g_hash_table_unref);
     pgo_outlines_destroy(job->old);
     pgo_outlines_destroy(job->new);
 }
@@ -58,7 +60,9 @@ static struct pgo_error *read_targets(struct job *job) {
         if (is_binary)
             PGO_TRY(pgo_binary_add_outlines(
                 job->new, *path,
-                &(struct pgo_binary_outline_options){.with_files = job->keeps_code,
+                &(struct pgo_binary_outline_options){.wanted = job->evidence->old_source ? NULL : job->wanted,
+                                                     .may_differ = true,
+                                                     .with_files = job->keeps_code,
                                                      .parallel = *job->parallel,
                                                      .debug_folders = job->evidence->debug_folders,
                                                      .gcc = if_for_gcc(job, &job->new_terms)}));
@@ -88,14 +92,20 @@ static bool has_hashed_names(const struct pgo_profile *profile) {
 static void add_profile(struct job *job) {
     PGO_FOREACH (function, job->profile->functions)
         pgo_outlines_add_profiled(job->old, *function);
+    job->wanted = g_hash_table_new(NULL, NULL);
+    PGO_FOREACH (outline, job->old->all)
+        g_hash_table_add(job->wanted, (void *)(*outline)->name);
     PGO_FOREACH (symbol, job->profile->symbols)
         pgo_outlines_refer(job->old, *symbol);
 }
 
-static struct pgo_error *add_old_binary(struct job *job, const struct pgo_outlines *wanted) {
+static struct pgo_error *add_old_binary(struct job *job) {
     if (!job->evidence->old_binary)
         return NULL;
-    const struct pgo_binary_outline_options options = {wanted, job->evidence->old_source, *job->parallel,
+    const struct pgo_binary_outline_options options = {job->wanted,
+                                                       false,
+                                                       job->evidence->old_source,
+                                                       *job->parallel,
                                                        job->evidence->debug_folders,
                                                        if_for_gcc(job, &job->old_terms)};
     return pgo_binary_add_outlines(job->old, job->evidence->old_binary, &options);
@@ -139,13 +149,10 @@ static struct pgo_error *check_old_binary(const struct job *job) {
 }
 
 static struct pgo_error *read_old_code(struct job *job) {
-    if (has_hashed_names(job->profile)) {
-        PGO_TRY(add_old_binary(job, NULL));
+    PGO_TRY(add_old_binary(job));
+    if (!job->wanted) {
         spell_out_names(job);
         add_profile(job);
-    } else {
-        add_profile(job);
-        PGO_TRY(add_old_binary(job, job->old));
     }
     pgo_outlines_finish(job->old, job->parallel);
     PGO_TRY(check_old_binary(job));
@@ -189,6 +196,8 @@ struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refr
                       .keeps_code = options->keeps_code};
     if (profile->traits.afdo_version)
         pgo_gcc_rejoin_clones(profile);
+    if (!ret->had_hashed_names)
+        add_profile(&job);
     /* Hashed names can only be spelt out once the new code has been read. */
     const struct pgo_parallel in_turn = {.threads = 1};
     PGO_TRY(pgo_parallel_for(ret->had_hashed_names ? &in_turn : job.parallel, NULL, 2, read_side, &job));

@@ -1,7 +1,6 @@
 #include "refresh/bolt/lines.h"
 
-#include "binary/code.h"
-#include "binary/outlines.h"
+#include "binary/marks.h"
 #include "profile/discriminator.h"
 #include "refresh/bolt/numbers.h"
 #include "refresh/follow.h"
@@ -59,8 +58,7 @@ static const struct pgo_extent *extent_of(const struct view *view, const struct 
 /* NULL if it is not known. */
 static const struct pgo_name *source_name(const struct view *view, const struct pgo_routine *routine) {
     const struct pgo_extent *extent = routine ? extent_of(view, routine) : NULL;
-    return extent ? pgo_binary_profile_name(view->binary, extent->function->text, extent->function->len)
-                  : NULL;
+    return extent ? pgo_extent_name(view->binary, extent) : NULL;
 }
 
 static struct pgo_error *read_code(struct view *view, const bool *is_chosen, enum pgo_detail detail,
@@ -72,7 +70,8 @@ static struct pgo_error *read_code(struct view *view, const bool *is_chosen, enu
             extents[extent - view->binary->extents.at] = true;
     }
     PGO_TRY(pgo_code_read(view->binary, extents, detail, parallel, &view->code));
-    return pgo_code_add_outlines(view->outlines, view->code, parallel);
+    pgo_code_add_outlines(view->outlines, view->code, 0, parallel);
+    return NULL;
 }
 
 /* A walk along a routine's instructions, and beside them along those of the listings. */
