@@ -23,8 +23,7 @@ static void write_part(const char *folder, const char *name, struct pgo_text par
 static void follow(const struct pgo_source_diff *diff, struct pgo_spot old) {
     struct pgo_spot new;
     const enum pgo_source_fate fate = pgo_source_follow(diff, old, &new);
-    g_assert_cmpint(fate, !=, PGO_SOURCE_UNKNOWN);
-    if (fate != PGO_SOURCE_GONE) {
+    if (fate == PGO_SOURCE_INTACT || fate == PGO_SOURCE_EDITED) {
         g_assert_cmpuint(new.line, >, 0);
         pgo_source_new_function_at(diff, new);
     }

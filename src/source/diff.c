@@ -62,10 +62,10 @@ void pgo_source_diff_destroy(struct pgo_source_diff *diff) {
 }
 
 static struct pgo_spot spot_of(const struct pgo_source_diff *diff, const struct pgo_token *new) {
-    uint32_t after =
-        PGO_PARTITION_POINT(document, diff->changed, (uintptr_t)(*document)->tokens.at <= (uintptr_t)new);
-    const struct pgo_document *home = diff->changed.at[after - 1];
-    return (struct pgo_spot){home->path, new->line, pgo_token_column(&home->tokens, new)};
+    const struct pgo_document *home =
+        *PGO_FIND_LAST(document, diff->changed, (uintptr_t)(*document)->tokens.at <= (uintptr_t)new);
+    return (struct pgo_spot){home->path, pgo_numbered_line(&home->numbering, new->line),
+                             pgo_token_column(&home->tokens, new)};
 }
 
 enum pgo_source_fate pgo_source_follow(const struct pgo_source_diff *diff, struct pgo_spot old,
@@ -77,6 +77,9 @@ enum pgo_source_fate pgo_source_follow(const struct pgo_source_diff *diff, struc
         *ret = (struct pgo_spot){document->twin->path, old.line, old.column};
         return PGO_SOURCE_INTACT;
     }
+    old.line = pgo_physical_line(&document->numbering, old.line);
+    if (old.line == 0)
+        return PGO_SOURCE_UNKNOWN;
     const struct pgo_token *new;
     enum pgo_source_fate fate =
         pgo_trail_follow(g_hash_table_lookup(diff->trail_of, document), old.line, old.column, &new);
@@ -96,7 +99,8 @@ static const struct pgo_document *scanned_document(const struct pgo_source_diff 
 static const struct pgo_source_function *function_at(const struct pgo_source_diff *diff, enum pgo_side side,
                                                      struct pgo_spot spot) {
     const struct pgo_document *document = scanned_document(diff, side, spot.file);
-    if (!document)
+    spot.line = document ? pgo_physical_line(&document->numbering, spot.line) : 0;
+    if (spot.line == 0)
         return NULL;
     const struct pgo_token *token = pgo_tokens_from(&document->tokens, spot.line, spot.column);
     if (token > document->tokens.at && token->line != spot.line && token[-1].line == spot.line)
@@ -134,7 +138,8 @@ const struct pgo_name *pgo_source_renamed(const struct pgo_source_diff *diff, co
 bool pgo_source_old_line_has(const struct pgo_source_diff *diff, struct pgo_spot old,
                              const char *identifier) {
     const struct pgo_document *document = scanned_document(diff, PGO_OLD, old.file);
-    if (!document || old.line == 0)
+    old.line = document ? pgo_physical_line(&document->numbering, old.line) : 0;
+    if (old.line == 0)
         return false;
     for (const struct pgo_token *token = pgo_tokens_from(&document->tokens, old.line, 0);
          token->line == old.line; token++) {

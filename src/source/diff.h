@@ -1,5 +1,5 @@
 /* Follows source code from an old tree to a new one, token by token, through edits, moves and reformatting.
- * Once created, threads may share a diff. */
+ * Lines are numbered as in debug information, which obeys #line. Once created, threads may share a diff. */
 #pragma once
 
 #include "base/parallel.h"
@@ -18,7 +18,7 @@ void pgo_source_diff_destroy(struct pgo_source_diff *diff);
 PGO_DEFINE_OWNED(pgo_source_diff)
 
 enum pgo_source_fate {
-    PGO_SOURCE_UNKNOWN, /* the file is not in the old tree, as with a system header */
+    PGO_SOURCE_UNKNOWN, /* the line is not in the old tree, as with a system header */
     PGO_SOURCE_INTACT,  /* the whole line is a line of the new tree, but for blanks, comments and renames */
     PGO_SOURCE_EDITED,  /* the code is still there, on a line that was changed, split or joined */
     PGO_SOURCE_GONE,
@@ -26,8 +26,7 @@ enum pgo_source_fate {
 
 /* Where the token at `old` went; with column 0, or no token there, where most of its line went. A token that
  * was itself replaced goes where its neighbours did, if enough of its statement survives.
- * `ret->file` is the path within the new tree. `*ret` is set only for INTACT and EDITED.
- * Lines are physical ones: #line is not obeyed. */
+ * `ret->file` is the path within the new tree. `*ret` is set only for INTACT and EDITED. */
 enum pgo_source_fate pgo_source_follow(const struct pgo_source_diff *diff, struct pgo_spot old,
                                        struct pgo_spot *ret);
 

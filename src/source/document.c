@@ -12,6 +12,7 @@ void pgo_document_destroy(struct pgo_document *document) {
         PGO_FREE(unit->statements);
     PGO_FREE(document->functions);
     PGO_FREE(document->remainder.statements);
+    pgo_numbering_deinit(&document->numbering);
     pgo_tokens_deinit(&document->tokens);
     g_bytes_unref(document->bytes);
     g_free(document);
@@ -23,8 +24,9 @@ static struct pgo_unit unit_of(struct pgo_document *document, const struct pgo_d
     struct pgo_text text = pgo_token_spelling(&document->tokens, name);
     struct pgo_unit unit = {
         .function = {pgo_names_intern(names, text.at, pgo_text_len(text)),
-                     {document->spelling, name->line, pgo_token_column(&document->tokens, name)},
-                     definition->close->line},
+                     {document->spelling, pgo_numbered_line(&document->numbering, name->line),
+                      pgo_token_column(&document->tokens, name)},
+                     pgo_numbered_line(&document->numbering, definition->close->line)},
         .definition = *definition,
         .document = document,
     };
@@ -41,6 +43,7 @@ void pgo_document_scan(struct pgo_document *document, struct pgo_names *names) {
     struct pgo_text text = {bytes, bytes + size};
     pgo_text_skip(&text, "\xef\xbb\xbf");
     pgo_tokens_init(&document->tokens, text, g_str_has_suffix(document->path->text, ".rs"));
+    pgo_numbering_init(&document->numbering, &document->tokens, document->path->text);
 
     pgo_definitions definitions = pgo_find_definitions(&document->tokens);
     PGO_RESERVE(document->functions, definitions.len);

@@ -4,6 +4,7 @@
 #include "source/census.h"
 #include "source/definitions.h"
 #include "source/diff.h"
+#include "source/numbering.h"
 #include "source/statement.h"
 
 struct pgo_unit {
@@ -27,6 +28,7 @@ struct pgo_document {
 
     gsize scanned;
     struct pgo_tokens tokens;
+    struct pgo_numbering numbering;
     PGO_VECTOR(struct pgo_unit) functions;
     struct pgo_unit remainder;
 };

@@ -19,6 +19,23 @@ static const struct edit {
             "  return x; // done\n"
             "}\n",
      .lines = "=1 ~3 ~5 ~5 =6 =7"},
+    {.name = "renumbered",
+     .file = "a.c",
+     .old = "#line 1 \"grammar.y\"\n"
+            "int other;\n"
+            "#line 2 \"src/a.c\"\n"
+            "int f(int x) {\n"
+            "    run(x);\n"
+            "#line 5\n"
+            "    return stop(x);\n"
+            "}\n",
+     .new = "# 20\n"
+            "int f(int x) {\n"
+            "    begin();\n"
+            "    run(x);\n"
+            "    return stop(x);\n"
+            "}\n",
+     .lines = "? =20 =22 ? =23 =24"},
     {.name = "inserted-look-alike",
      .file = "a.c",
      .old = "void f(int x) {\n"
