@@ -14,7 +14,7 @@
 struct options {
     struct pgo_ranking ranking;
     struct pgo_matching matching;
-    double min_density, max_stale;
+    double min_density, max_stale, max_lost;
     struct pgo_density_options density;
     gboolean ignore_hash;
 };
@@ -24,8 +24,10 @@ static void options_deinit(struct options *o) {
 }
 
 static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
-    *o = (struct options){
-        .matching = PGO_MATCHING_DEFAULTS, .max_stale = NAN, .density.cutoff = PGO_DEFAULT_DENSITY_CUTOFF};
+    *o = (struct options){.matching = PGO_MATCHING_DEFAULTS,
+                          .max_stale = NAN,
+                          .max_lost = NAN,
+                          .density.cutoff = PGO_DEFAULT_DENSITY_CUTOFF};
     const GOptionEntry entries[] = {
         {"min-density", 0, 0, G_OPTION_ARG_DOUBLE, &o->min_density,
          "Exit with 1 if the profile's density is below N", "N"},
@@ -36,6 +38,8 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
          "Say how well the profile fits this binary or LLVM IR; may be repeated", "TARGET"},
         {"max-stale", 0, 0, G_OPTION_ARG_DOUBLE, &o->max_stale,
          "Exit with 1 if more of the samples than this do not fit", "PERCENT"},
+        {"max-lost", 0, 0, G_OPTION_ARG_DOUBLE, &o->max_lost,
+         "Exit with 1 if refresh would lose more of the samples than this", "PERCENT"},
         {"ignore-hash", 0, 0, G_OPTION_ARG_NONE, &o->ignore_hash,
          "As BOLT's --profile-ignore-hash: compare the numbers of blocks instead", NULL},
         PGO_MATCHING_OPTIONS(&o->matching),
@@ -50,7 +54,9 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     PGO_TRY(pgo_density_options_check(&o->density, cli));
     if (o->max_stale < 0 || o->max_stale > 100)
         return pgo_cli_misuse(cli, "--max-stale takes 0 to 100");
-    if ((!isnan(o->max_stale) || o->matching.llvm_staleness || o->ignore_hash) &&
+    if (o->max_lost < 0 || o->max_lost > 100)
+        return pgo_cli_misuse(cli, "--max-lost takes 0 to 100");
+    if ((!isnan(o->max_stale) || !isnan(o->max_lost) || o->matching.llvm_staleness || o->ignore_hash) &&
         !pgo_matching_is_wanted(&o->matching))
         return pgo_cli_misuse(cli, "staleness needs --against, which names the new code");
     if (o->density.threshold == 0)
@@ -128,12 +134,13 @@ static bool check_density(const struct pgo_cli *cli, const struct options *o,
 
 /* Staleness */
 
-static bool passes_stale_gate(const struct options *o, double stale) {
-    if (!(stale > o->max_stale))
+/* `state` is "stale" or "lost". A `limit` that was not given is not a number. */
+static bool passes_gate(const char *state, double percent, double limit) {
+    if (!(percent > limit))
         return true;
     fflush(stdout);
-    fprintf(stderr, "pgokit: check failed: %.3g%% of the samples are stale, above --max-stale %g\n", stale,
-            o->max_stale);
+    fprintf(stderr, "pgokit: check failed: %.3g%% of the samples are %s, above --max-%s %g\n", percent, state,
+            state, limit);
     return false;
 }
 
@@ -146,7 +153,8 @@ static bool check_staleness(const struct options *o, const struct pgo_refreshed 
                stale >= 0.05 ? "; `pgokit refresh` repairs all but what is lost" : "");
         pgo_matching_print(&o->matching, &o->ranking, refreshed, stdout);
     }
-    return passes_stale_gate(o, stale);
+    const bool is_fresh = passes_gate("stale", stale, o->max_stale);
+    return passes_gate("lost", pgo_account_lost_percent(&refreshed->account), o->max_lost) && is_fresh;
 }
 
 /* The families. Each adds to `report` or, if that is NULL, prints. */
@@ -187,7 +195,7 @@ static struct pgo_error *check_bolt(struct pgo_cli *cli, const struct options *o
         pgo_json_extend(report, pgo_verdicts_json(&verdicts, &o->ranking));
     else
         pgo_verdicts_print(&verdicts, &o->ranking);
-    cli->check_failed |= !passes_stale_gate(o, verdicts.stale_percent);
+    cli->check_failed |= !passes_gate("stale", verdicts.stale_percent, o->max_stale);
     return NULL;
 }
 
@@ -206,6 +214,8 @@ static struct pgo_error *run(struct pgo_cli *cli) {
                                     options.ignore_hash ? "ignore-hash" : NULL));
     PGO_TRY(pgo_family_check_option(cli, input.family, PGO_FAMILY_SAMPLES,
                                     options.matching.llvm_staleness ? "llvm-staleness" : NULL));
+    PGO_TRY(pgo_family_check_option(cli, input.family, PGO_FAMILY_SAMPLES,
+                                    isnan(options.max_lost) ? NULL : "max-lost"));
 
     json_auto_t *report = cli->json ? json_pack("{so}", "profile", pgo_json_text(cli->operands[0])) : NULL;
     PGO_TRY(by_family[input.family](cli, &options, &input, report));

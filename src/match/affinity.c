@@ -64,7 +64,8 @@ enum pgo_call_relation pgo_relate_calls(const struct pgo_glossary *glossary, con
     bool has_orphan = false;
     PGO_FOREACH (callee, old->callees) {
         const struct pgo_name *successor = glossary->successors[(*callee)->id];
-        if (successor && pgo_site_calls(new, successor))
+        if ((successor && pgo_site_calls(new, successor)) ||
+            (new->callees.len && glossary->ancestors[new->callees.at[0]->id] == *callee))
             return PGO_CALLS_SHARED;
         has_orphan |= !successor;
     }

@@ -9,7 +9,9 @@
 struct pgo_glossary {
     const struct pgo_outlines *new;
     const struct pgo_name **successors; /* of an old name: itself if it still exists, NULL if not known */
-    bool *is_newcomer;                  /* a function of the new code that nothing old has been paired with */
+    const struct pgo_name *
+        *ancestors;    /* of a new name, if it is an heir of an old one besides the successor */
+    bool *is_newcomer; /* a function of the new code that nothing old has been paired with */
 };
 
 /* Two functions to compare. */

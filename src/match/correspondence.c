@@ -1,6 +1,7 @@
 #include "match/correspondence.h"
 
 #include "match/site_index.h"
+#include "match/swaps.h"
 #include "match/wrappers.h"
 
 /* Each round follows the calls one level down, and weighs all open proposals again. */
@@ -27,6 +28,14 @@ struct pgo_place pgo_counterpart_place(const struct pgo_counterpart *counterpart
     return (struct pgo_place){function, location, index == PGO_NO_SITE ? NULL : &function->sites.at[index]};
 }
 
+const struct pgo_counterpart *pgo_counterpart_called_at(const struct pgo_counterpart *first,
+                                                        const struct pgo_site *site) {
+    for (const struct pgo_counterpart *heir = first->co_heir; site && heir; heir = heir->co_heir)
+        if (pgo_site_calls(site, heir->new->name))
+            return heir;
+    return first;
+}
+
 static void pair_up(struct pgo_counterpart *counterpart, const struct pgo_outline *new) {
     counterpart->new = new;
     counterpart->standing = new && new->is_defined ? PGO_FUNCTION_FOUND : PGO_FUNCTION_UNCHECKED;
@@ -48,7 +57,7 @@ static struct pgo_error *place_one(void *context, size_t index, G_GNUC_UNUSED un
 static int largest_first(const void *left, const void *right) {
     const struct pgo_counterpart *a = *(struct pgo_counterpart *const *)left,
                                  *b = *(struct pgo_counterpart *const *)right;
-    return PGO_COMPARE(b->old->sites.len, a->old->sites.len) ?: PGO_COMPARE(a, b);
+    return PGO_COMPARE(b->old->sites.len, a->old->sites.len) ?: pgo_name_compare(a->new->name, b->new->name);
 }
 
 static void place_all(struct batch *batch, const struct pgo_parallel *parallel) {
@@ -79,6 +88,15 @@ static bool observe_calls(struct pgo_rename_finder *finder, const struct pgo_glo
     return any;
 }
 
+static struct pgo_counterpart *add_heir(struct pgo_counterpart *counterpart, const struct pgo_outline *new) {
+    if (counterpart->new) {
+        const struct pgo_counterpart heir = {counterpart->old, .co_heir = counterpart->co_heir};
+        counterpart = counterpart->co_heir = g_memdup2(&heir, sizeof heir);
+    }
+    pair_up(counterpart, new);
+    return counterpart;
+}
+
 static void follow_wrappers(const struct pgo_correspondence *correspondence, bool *is_newcomer,
                             const struct pgo_rename_thresholds *thresholds) {
     for (uint32_t i = 0; i < correspondence->old->all.len; i++) {
@@ -103,8 +121,8 @@ static void find_renames(struct batch *batch, const struct pgo_match_options *op
         pgo_rename_finder_next(finder, &options->parallel, &found);
         batch->counterparts.len = 0;
         PGO_FOREACH (rename, found) {
-            struct pgo_counterpart *counterpart = pgo_counterpart_of(correspondence, rename->old->name);
-            pair_up(counterpart, rename->new);
+            struct pgo_counterpart *counterpart =
+                add_heir(pgo_counterpart_of(correspondence, rename->old->name), rename->new);
             if (needs_placing(counterpart))
                 PGO_PUSH(batch->counterparts, counterpart);
         }
@@ -259,7 +277,8 @@ void pgo_correspondence_init(struct pgo_correspondence *correspondence, const st
     uint32_t name_count = pgo_names_count(old->names);
     *correspondence = (struct pgo_correspondence){
         .old = old,
-        .glossary = {new, g_new0(const struct pgo_name *, name_count), g_new0(bool, name_count)},
+        .glossary = {new, g_new0(const struct pgo_name *, name_count),
+                     g_new0(const struct pgo_name *, name_count), g_new0(bool, name_count)},
         .counterparts = g_new0(struct pgo_counterpart, old->all.len),
         .by_name = g_new0(struct pgo_counterpart *, name_count),
     };
@@ -279,6 +298,8 @@ void pgo_correspondence_init(struct pgo_correspondence *correspondence, const st
             !options->keep_names && !correspondence->by_name[(*outline)->name->id];
 
     place_all(&batch, &options->parallel);
+    if (!options->keep_names && pgo_undo_swaps(correspondence, &options->thresholds))
+        place_all(&batch, &options->parallel);
     if (!options->keep_names)
         find_renames(&batch, options);
     PGO_FREE(batch.counterparts);
@@ -288,9 +309,17 @@ void pgo_correspondence_init(struct pgo_correspondence *correspondence, const st
 }
 
 void pgo_correspondence_deinit(struct pgo_correspondence *correspondence) {
-    for (uint32_t i = 0; correspondence->counterparts && i < correspondence->old->all.len; i++)
-        pgo_placement_deinit(&correspondence->counterparts[i].placement);
+    for (uint32_t i = 0; correspondence->counterparts && i < correspondence->old->all.len; i++) {
+        struct pgo_counterpart *first = &correspondence->counterparts[i];
+        pgo_placement_deinit(&first->placement);
+        while (first->co_heir) {
+            g_autofree struct pgo_counterpart *heir = first->co_heir;
+            pgo_placement_deinit(&heir->placement);
+            first->co_heir = heir->co_heir;
+        }
+    }
     g_free(correspondence->counterparts);
+    g_free(correspondence->glossary.ancestors);
     g_free(correspondence->by_name);
     g_free(correspondence->glossary.successors);
     g_free(correspondence->glossary.is_newcomer);

@@ -16,6 +16,8 @@ struct pgo_counterpart {
     const struct pgo_outline *new; /* NULL if the new code does not even refer to it */
     enum pgo_standing standing;
     struct pgo_placement placement;
+    /* If the old function has become several, such as the instances of a template: the next of them. */
+    struct pgo_counterpart *co_heir;
 };
 
 struct pgo_correspondence {
@@ -45,6 +47,10 @@ static inline struct pgo_counterpart *pgo_counterpart_of(const struct pgo_corres
 static inline const struct pgo_name *pgo_counterpart_name(const struct pgo_counterpart *counterpart) {
     return (counterpart->new ?: counterpart->old)->name;
 }
+
+/* Of the function's heirs, the one that a new site calls; or else the first. `site` may be NULL. */
+const struct pgo_counterpart *pgo_counterpart_called_at(const struct pgo_counterpart *first,
+                                                        const struct pgo_site *site);
 
 /* Where the old site with this index is now. */
 struct pgo_place pgo_counterpart_place(const struct pgo_counterpart *counterpart, uint32_t site);

@@ -50,7 +50,8 @@ void pgo_placement_init_aligned(struct pgo_placement *placement, const struct pg
     PGO_GUARD(pgo_alignment_deinit) struct pgo_alignment alignment;
     pgo_alignment_init(&alignment, couple);
     const uint32_t *partners = alignment.partners;
-    *placement = (struct pgo_placement){.places = g_new(struct pgo_place, old->sites.len + 1)};
+    *placement = (struct pgo_placement){.places = g_new(struct pgo_place, old->sites.len + 1),
+                                        .similarity = alignment.similarity};
     for (uint32_t i = 0, before = PGO_NO_SITE, after = 0; i < old->sites.len; i++) {
         while (after < old->sites.len && (after <= i || partners[after] == PGO_NO_SITE))
             after++;

@@ -14,6 +14,7 @@ struct pgo_placement {
     /* One for each old site. NULL if the function has not changed, and all stays where it is. */
     struct pgo_place *places;
     uint32_t moved, lost; /* sites */
+    float similarity;     /* of the alignment, if there are places */
 };
 
 void pgo_placement_init(struct pgo_placement *placement, const struct pgo_couple *couple);

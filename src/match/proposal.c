@@ -10,6 +10,8 @@ enum {
 
 /* The shares of the similarity threshold that remain with another witness. */
 static const double WITH_CALLERS = 0.8, WITH_SAME_PATH = 0.6;
+/* Each instance of a template may have only some of its code. */
+static const double AS_CO_HEIR = 0.3;
 static const float RELATED_NAMES = 0.5F;
 
 static bool keys_agree(const struct pgo_proposal *proposal, enum pgo_key_kind kind) {
@@ -160,4 +162,19 @@ void pgo_proposal_weigh(struct pgo_proposal *proposal, const struct pgo_roster *
         compare_bodies(roster, proposal);
     proposal->grade = grade(roster, wanted, proposal);
     proposal->rank = proposal->grade == PGO_GRADE_UNACCEPTABLE ? 0 : rank(proposal);
+}
+
+bool pgo_has_same_body(const struct pgo_couple *couple, const struct pgo_rename_thresholds *wanted) {
+    PGO_GUARD(pgo_alignment_deinit) struct pgo_alignment alignment;
+    pgo_alignment_init(&alignment, couple);
+    bool is_telling = (int)alignment.shared_calls >= wanted->calls ||
+                      (couple->glossary->new->probes ? couple->old->checksum == couple->new->checksum
+                                                     : (int)couple->old->sites.len >= wanted->sites);
+    return is_telling && 100 * alignment.similarity >= wanted->similarity;
+}
+
+bool pgo_proposal_is_co_heir(const struct pgo_proposal *proposal,
+                             const struct pgo_rename_thresholds *wanted) {
+    return proposal->calls && proposal->orphan->outline->is_profiled && keys_agree(proposal, PGO_BY_PATH) &&
+           100 * proposal->coverage >= AS_CO_HEIR * wanted->similarity;
 }

@@ -27,7 +27,8 @@ enum pgo_grade {
 
 struct pgo_proposal {
     struct pgo_party *orphan, *newcomer;
-    uint32_t calls; /* that went to the orphan and now go to the newcomer */
+    uint32_t calls;      /* that went to the orphan and now go to the newcomer */
+    uint64_t call_count; /* their samples */
     bool is_compared, has_bodies;
     float similarity, coverage;
     uint32_t shared_calls;
@@ -43,3 +44,10 @@ struct pgo_proposal {
  * Threads may weigh different proposals at once. */
 void pgo_proposal_weigh(struct pgo_proposal *proposal, const struct pgo_roster *roster,
                         const struct pgo_rename_thresholds *wanted);
+
+/* Whether the two bodies are alike enough to pair them, with no other witness. */
+bool pgo_has_same_body(const struct pgo_couple *couple, const struct pgo_rename_thresholds *wanted);
+
+/* Whether the newcomer, which has been weighed, may be one of several that the orphan has become: an instance
+ * of it as a template, or an overload, which some of its callers now call. */
+bool pgo_proposal_is_co_heir(const struct pgo_proposal *proposal, const struct pgo_rename_thresholds *wanted);

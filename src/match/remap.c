@@ -8,7 +8,19 @@ struct job {
     struct pgo_account *accounts;
     struct pgo_profile *out;
     GHashTable *hosts; /* the records in `out` that took code from another function */
+    /* For functions that have become several. */
+    GHashTable *calls;     /* from each of their heirs to a count of the calls that are not inlined */
+    double share;          /* of the counts of the record at hand, for the heir at hand */
+    bool is_accounted_for; /* that record, with another heir */
 };
+
+/* A function that code has moved to. */
+struct host {
+    const struct pgo_name *name;
+    struct pgo_line first; /* of those that it took */
+};
+
+enum { MAX_HOSTS = 4 };
 
 /* One record of a function on its way. */
 struct carrier {
@@ -20,6 +32,7 @@ struct carrier {
     enum pgo_fate fate;         /* the least that befalls its lines */
     uint64_t departed;          /* the part of its total that is no longer under `caller` */
     uint64_t left_to_caller;    /* the part that is now the caller's own */
+    struct host hosts[MAX_HOSTS];
 };
 
 uint64_t pgo_account_total(const struct pgo_account *account) {
@@ -36,8 +49,19 @@ double pgo_account_stale_percent(const struct pgo_account *account) {
     return samples[PGO_FATE_UNCHANGED] ? 100 * stale / (stale + (double)samples[PGO_FATE_UNCHANGED]) : 100;
 }
 
+double pgo_account_lost_percent(const struct pgo_account *account) {
+    const uint64_t *samples = account->samples;
+    double kept = (double)samples[PGO_FATE_UNCHANGED] + (double)samples[PGO_FATE_MOVED] +
+                  (double)samples[PGO_FATE_RENAMED];
+    return kept > 0 ? 100 * (double)samples[PGO_FATE_LOST] / (kept + (double)samples[PGO_FATE_LOST]) : 100;
+}
+
 static uint64_t saturating_subtract(uint64_t a, uint64_t b) {
     return a - MIN(a, b);
+}
+
+static uint64_t shared(const struct job *job, uint64_t count) {
+    return job->share == 1 ? count : (uint64_t)MIN(job->share * (double)count + 0.5, 0x1p63);
 }
 
 /* Places */
@@ -138,13 +162,24 @@ static void keep_entry_count(const struct carrier *carrier) {
     const struct pgo_line *first = carrier->old->lines.at;
     if (carrier->job->out->traits.probes && carrier->new->lines.len && first &&
         first->location.line_offset == PGO_ENTRY_PROBE)
-        PGO_PUSH_IN(&carrier->job->out->arena, carrier->new->lines, *first);
+        PGO_PUSH_IN(&carrier->job->out->arena, carrier->new->lines,
+                    (struct pgo_line){first->location, shared(carrier->job, first->count)});
+}
+
+static void note_host(struct carrier *carrier, const struct pgo_name *name, struct pgo_line line) {
+    struct host *host = carrier->hosts;
+    while (host < carrier->hosts + MAX_HOSTS && host->name && host->name != name)
+        host++;
+    if (host < carrier->hosts + MAX_HOSTS &&
+        (!host->name || pgo_location_compare(line.location, host->first.location) < 0))
+        *host = (struct host){name, line};
 }
 
 static void carry_lines(struct carrier *carrier) {
     const struct pgo_counterpart *counterpart = carrier->counterpart;
     struct job *job = carrier->job;
-    struct pgo_account *account = &job->accounts[counterpart - job->correspondence->counterparts];
+    struct pgo_account *account = &job->accounts[pgo_counterpart_of(job->correspondence, carrier->old->name) -
+                                                 job->correspondence->counterparts];
     double weight = total_per_count(carrier->old);
     PGO_RESERVE_IN(&job->out->arena, carrier->new->lines, carrier->old->lines.len);
     PGO_FOREACH (line, carrier->old->lines) {
@@ -154,12 +189,15 @@ static void carry_lines(struct carrier *carrier) {
             fate = PGO_FATE_LOST;
         else if (counterpart->standing == PGO_FUNCTION_UNCHECKED && fate != PGO_FATE_RENAMED)
             fate = PGO_FATE_UNCHECKED;
-        pgo_accumulate(&account->samples[fate], line->count);
+        pgo_accumulate(&account->samples[fate], job->is_accounted_for ? 0 : line->count);
         if (!place.function)
             continue;
+        const struct pgo_line moved = {place.location, shared(job, line->count)};
         struct pgo_samples *samples =
-            destination(carrier, place, (uint64_t)MIN(weight * (double)line->count, 0x1p63));
-        PGO_PUSH_IN(&job->out->arena, samples->lines, (struct pgo_line){place.location, line->count});
+            destination(carrier, place, (uint64_t)MIN(weight * (double)moved.count, 0x1p63));
+        PGO_PUSH_IN(&job->out->arena, samples->lines, moved);
+        if (samples != carrier->new && samples != carrier->caller)
+            note_host(carrier, samples->name, moved);
     }
     if (!counterpart->placement.places)
         return;
@@ -167,27 +205,42 @@ static void carry_lines(struct carrier *carrier) {
     join_lines(carrier->new);
 }
 
+static const struct pgo_counterpart *callee_at(const struct job *job, const struct pgo_name *old_name,
+                                               struct pgo_place place) {
+    return pgo_counterpart_called_at(pgo_counterpart_of(job->correspondence, old_name), place.site);
+}
+
+static uint64_t *calls_to(const struct job *job, const struct pgo_counterpart *heir) {
+    uint64_t *calls = g_hash_table_lookup(job->calls, heir);
+    if (!calls)
+        g_hash_table_insert(job->calls, (void *)heir, calls = g_new0(uint64_t, 1));
+    return calls;
+}
+
 static void carry_targets(struct carrier *carrier) {
     struct job *job = carrier->job;
     PGO_FOREACH (target, carrier->old->targets) {
         struct pgo_place place = place_of(carrier, target->location);
-        const struct pgo_counterpart *callee = pgo_counterpart_of(job->correspondence, target->name);
+        const struct pgo_counterpart *callee = callee_at(job, target->name, place);
         if (!can_call(job, carrier->counterpart, place, callee))
             continue;
         struct pgo_samples *samples = destination(carrier, place, 0);
-        PGO_PUSH_IN(&job->out->arena, samples->targets,
-                    (struct pgo_target){place.location, pgo_counterpart_name(callee), target->count});
+        PGO_PUSH_IN(
+            &job->out->arena, samples->targets,
+            (struct pgo_target){place.location, pgo_counterpart_name(callee), shared(job, target->count)});
+        if (pgo_counterpart_of(job->correspondence, target->name)->co_heir)
+            pgo_accumulate(calls_to(job, callee), shared(job, target->count));
     }
     PGO_FOREACH (vtable, carrier->old->vtables) {
         struct pgo_place place = place_of(carrier, vtable->location);
         if (is_at_home(carrier->counterpart, place))
             PGO_PUSH_IN(&job->out->arena, carrier->new->vtables,
-                        (struct pgo_target){place.location, vtable->name, vtable->count});
+                        (struct pgo_target){place.location, vtable->name, shared(job, vtable->count)});
     }
 }
 
-static struct carrier carry(struct job *job, const struct pgo_samples *old, struct pgo_samples *caller,
-                            enum pgo_fate fate);
+static struct carrier carry(struct job *job, const struct pgo_counterpart *counterpart,
+                            const struct pgo_samples *old, struct pgo_samples *caller, enum pgo_fate fate);
 
 /* The callee's samples still say how it behaves, wherever it is called from now. */
 static void lift(struct job *job, const struct carrier *inlinee) {
@@ -196,7 +249,7 @@ static void lift(struct job *job, const struct carrier *inlinee) {
         return;
     struct pgo_function *function = PGO_ARENA_NEW(&job->out->arena, struct pgo_function);
     function->samples = *inlinee->new;
-    function->samples.head = pgo_samples_entry_estimate(inlinee->old);
+    function->samples.head = shared(job, pgo_samples_entry_estimate(inlinee->old));
     function->samples.attributes = 0;
     pgo_profile_absorb(job->out, function);
 }
@@ -205,12 +258,12 @@ static void carry_inlinees(struct carrier *carrier) {
     struct job *job = carrier->job;
     PGO_FOREACH (old, carrier->old->inlinees) {
         struct pgo_place place = place_of(carrier, (*old)->call_site);
-        bool stays_inlined =
-            can_call(job, carrier->counterpart, place, pgo_counterpart_of(job->correspondence, (*old)->name));
+        const struct pgo_counterpart *callee = callee_at(job, (*old)->name, place);
+        bool stays_inlined = can_call(job, carrier->counterpart, place, callee);
         enum pgo_fate fate =
             stays_inlined ? fate_at(carrier, (*old)->call_site, place) : MAX(carrier->fate, PGO_FATE_MOVED);
         bool is_alive = carrier->counterpart->standing != PGO_FUNCTION_DELETED;
-        struct carrier inlinee = carry(job, *old, is_alive ? carrier->new : NULL, fate);
+        struct carrier inlinee = carry(job, callee, *old, is_alive ? carrier->new : NULL, fate);
         pgo_accumulate(&carrier->departed, inlinee.departed);
         if (!stays_inlined) {
             pgo_accumulate(&carrier->departed, inlinee.new->total);
@@ -223,13 +276,56 @@ static void carry_inlinees(struct carrier *carrier) {
     }
 }
 
+/* Calls of hosts */
+
+static bool has_record_at(const struct pgo_samples *samples, struct pgo_location location) {
+    PGO_FOREACH (line, samples->lines)
+        if (pgo_location_compare(line->location, location) == 0)
+            return true;
+    return false;
+}
+
+static void add_line(const struct carrier *carrier, struct pgo_location location, uint64_t count) {
+    if (has_record_at(carrier->new, location))
+        return;
+    PGO_PUSH_IN(&carrier->job->out->arena, carrier->new->lines, (struct pgo_line){location, count});
+    pgo_accumulate(&carrier->new->total, count);
+}
+
+/* NULL unless there is exactly one. */
+static const struct pgo_site *find_call(const struct pgo_outline *caller, const struct pgo_name *callee) {
+    const struct pgo_site *call = NULL;
+    PGO_FOREACH (site, caller->sites) {
+        if (pgo_site_calls(site, callee) && call)
+            return NULL;
+        call = pgo_site_calls(site, callee) ? site : call;
+    }
+    return call;
+}
+
+/* The call that has taken the place of code runs as often as that began. Without a count it would look cold,
+ * and so would all of a wrapper, which is entered as often as its function was. */
+static void add_call_of_host(const struct carrier *carrier, const struct host *host) {
+    const struct pgo_outline *caller = carrier->counterpart->new;
+    const struct pgo_site *call = caller ? find_call(caller, host->name) : NULL;
+    if (!call || host->first.count == 0)
+        return;
+    if (carrier->new->lines.len == 0)
+        add_line(carrier, caller->sites.at[0].location,
+                 shared(carrier->job, pgo_samples_entry_estimate(carrier->old)));
+    add_line(carrier, call->location, host->first.count);
+    PGO_PUSH_IN(&carrier->job->out->arena, carrier->new->targets,
+                (struct pgo_target){call->location, host->name, host->first.count});
+}
+
+/* Functions */
+
 /* The total says how hot the function is, so lines that are merely lost do not lower it. */
-static struct carrier carry(struct job *job, const struct pgo_samples *old, struct pgo_samples *caller,
-                            enum pgo_fate fate) {
-    const struct pgo_counterpart *counterpart = pgo_counterpart_of(job->correspondence, old->name);
+static struct carrier carry(struct job *job, const struct pgo_counterpart *counterpart,
+                            const struct pgo_samples *old, struct pgo_samples *caller, enum pgo_fate fate) {
     struct pgo_samples *new = PGO_ARENA_NEW(&job->out->arena, struct pgo_samples);
     *new = (struct pgo_samples){.name = pgo_counterpart_name(counterpart),
-                                .head = old->head,
+                                .head = shared(job, old->head),
                                 .checksum = old->checksum,
                                 .attributes = old->attributes};
     if (counterpart->standing == PGO_FUNCTION_FOUND && old->checksum)
@@ -239,37 +335,81 @@ static struct carrier carry(struct job *job, const struct pgo_samples *old, stru
     if (new->name != old->name)
         fate = PGO_FATE_RENAMED;
 
-    struct carrier carrier = {job, counterpart, old, new, caller, fate, 0, 0};
+    struct carrier carrier = {job, counterpart, old, new, caller, .fate = fate};
     carry_lines(&carrier);
     carry_targets(&carrier);
     carry_inlinees(&carrier);
-    new->total =
-        saturating_subtract(saturating_subtract(old->total, carrier.departed), carrier.left_to_caller);
+    new->total = saturating_subtract(saturating_subtract(shared(job, old->total), carrier.departed),
+                                     carrier.left_to_caller);
+    for (const struct host *host = carrier.hosts; host < carrier.hosts + MAX_HOSTS && host->name; host++)
+        add_call_of_host(&carrier, host);
     return carrier;
 }
 
-/* Keeps the innermost frames, as far as their calls are still there. */
-static struct pgo_context carry_context(struct job *job, const struct pgo_function *old,
-                                        enum pgo_fate *fate) {
-    struct pgo_frame *frames = pgo_arena_alloc(&job->out->arena, old->context.len * sizeof *frames);
-    const struct pgo_counterpart *callee = pgo_counterpart_of(job->correspondence, old->samples.name);
-    uint32_t first = old->context.len;
-    for (; first > 0; first--) {
-        const struct pgo_frame *frame = &old->context.at[first - 1];
-        const struct pgo_counterpart *caller = pgo_counterpart_of(job->correspondence, frame->caller);
-        struct pgo_place place = find_place(job, caller, frame->call_site);
-        if (!is_at_home(caller, place) || !can_call(job, caller, place, callee))
-            break;
-        frames[first - 1] = (struct pgo_frame){place.function->name, place.location};
-        if (place.function->name != frame->caller)
-            *fate = PGO_FATE_RENAMED;
-        else if (pgo_location_compare(place.location, frame->call_site))
-            *fate = MAX(*fate, PGO_FATE_MOVED);
-        callee = caller;
+/* Keeps the innermost frames, as far as their calls are still there. Sets `*leaf` to the heir that they call.
+ */
+static struct pgo_context carry_context(struct job *job, const struct pgo_function *old, enum pgo_fate *fate,
+                                        const struct pgo_counterpart **leaf) {
+    const struct pgo_frame *from = old->context.at;
+    const uint32_t count = old->context.len;
+    struct pgo_frame *frames = pgo_arena_alloc(&job->out->arena, count * sizeof *frames);
+    const struct pgo_counterpart *caller =
+        pgo_counterpart_of(job->correspondence, count ? from[0].caller : old->samples.name);
+    uint32_t first = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct pgo_place place = find_place(job, caller, from[i].call_site);
+        const struct pgo_counterpart *callee =
+            callee_at(job, i + 1 < count ? from[i + 1].caller : old->samples.name, place);
+        if (!is_at_home(caller, place) || !can_call(job, caller, place, callee)) {
+            first = i + 1;
+            *fate = PGO_FATE_MOVED;
+        } else {
+            frames[i] = (struct pgo_frame){place.function->name, place.location};
+            if (place.function->name != from[i].caller)
+                *fate = PGO_FATE_RENAMED;
+            else if (pgo_location_compare(place.location, from[i].call_site))
+                *fate = MAX(*fate, PGO_FATE_MOVED);
+        }
+        caller = callee;
     }
-    if (first > 0)
-        *fate = MAX(*fate, PGO_FATE_MOVED);
-    return (struct pgo_context){frames + first, old->context.len - first};
+    *leaf = caller;
+    return (struct pgo_context){frames + first, count - first};
+}
+
+/* `heir` is NULL unless the function is to be shared out. */
+static void carry_function(struct job *job, const struct pgo_function *old,
+                           const struct pgo_counterpart *heir) {
+    enum pgo_fate fate = PGO_FATE_UNCHANGED;
+    const struct pgo_counterpart *called;
+    struct pgo_function *function = PGO_ARENA_NEW(&job->out->arena, struct pgo_function);
+    function->context = carry_context(job, old, &fate, &called);
+    function->samples = *carry(job, heir ?: called, &old->samples, NULL, fate).new;
+    if (called->standing != PGO_FUNCTION_DELETED)
+        pgo_profile_absorb(job->out, function);
+}
+
+static bool is_to_be_shared(const struct job *job, const struct pgo_function *old) {
+    return old->context.len == 0 && pgo_counterpart_of(job->correspondence, old->samples.name)->co_heir;
+}
+
+/* No caller says whose these samples are, so each heir gets them by its share of the calls. */
+static void share_out(struct job *job, const struct pgo_function *old) {
+    const struct pgo_counterpart *first = pgo_counterpart_of(job->correspondence, old->samples.name);
+    PGO_LOCAL_VECTOR(double, calls);
+    double total = 0;
+    for (const struct pgo_counterpart *heir = first; heir; heir = heir->co_heir) {
+        PGO_PUSH(calls, (double)*calls_to(job, heir));
+        total += calls.at[calls.len - 1];
+    }
+    job->is_accounted_for = false;
+    const double *own = calls.at;
+    for (const struct pgo_counterpart *heir = first; heir; heir = heir->co_heir, own++) {
+        job->share = total > 0 ? *own / total : heir == first;
+        if (job->share > 0) {
+            carry_function(job, old, heir);
+            job->is_accounted_for = true;
+        }
+    }
 }
 
 /* A function that was split off has received lines, but no count of its entries. */
@@ -285,17 +425,15 @@ struct pgo_profile *pgo_profile_remap(const struct pgo_profile *profile,
                                       const struct pgo_correspondence *correspondence,
                                       struct pgo_account *accounts) {
     g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
-    struct job job = {correspondence, accounts, pgo_profile_create(profile->names), hosts};
+    g_autoptr(GHashTable) calls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct job job = {correspondence, accounts, pgo_profile_create(profile->names), hosts, calls, .share = 1};
     job.out->traits = profile->traits;
-    PGO_FOREACH (old, profile->functions) {
-        enum pgo_fate fate = PGO_FATE_UNCHANGED;
-        struct pgo_function *function = PGO_ARENA_NEW(&job.out->arena, struct pgo_function);
-        function->context = carry_context(&job, *old, &fate);
-        struct carrier carrier = carry(&job, &(*old)->samples, NULL, fate);
-        function->samples = *carrier.new;
-        if (carrier.counterpart->standing != PGO_FUNCTION_DELETED)
-            pgo_profile_absorb(job.out, function);
-    }
+    PGO_FOREACH (old, profile->functions)
+        if (!is_to_be_shared(&job, *old))
+            carry_function(&job, *old, NULL);
+    PGO_FOREACH (old, profile->functions)
+        if (is_to_be_shared(&job, *old))
+            share_out(&job, *old);
     PGO_FOREACH (function, job.out->functions)
         pgo_samples_normalize(&job.out->arena, &(*function)->samples);
     estimate_new_heads(&job);

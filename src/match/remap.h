@@ -25,6 +25,9 @@ uint64_t pgo_account_total(const struct pgo_account *account);
  */
 double pgo_account_stale_percent(const struct pgo_account *account);
 
+/* The same for the share that is lost. */
+double pgo_account_lost_percent(const struct pgo_account *account);
+
 /* The correspondence's old outlines are those of `profile`. Adds to `accounts`, which has one for each of
  * them. The caller destroys the result. */
 struct pgo_profile *pgo_profile_remap(const struct pgo_profile *profile,

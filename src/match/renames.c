@@ -1,5 +1,7 @@
 #include "match/renames.h"
 
+#include "base/saturate.h"
+
 #include <math.h>
 
 enum { MAX_SITE_CALLEES = 8, CALLEES_TRIED = 6, PROPOSALS_PER_TASK = 32 };
@@ -9,6 +11,7 @@ struct pgo_rename_finder {
     struct pgo_rename_thresholds thresholds;
     GHashTable *known;                           /* all proposals, as a set */
     PGO_VECTOR(struct pgo_proposal *) proposals; /* those that are still open */
+    PGO_VECTOR(struct pgo_proposal *) called;    /* those that a call has spoken for */
     struct pgo_arena arena;
 };
 
@@ -74,6 +77,14 @@ static void propose_all(struct pgo_rename_finder *finder, bool widely) {
     }
 }
 
+static void note_call(struct pgo_rename_finder *finder, struct pgo_party *orphan, struct pgo_party *newcomer,
+                      uint64_t count) {
+    struct pgo_proposal *proposal = propose(finder, orphan, newcomer);
+    if (proposal->calls++ == 0)
+        PGO_PUSH(finder->called, proposal);
+    pgo_accumulate(&proposal->call_count, count);
+}
+
 void pgo_rename_finder_observe(struct pgo_rename_finder *finder, const struct pgo_site *old,
                                const struct pgo_site *new) {
     if (!new || new->callees.len == 0)
@@ -85,7 +96,7 @@ void pgo_rename_finder_observe(struct pgo_rename_finder *finder, const struct pg
         orphan->observed_calls++;
         for (uint32_t k = 0; k < MIN(new->callees.len, (uint32_t)MAX_SITE_CALLEES); k++)
             if (finder->roster.glossary->is_newcomer[new->callees.at[k]->id])
-                propose(finder, orphan, pgo_roster_find(&finder->roster, new->callees.at[k]))->calls++;
+                note_call(finder, orphan, pgo_roster_find(&finder->roster, new->callees.at[k]), old->count);
     }
 }
 
@@ -136,6 +147,28 @@ static void settle(struct pgo_rename_finder *finder, const struct pgo_parallel *
     }
 }
 
+static int most_called_first(const void *left, const void *right) {
+    const struct pgo_proposal *a = *(struct pgo_proposal *const *)left,
+                              *b = *(struct pgo_proposal *const *)right;
+    return PGO_COMPARE(b->call_count, a->call_count) ?: PGO_COMPARE(a->orphan, b->orphan) ?:
+           PGO_COMPARE(a->newcomer, b->newcomer);
+}
+
+/* Among the instances of a template there is no clear favourite: each takes over the calls that now go to it.
+ */
+static void settle_co_heirs(struct pgo_rename_finder *finder, pgo_renames *found) {
+    struct pgo_roster *roster = &finder->roster;
+    PGO_SORT(finder->called, most_called_first);
+    PGO_FOREACH (called, finder->called) {
+        struct pgo_party *orphan = (*called)->orphan, *newcomer = (*called)->newcomer;
+        if (newcomer->is_paired || !pgo_proposal_is_co_heir(*called, &finder->thresholds))
+            continue;
+        pgo_roster_add_heir(roster, orphan, newcomer);
+        PGO_PUSH(*found, (struct pgo_rename){orphan->outline, newcomer->outline});
+    }
+    finder->called.len = 0;
+}
+
 void pgo_rename_finder_next(struct pgo_rename_finder *finder, const struct pgo_parallel *parallel,
                             pgo_renames *found) {
     found->len = 0;
@@ -145,6 +178,8 @@ void pgo_rename_finder_next(struct pgo_rename_finder *finder, const struct pgo_p
         propose_all(finder, widely);
         settle(finder, parallel, found);
     }
+    if (found->len == 0)
+        settle_co_heirs(finder, found);
 }
 
 struct pgo_rename_finder *pgo_rename_finder_create(struct pgo_glossary *glossary,
@@ -163,6 +198,7 @@ void pgo_rename_finder_destroy(struct pgo_rename_finder *finder) {
     pgo_roster_deinit(&finder->roster);
     g_hash_table_unref(finder->known);
     PGO_FREE(finder->proposals);
+    PGO_FREE(finder->called);
     pgo_arena_deinit(&finder->arena);
     g_free(finder);
 }

@@ -26,6 +26,7 @@ PGO_DEFINE_OWNED(pgo_rename_finder)
 void pgo_rename_finder_observe(struct pgo_rename_finder *finder, const struct pgo_site *old,
                                const struct pgo_site *new);
 
-/* Replaces the contents of `found` by the pairs of the next round; none when no more can be found. */
+/* Replaces the contents of `found` by the pairs of the next round; none when no more can be found. An old
+ * function that has become several is in a pair with each. */
 void pgo_rename_finder_next(struct pgo_rename_finder *finder, const struct pgo_parallel *parallel,
                             pgo_renames *found);

@@ -106,10 +106,18 @@ struct pgo_postings pgo_roster_callers(const struct pgo_roster *roster, const st
     return pgo_roster_look_up(roster, make_key(PGO_BY_CALLEE, callee ? callee->hash : 0));
 }
 
-void pgo_roster_pair(struct pgo_roster *roster, struct pgo_party *orphan, struct pgo_party *newcomer) {
+void pgo_roster_add_heir(struct pgo_roster *roster, struct pgo_party *orphan, struct pgo_party *newcomer) {
+    const struct pgo_name *old = orphan->outline->name, *new = newcomer->outline->name;
+    if (orphan->is_paired)
+        roster->glossary->ancestors[new->id] = old;
+    else
+        roster->glossary->successors[old->id] = new;
+    roster->glossary->is_newcomer[new->id] = false;
     orphan->is_paired = newcomer->is_paired = true;
-    roster->glossary->successors[orphan->outline->name->id] = newcomer->outline->name;
-    roster->glossary->is_newcomer[newcomer->outline->name->id] = false;
+}
+
+void pgo_roster_pair(struct pgo_roster *roster, struct pgo_party *orphan, struct pgo_party *newcomer) {
+    pgo_roster_add_heir(roster, orphan, newcomer);
     roster->lessons +=
         pgo_respellings_learn(roster->respellings, orphan->original.full, newcomer->spelling.full);
 }

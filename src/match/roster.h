@@ -60,5 +60,8 @@ struct pgo_postings pgo_roster_callers(const struct pgo_roster *roster, const st
 /* Enters the pair in the glossary, and learns from its names. */
 void pgo_roster_pair(struct pgo_roster *roster, struct pgo_party *orphan, struct pgo_party *newcomer);
 
+/* Enters the newcomer as one of several that the orphan has become, which teaches nothing. */
+void pgo_roster_add_heir(struct pgo_roster *roster, struct pgo_party *orphan, struct pgo_party *newcomer);
+
 /* Applies what has been learnt to the spellings and keys of the orphans that are left. */
 void pgo_roster_respell(struct pgo_roster *roster);

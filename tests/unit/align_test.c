@@ -69,10 +69,11 @@ static void align(statements old, statements new, struct outcome *outcome) {
     PGO_OWNED(pgo_outlines) *new_program = pgo_outlines_create(names, false, false);
     struct pgo_couple couple = {.old = add_function(old_program, old), .new = add_function(new_program, new)};
     g_autofree const struct pgo_name **successors = g_new0(const struct pgo_name *, pgo_names_count(names));
+    g_autofree const struct pgo_name **ancestors = g_new0(const struct pgo_name *, pgo_names_count(names));
     g_autofree bool *is_newcomer = g_new0(bool, pgo_names_count(names));
     PGO_FOREACH (outline, old_program->all)
         successors[(*outline)->name->id] = (*outline)->name;
-    couple.glossary = &(struct pgo_glossary){new_program, successors, is_newcomer};
+    couple.glossary = &(struct pgo_glossary){new_program, successors, ancestors, is_newcomer};
 
     PGO_GUARD(pgo_alignment_deinit) struct pgo_alignment alignment;
     pgo_alignment_init(&alignment, &couple);
