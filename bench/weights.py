@@ -6,9 +6,24 @@ import statistics
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
-from bench.harness import LLVM, PGOKIT, ROOT, Command, Row, corpus_file, measure, run, scratch_folder
+from bench.harness import (
+    LLVM,
+    PGOKIT,
+    ROOT,
+    Command,
+    Row,
+    corpus_file,
+    duration,
+    measure,
+    run,
+    scratch_folder,
+    table_head,
+    table_row,
+)
+from bench.peers import agreement, gains
 
 PROGRAMS = ["duktape", "json", "sqlite-3.49"]
 BUILDS = [f"{program}.{flavour}" for program in PROGRAMS for flavour in ("line", "probe")]
@@ -20,19 +35,38 @@ MODES = {
     "--sample-accurate": "-profile-sample-accurate",
     "--overwrite": "-overwrite-existing-weights",
 }
+# In percent, of the weights.
+LEAST_AGREEMENT = 97
+OWN_TIME_RUNS = 3
+HUGE_SHAPES = ["chain", "switch", "nest"]
+HUGE_PARTS = [1000, 10000]
 
 
-def module(build: str) -> Path:
+def early_module(build: str) -> Path:
     return corpus_file(f"{build}.early.bc")
 
 
-def loader(build: str, profile: Path, out: Path) -> Command:
+def annotating(module: Path, profile: Path, folder: Path) -> tuple[Command, Command]:
     flags = [f"-sample-profile-file={profile}", "-sample-profile-use-profi", "-no-warn-sample-unused"]
-    return [OPT, module(build), "-passes=sample-profile", *flags, "-o", out]
+    return (
+        [PGOKIT, "annotate", module, "--profile", profile, "-o", folder / "ours.bc"],
+        [OPT, module, "-passes=sample-profile", *flags, "-o", folder / "peers.bc"],
+    )
 
 
-def annotate(build: str, profile: Path, out: Path) -> Command:
-    return [PGOKIT, "annotate", module(build), "--profile", profile, "-o", out]
+def annotating_build(build: str, folder: Path) -> tuple[Command, Command]:
+    return annotating(early_module(build), corpus_file(f"{build}.prof"), folder)
+
+
+def injecting(module: Path, folder: Path) -> tuple[Command, Command]:
+    return (
+        [PGOKIT, "inject", module, "-o", folder / "ours.bc"],
+        [OPT, module, "-passes=prof-inject", "-o", folder / "peers.bc"],
+    )
+
+
+def verifying(module: Path) -> tuple[Command, Command]:
+    return [PGOKIT, "verify", module], [OPT, module, "-passes=prof-verify", "-disable-output"]
 
 
 def agreeing(reference: Path, candidate: Path) -> dict[str, tuple[int, int]]:
@@ -40,30 +74,43 @@ def agreeing(reference: Path, candidate: Path) -> dict[str, tuple[int, int]]:
     return {name: (int(same), int(of)) for name, same, _, of in map(str.split, lines)}
 
 
+@cache
+def agreement_without_inlining(build: str) -> tuple[str, str]:
+    with scratch_folder() as folder:
+        ours, peer = annotating_build(build, folder)
+        run([*ours, "--no-inline"])
+        run([*peer, *NO_INLINING])
+        return agreement(early_module(build), folder / "peers.bc", folder / "ours.bc")
+
+
 def rows(runs: int) -> Iterator[Row]:
     with scratch_folder() as folder:
-        ours, peers = folder / "ours.bc", folder / "peers.bc"
         for build in BUILDS:
-            profile = corpus_file(f"{build}.prof")
-            our_cost, peer_cost = measure(runs, annotate(build, profile, ours), loader(build, profile, peers))
-            yield Row(f"annotate {build}", our_cost, peer_cost, True)
+            ours, peer = measure(runs, *annotating_build(build, folder))
+            agrees = min(map(float, agreement_without_inlining(build))) >= LEAST_AGREEMENT
+            yield Row(f"annotate {build}", ours, peer, agrees)
         for build in BUILDS[::2]:
-            our_cost, peer_cost = measure(
-                runs,
-                [PGOKIT, "inject", module(build), "-o", ours],
-                [OPT, module(build), "-passes=prof-inject", "-o", peers],
+            ours, peer = measure(runs, *injecting(early_module(build), folder))
+            same, of = agreeing(folder / "peers.bc", folder / "ours.bc")["weights"]
+            yield Row(
+                f"inject {build}: {100 * same / of:.1f}% equal",
+                ours,
+                peer,
+                100 * same >= LEAST_AGREEMENT * of,
             )
-            same, of = agreeing(peers, ours)["weights"]
-            yield Row(f"inject {build}: {100 * same / of:.1f}% equal", our_cost, peer_cost, same >= 0.97 * of)
-            # Both commands fail unless they accept the module.
-            our_cost, peer_cost = measure(
-                runs, [PGOKIT, "verify", ours], [OPT, ours, "-passes=prof-verify", "-disable-output"]
-            )
-            yield Row(f"verify {build}", our_cost, peer_cost, True)
+            # Both have to accept the module with weights, and to refuse it without.
+            ours, peer = measure(runs, *verifying(folder / "ours.bc"))
+            verdicts = [
+                subprocess.run(each, capture_output=True).returncode
+                for each in verifying(early_module(build))
+            ]
+            yield Row(f"verify {build}", ours, peer, verdicts == [1, 1])
 
 
 def _own_seconds(command: Command) -> float:
-    report = subprocess.run([*command, "--time"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    report = subprocess.run(
+        [*command, "--time"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
     return float(re.findall(r"own work ([\d.]+)", report.stderr)[0]) / 1000
 
 
@@ -71,39 +118,74 @@ def _pass_seconds(command: Command) -> float:
     """With the analyses that the pass asks for. opt's verifier and its teardown are left out."""
     with tempfile.NamedTemporaryFile() as trace:
         run([*command, "-time-trace", f"-time-trace-file={trace.name}", "-time-trace-granularity=1000000"])
-        return float(sum(event["dur"] for event in json.load(trace)["traceEvents"] if event["name"] in PASSES)) / 1e6
+        return (
+            float(sum(event["dur"] for event in json.load(trace)["traceEvents"] if event["name"] in PASSES))
+            / 1e6
+        )
 
 
 def own_times(runs: int, ours: Command, peer: Command) -> tuple[float, float]:
-    """The median seconds that pgokit and opt take beyond reading, verifying and writing, by their own clocks."""
+    """Median seconds of pgokit and opt beyond reading, verifying and writing, by their own clocks."""
     rounds = [(_own_seconds(ours), _pass_seconds(peer)) for _ in range(runs)]
     return statistics.median(own for own, _ in rounds), statistics.median(peers for _, peers in rounds)
 
 
-def agreements(folder: Path) -> Iterator[str]:
-    yield "\n| Agreement | Edges | Branches | Cold calls | Cold functions |\n|---|--:|--:|--:|--:|"
-    ours, peers = folder / "ours.bc", folder / "peers.bc"
+def own_work(folder: Path) -> Iterator[str]:
+    yield table_head("Beyond libLLVM's reading, verifying and writing", "pgokit", "LLVM's pass", "Ratio")
+
+    def row(case: str, commands: tuple[Command, Command]) -> str:
+        own, peers = own_times(OWN_TIME_RUNS, *commands)
+        return table_row(case, duration(own), duration(peers), f"{peers / own:.1f}x")
+
     for build in BUILDS:
-        profile = corpus_file(f"{build}.prof")
-        run([*annotate(build, profile, ours), "--no-inline"])
-        run([*loader(build, profile, peers), *NO_INLINING])
-        _, edges, _, branches = run([ROOT / "tools/agreement", module(build), peers, ours]).decode().split()
-        run([*annotate(build, profile, ours), "--no-inline", *MODES])
-        run([*loader(build, profile, peers), *NO_INLINING, *MODES.values()])
-        counts = agreeing(peers, ours)
-        cold = " | ".join("{} of {}".format(*counts[name]) for name in ("cold_calls", "cold_functions"))
-        yield f"| {build} | {edges} | {branches} | {cold} |"
+        yield row(f"annotate {build}", annotating_build(build, folder))
+    for build in BUILDS[::2]:
+        yield row(f"inject {build}", injecting(early_module(build), folder))
+        yield row(f"verify {build}", verifying(folder / "ours.bc"))
 
 
-def gains() -> Iterator[str]:
-    yield "\n| Speed-up over -O2 | `-fprofile-sample-use` | `annotate` |\n|---|--:|--:|"
+def huge_functions(folder: Path) -> Iterator[str]:
+    yield table_head("Own work on one function of 1,000 and of 10,000 loops", "annotate", "inject", "verify")
+    for shape in HUGE_SHAPES:
+        times = []
+        for parts in HUGE_PARTS:
+            run([ROOT / "tests/support/huge-function", shape, str(parts), folder / "huge"])
+            module = folder / "huge.bc"
+            run([LLVM / "llvm-as", folder / "huge.ll", "-o", module])
+            jobs = (
+                annotating(module, folder / "huge.prof", folder),
+                injecting(module, folder),
+                verifying(module),
+            )
+            times.append(
+                [statistics.median(_own_seconds(ours) for _ in range(OWN_TIME_RUNS)) for ours, _ in jobs]
+            )
+        yield table_row(
+            shape, *(f"{duration(small)}, {duration(large)}" for small, large in zip(*times, strict=True))
+        )
+
+
+def agreements(folder: Path) -> Iterator[str]:
+    yield table_head("Agreement", "Edges", "Branches", "Cold calls", "Cold functions")
+    for build in BUILDS:
+        ours, peer = annotating_build(build, folder)
+        run([*ours, "--no-inline", *MODES])
+        run([*peer, *NO_INLINING, *MODES.values()])
+        counts = agreeing(folder / "peers.bc", folder / "ours.bc")
+        cold = ("{} of {}".format(*counts[name]) for name in ("cold_calls", "cold_functions"))
+        yield table_row(build, *agreement_without_inlining(build), *cold)
+
+
+def speed_ups() -> Iterator[str]:
+    yield table_head("Speed-up over -O2", "`-fprofile-sample-use`", "`annotate`")
     for build in BUILDS:
         programs = [corpus_file(f"{build}{suffix}") for suffix in ("", ".use", ".annotated")]
-        lines = run([ROOT / "tools/gain", "100", "2 1", *programs]).decode().splitlines()
-        yield f"| {build} | {' | '.join(line.partition(' ')[2] for line in lines)} |"
+        yield table_row(build, *gains(5, "2 10", *programs))
 
 
 def appendix() -> Iterator[str]:
     with scratch_folder() as folder:
+        yield from own_work(folder)
+        yield from huge_functions(folder)
         yield from agreements(folder)
-    yield from gains()
+    yield from speed_ups()
