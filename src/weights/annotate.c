@@ -60,7 +60,8 @@ static struct pgo_parallel choose_threads(const struct pgo_annotation *job) {
     PGO_FOREACH (function, job->module.functions)
         blocks += (*function)->body ? (*function)->body->cfg.block_count : 0;
     struct pgo_parallel parallel = job->options->parallel;
-    parallel.threads = MIN(1 + blocks / BLOCKS_PER_THREAD, pgo_parallel_workers(&parallel));
+    parallel.threads =
+        parallel.threads ?: MIN(1 + blocks / BLOCKS_PER_THREAD, pgo_parallel_workers(&parallel));
     return parallel;
 }
 

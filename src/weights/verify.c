@@ -12,48 +12,25 @@ static void take_off_wrong_numbers(const struct pgo_ir_unit *unit, pgo_findings 
             pgo_ir_drop_annotation(unit, finding->choice.instruction);
 }
 
-/* Fewer are not worth a thread. */
-enum { FUNCTIONS_PER_TASK = 64 };
-
-struct search {
-    const struct pgo_ir_unit *unit;
-    pgo_ir_values functions;
-    pgo_ir_choices *choices; /* by function */
-};
-
-static struct pgo_error *list_choices(void *context, struct pgo_span span, G_GNUC_UNUSED unsigned worker) {
-    const struct search *search = context;
-    for (size_t i = span.first; i < span.end; i++)
-        pgo_ir_list_choices(search->unit, search->functions.at[i], &search->choices[i]);
-    return NULL;
-}
-
 /* Adds to the findings, and replaces the other figures. `blame` may be NULL. */
-static struct pgo_error *inspect_module(const struct pgo_ir_unit *unit,
-                                        const struct pgo_verify_options *options, struct pgo_names *names,
+static struct pgo_error *inspect_module(const struct pgo_ir_unit *unit, struct pgo_names *names,
                                         const struct pgo_blame *blame, struct pgo_verified *report) {
     PGO_LOCAL(pgo_ir_values, functions);
     pgo_ir_list_definitions(unit, &functions);
-    g_autofree pgo_ir_choices *choices = g_new0(pgo_ir_choices, functions.len);
-    pgo_parallel_for_spans(&options->parallel, NULL, functions.len, FUNCTIONS_PER_TASK, list_choices,
-                           &(struct search){unit, functions, choices});
-
     *report = (struct pgo_verified){.functions = functions.len, .findings = report->findings};
     pgo_findings *findings = &report->findings;
     PGO_GUARD(pgo_inspector_deinit) struct pgo_inspector inspector;
     pgo_inspector_init(&inspector, unit, names);
-    for (uint32_t number = 0; number < functions.len; number++) {
-        pgo_ir_value function = functions.at[number];
+    PGO_FOREACH (function, functions) {
         uint32_t first = findings->len;
-        if (pgo_inspect(&inspector, function, choices[number], findings))
-            report->choices += choices[number].len;
+        if (pgo_inspect(&inspector, *function, findings))
+            report->choices += inspector.choices.len;
         else
             report->exempt_functions++;
-        PGO_FREE(choices[number]);
         if (findings->len > first)
-            PGO_TRY(pgo_estimate_heat(unit, function, findings->at + first, findings->len - first));
+            PGO_TRY(pgo_estimate_heat(unit, *function, findings->at + first, findings->len - first));
         for (uint32_t i = first; blame && i < findings->len; i++)
-            findings->at[i].pass = pgo_blame_pass(blame, function, &findings->at[i]);
+            findings->at[i].pass = pgo_blame_pass(blame, *function, &findings->at[i]);
     }
     return NULL;
 }
@@ -68,15 +45,16 @@ struct pgo_error *pgo_verify(const struct pgo_verify_options *options, struct pg
     *ret = (struct pgo_verified){0};
     struct pgo_ir_unit unit;
     PGO_TRY(pgo_ir_parse(&unit, options->module, PGO_IR_TO_READ));
-    PGO_TRY(inspect_module(&unit, options, names, NULL, ret));
+    struct pgo_ir_validator validator = pgo_ir_start_validating(&unit);
+    PGO_TRY(inspect_module(&unit, names, NULL, ret));
     take_off_wrong_numbers(&unit, ret->findings);
-    PGO_TRY(pgo_ir_validate(&unit));
+    PGO_TRY(pgo_ir_finish_validating(&unit, validator));
     if (options->pipeline) {
         PGO_FILTER(finding, ret->findings, finding->flaw == PGO_FLAW_WRONG_NUMBER);
         PGO_TRY(pgo_inject_into(&unit, PGO_DEFAULT_ENTRY_COUNT, &(struct pgo_injected){0}));
         PGO_OWNED(pgo_blame) *blame = NULL;
         PGO_TRY(pgo_blame_create(&unit, options->pipeline, names, &blame));
-        PGO_TRY(inspect_module(&unit, options, names, blame, ret));
+        PGO_TRY(inspect_module(&unit, names, blame, ret));
     }
     g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
     PGO_FOREACH (finding, ret->findings)

@@ -5,6 +5,7 @@
  * copy. */
 #include "ir/helper/inliner.h"
 
+#include "ir/helper/functions.h"
 #include "ir/helper/inlinable.h"
 #include "ir/helper/llvm.h"
 #include "ir/helper/pipeline.h"

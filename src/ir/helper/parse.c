@@ -21,6 +21,10 @@ static struct pgo_error *bitcode_error(const struct pgo_file *file, const char *
         version > PGO_IR_LLVM_VERSION)
         return pgo_error_advise(pgo_error_create("%s: the bitcode is too new: %s", file->path, cause),
                                 "emit it with a compiler built on LLVM %d or older", PGO_IR_LLVM_VERSION);
+    if (strcmp(cause, "Expected a single module") == 0)
+        return pgo_error_advise(
+            pgo_error_create("%s: the bitcode holds no module, or several", file->path),
+            "emit it again, without -fsplit-lto-unit or with -Xclang -disable-llvm-passes");
     return pgo_error_advise(
         pgo_error_create("%s: the bitcode is cut short or damaged: %s", file->path, cause), "emit it again");
 }

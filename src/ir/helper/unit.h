@@ -1,7 +1,7 @@
 /* An LLVM module, and its way from and to a file.
  *
  * The headers that other folders use need none of LLVM's. The helper does one job and exits, so a module, and
- * what has been read from it, is never freed. Only one thread may touch it, unless a function says otherwise.
+ * what has been read from it, is never freed. Only one thread may touch it.
  */
 #pragma once
 
