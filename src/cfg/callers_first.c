@@ -1,6 +1,7 @@
 #include "cfg/callers_first.h"
 
 #include "base/saturate.h"
+#include "base/sort.h"
 #include "cfg/structure.h"
 
 /* Node 0 leads to every function. Those follow in the order of their names. */
@@ -44,7 +45,7 @@ static int most_frequent_first(const void *left, const void *right) {
 
 /* Leaves one for each pair of functions. */
 static void sum_calls(call_list *calls) {
-    PGO_SORT(*calls, by_caller_and_callee);
+    PGO_SORT_BY_KEY(call, *calls, (uint64_t)call->edge.from << 32 | call->edge.to);
     uint32_t kept = 0;
     PGO_FOREACH (call, *calls) {
         if (kept && by_caller_and_callee(&calls->at[kept - 1], call) == 0)
