@@ -70,7 +70,7 @@ static void overlook_folded_lines(const struct pgo_correspondence *correspondenc
 
 static void note_outcome(struct pgo_annotation *job, const struct pgo_counterpart *counterpart,
                          const uint64_t *samples) {
-    if (counterpart->standing != PGO_FUNCTION_UNCHECKED)
+    if (counterpart->standing != PGO_FUNCTION_UNCHECKED && counterpart->standing != PGO_FUNCTION_MISSING)
         pgo_accumulate(&job->report->lost_samples, samples[PGO_FATE_LOST]);
     const struct pgo_ir_function *function =
         pgo_annotation_definition(job, pgo_counterpart_name(counterpart));
@@ -111,5 +111,10 @@ struct pgo_error *pgo_annotation_repair(struct pgo_annotation *job) {
     job->profile = pgo_profile_remap(job->profile, &correspondence, accounts);
     for (uint32_t i = 0; i < old->all.len; i++)
         note_outcome(job, &correspondence.counterparts[i], accounts[i].samples);
+    /* Where all else fits, a missing function is one that another module's copy of its caller had inlined. */
+    bool is_stale = job->report->steps[PGO_STEP_REPAIRED] || job->report->steps[PGO_STEP_RENAMED];
+    for (uint32_t i = 0; is_stale && i < old->all.len; i++)
+        if (correspondence.counterparts[i].standing == PGO_FUNCTION_MISSING)
+            pgo_accumulate(&job->report->lost_samples, accounts[i].samples[PGO_FATE_LOST]);
     return NULL;
 }
