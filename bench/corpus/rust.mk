@@ -7,6 +7,8 @@ cmarks := $(OUT)/cmark $(OUT)/cmark-old
 # rustc takes its options for sample profiles only with RUSTC_BOOTSTRAP.
 rustc := MAKEFLAGS= RUSTC_BOOTSTRAP=1 rustc --cap-lints=allow -Copt-level=2 -Ccodegen-units=1
 rust.line := -g -Zdebug-info-for-profiling
+# As `pgokit flags rustc --use` has it.
+rust.use := $(rust.line) -Cllvm-args=-sample-profile-use-profi -Cllvm-args=-enable-ext-tsp-block-placement
 
 # $(call crate,NAME,EDITION,FEATURES) builds a library; $(call cmark,FOLDER,FLAGS) builds $@.
 crate = $(rustc) $(rust.line) --crate-type=rlib --crate-name=$1 --edition=$2 $(addprefix --cfg=,$3) $1-*/src/lib.rs
@@ -29,7 +31,7 @@ $(OUT)/cmark-old/lib.rs: $(OUT)/cmark/lib.rs
 $(cmarks:=.line): %.line: %/lib.rs ; $(call cmark,$*,$(rust.line))
 $(OUT)/cmark.line.bc: %.line.bc: %/lib.rs
 	$(call cmark,$*,$(rust.line) -Zprofile-sample-use=$(HERE)drivers/empty.prof -Cno-prepopulate-passes --emit=llvm-bc)
-$(OUT)/cmark.line.use: $(OUT)/cmark.line.prof ; $(call cmark,$(OUT)/cmark,$(rust.line) -Zprofile-sample-use=$<)
+$(OUT)/cmark.line.use: $(OUT)/cmark.line.prof ; $(call cmark,$(OUT)/cmark,$(rust.use) -Zprofile-sample-use=$<)
 $(OUT)/cmark.counting: %.counting: %/lib.rs ; $(call cmark,$*,-Cprofile-generate)
 $(OUT)/cmark.counted.use: $(OUT)/cmark.profdata ; $(call cmark,$(OUT)/cmark,-Cprofile-use=$<)
-$(OUT)/cmark.%.mine: $(OUT)/cmark/lib.rs FORCE ; $(call cmark,$(<D),$(rust.line) $(EXTRA:-f%=-Z%))
+$(OUT)/cmark.%.mine: $(OUT)/cmark/lib.rs FORCE ; $(call cmark,$(<D),$(rust.use) $(EXTRA:-f%=-Z%))

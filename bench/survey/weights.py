@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bench.harness import LLVM, PGOKIT, Command, run
 from bench.peers import agreement, sample_loader
+from bench.record import scaled
 from bench.survey.trial import NOT_RUST, TENFOLD, Case, Program, Trial
 from bench.weights import NO_INLINING, agreeing
 
@@ -15,7 +16,7 @@ MIN_AGREEMENT = 97
 
 
 def annotate(flavour: str, program: Program, folder: Path) -> Trial:
-    module, profile = program.file(f"{flavour}.early.bc"), program.file(f"{flavour}.prof")
+    module, profile = program.file(f"{flavour}.early.bc"), scaled(program.file(f"{flavour}.prof"), folder)
     ours: Command = [PGOKIT, "annotate", module, "--profile", profile, "-o", folder / "ours.bc"]
     peer = sample_loader(module, profile, "-sample-profile-use-profi", "-no-warn-sample-unused")
 
