@@ -153,7 +153,8 @@ static struct pgo_error *choose_for_rustc(const struct build *build) {
     if (fit->flow_sensitive)
         ADD(build, "-Cllvm-args=-enable-fs-discriminator");
     add_printf(build, "%s=%s", build->compiler->profile_option, fit->path);
-    ADD(build, "-Cllvm-args=-sample-profile-use-profi");
+    /* LLVM's better ways to infer counts and to lay out blocks, which it leaves off for line profiles. */
+    ADD(build, "-Cllvm-args=-sample-profile-use-profi", "-Cllvm-args=-enable-ext-tsp-block-placement");
     return NULL;
 }
 

@@ -18,7 +18,7 @@ __attribute__((noinline)) static void choose(int i) {
 }
 
 int main(void) {
-    for (int i = 0; i < 20000000; i++)
+    for (int i = 0; i < 50000000; i++)
         choose(i);
     return 0;
 }

@@ -1,0 +1,5 @@
+int skew(void);
+
+int outer(void) {
+    return skew();
+}
