@@ -24,6 +24,11 @@ jobs:
         with:
           name: query
           path: ci/build/query
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: report
+          path: ci/build/report.html
 
   # Leaves the new profile on a branch, to be reviewed and merged.
   train:

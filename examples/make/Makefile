@@ -1,5 +1,5 @@
 CC = gcc
-CFLAGS = -O2
+CFLAGS ?= -O2
 VPATH = ../query
 OBJECTS = build/csv.o build/formula.o build/main.o
 PROFILE = query.afdo

@@ -80,6 +80,6 @@ const struct pgo_command pgo_flags_command = {
     .examples = "Examples:\n"
                 "  clang -O2 $(pgokit flags clang) app.c -o app\n"
                 "  clang -O2 $(pgokit flags clang --use app.prof) app.c -o app\n"
-                "  pgokit flags gcc --bolt --json\n",
+                "  pgokit flags \"g++ -m64\" --bolt --json\n",
     .run = run,
 };

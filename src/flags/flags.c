@@ -85,11 +85,13 @@ static void add_clang_one_sided(const struct build *build) {
 static struct pgo_error *choose_for_clang(const struct build *build) {
     const struct pgo_flags_options *options = build->options;
     const struct pgo_fit *fit = build->fit;
-    if (fit && !fit->probes && options->probes)
+    bool wants_probes = options->probes || options->contexts;
+    if (fit && !fit->probes && wants_probes)
         return pgo_error_advise(
             pgo_error_create("%s: a line profile does not fit a build with probes", fit->path),
-            "leave out --probes, or leave out --use and record that build");
-    bool probes = fit ? fit->probes : options->probes || options->contexts;
+            "leave out --%s, or leave out --use and record that build",
+            options->probes ? "probes" : "contexts");
+    bool probes = fit ? fit->probes : wants_probes;
     if (probes && build->compiler->release < CLANG_PROBES)
         return pgo_error_advise(pgo_error_create("clang %s has no pseudo-probes", build->compiler->version),
                                 "use release %d or later, or a line profile", CLANG_PROBES);

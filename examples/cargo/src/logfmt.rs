@@ -18,7 +18,10 @@ pub struct Record<'a>(Vec<(&'a str, Cow<'a, str>)>);
 
 impl Record<'_> {
     pub fn get(&self, wanted: &str) -> Option<&str> {
-        self.0.iter().find(|(key, _)| *key == wanted).map(|(_, value)| value.as_ref())
+        self.0
+            .iter()
+            .find(|(key, _)| *key == wanted)
+            .map(|(_, value)| value.as_ref())
     }
 }
 
@@ -30,7 +33,11 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
-        Reader { text, at: 0, line: 1 }
+        Reader {
+            text,
+            at: 0,
+            line: 1,
+        }
     }
 
     /// False at the end of the text.
@@ -50,12 +57,22 @@ impl<'a> Reader<'a> {
         if key.is_empty() || !self.take('=') {
             return self.fail("expected a key and =");
         }
-        Ok((key, if self.take('"') { self.quoted()?.into() } else { self.word().into() }))
+        Ok((
+            key,
+            if self.take('"') {
+                self.quoted()?.into()
+            } else {
+                self.word().into()
+            },
+        ))
     }
 
     fn word(&mut self) -> &'a str {
         let start = self.at;
-        while self.next_if(|c| !c.is_whitespace() && c != '=' && c != '"').is_some() {}
+        while self
+            .next_if(|c| !c.is_whitespace() && c != '=' && c != '"')
+            .is_some()
+        {}
         &self.text[start..self.at]
     }
 
@@ -90,6 +107,9 @@ impl<'a> Reader<'a> {
     }
 
     fn fail<T>(&self, problem: &'static str) -> Result<T, Error> {
-        Err(Error { line: self.line, problem })
+        Err(Error {
+            line: self.line,
+            problem,
+        })
     }
 }

@@ -25,7 +25,10 @@ impl Rule for Equals {
 
 impl Rule for Above {
     fn matches(&self, record: &Record) -> bool {
-        record.get(self.0).and_then(|value| value.parse().ok()).is_some_and(|value: u32| value > self.1)
+        record
+            .get(self.0)
+            .and_then(|value| value.parse().ok())
+            .is_some_and(|value: u32| value > self.1)
     }
 }
 
@@ -38,13 +41,19 @@ impl Rule for Both {
 fn make_log(mut random: u64) -> String {
     let mut pick = |below: u64| {
         // Knuth's MMIX generator.
-        random = random.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        random = random
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         (random >> 33) % below
     };
     let line = |_| {
         let level = if pick(50) == 0 { "error" } else { "info" };
         let method = if pick(20) == 0 { "POST" } else { "GET" };
-        let note = if pick(100) == 0 { r#" note="said \"retry\"""# } else { "" };
+        let note = if pick(100) == 0 {
+            r#" note="said \"retry\"""#
+        } else {
+            ""
+        };
         let (item, ms) = (1000 + pick(9000), 10 + pick(90));
         format!("level={level} method={method} path=/item/{item} status=200 ms={ms}{note}\n")
     };
@@ -68,10 +77,16 @@ fn main() -> ExitCode {
     let rules: Vec<Box<dyn Rule>> = vec![
         Box::new(Equals("level", "error")),
         Box::new(Above("status", 499)),
-        Box::new(Both(Box::new(Equals("method", "GET")), Box::new(Above("ms", 97)))),
+        Box::new(Both(
+            Box::new(Equals("method", "GET")),
+            Box::new(Above("ms", 97)),
+        )),
     ];
     let log = make_log(seed);
-    match (0..rounds).map(|_| count_alerts(&log, &rules)).sum::<Result<usize, _>>() {
+    match (0..rounds)
+        .map(|_| count_alerts(&log, &rules))
+        .sum::<Result<usize, _>>()
+    {
         Ok(alerts) => println!("{alerts} alerts"),
         Err(error) => {
             eprintln!("alerts: {error}");
