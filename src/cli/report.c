@@ -101,7 +101,7 @@ static struct pgo_error *fit_to_binary(struct job *job, enum pgo_side side) {
     const struct pgo_matching *given = &job->options->matching;
     struct pgo_matching matching = *given;
     matching.targets = (char *[]){job->options->binary, NULL};
-    matching.keeps_code = side == PGO_TEST;
+    matching.keeps_code = true;
     if (side == PGO_BASE || given->targets)
         matching.old_binary = matching.old_source = matching.new_source = NULL;
     return pgo_matching_run(&matching, job->cli, job->pair.profiles[side], &job->fitted[side]);
@@ -253,6 +253,7 @@ static struct pgo_error *write_page(const struct job *job) {
     const struct pgo_report report = {
         .given = {job->pair.profiles[PGO_BASE], job->pair.profiles[PGO_TEST]},
         .fitted = {job->fitted[PGO_BASE].profile, job->fitted[PGO_TEST].profile},
+        .code = {job->fitted[PGO_BASE].code, job->fitted[PGO_TEST].code},
         .fit = &job->fitted[PGO_TEST],
         .staleness = staleness_of(job),
         .has_lines = !job->pair.for_bolt[PGO_TEST],

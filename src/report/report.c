@@ -215,7 +215,7 @@ struct pgo_error *pgo_report_write(const struct pgo_report *report, const char *
     PGO_GUARD(job_deinit) struct job job = {.report = report};
     PGO_TRY(pgo_parallel_for(&report->parallel, NULL, 2, arrange, &job));
     if (report->fitted[PGO_TEST])
-        PGO_TRY(pgo_sources_init(&job.sources, &job.catalog, report->fit->code, &report->source));
+        PGO_TRY(pgo_sources_init(&job.sources, &job.catalog, report->code, &report->source));
     *ret = (struct pgo_report_outcome){0};
     PGO_FOREACH (function, job.catalog.entries)
         ret->functions += (*function)->is_listed;

@@ -11,7 +11,8 @@ enum pgo_name_form { PGO_NAME_BRIEF, PGO_NAME_FULL, PGO_NAME_SYMBOL, PGO_NAME_FO
 struct pgo_report {
     const struct pgo_profile *given[PGO_SIDES];  /* PGO_BASE is NULL if there is only one */
     const struct pgo_profile *fitted[PGO_SIDES]; /* those, refreshed for `source.binary`; NULL without it */
-    const struct pgo_refreshed *fit;             /* what made the fitted PGO_TEST, with its code */
+    const struct pgo_outlines *code[PGO_SIDES];  /* what each of those needed of the binary */
+    const struct pgo_refreshed *fit;             /* what made the fitted PGO_TEST */
     const struct pgo_refreshed *staleness;       /* of PGO_TEST; NULL if it was not checked */
     bool has_lines;                              /* false for views of BOLT's profiles */
     const json_t *facts;                         /* what `check` and `diff` say: see page/data.js */

@@ -10,10 +10,6 @@ enum { LINES_AROUND = 2 };
 /* Optimised code may have a stray line from far off in its file. What lies between is not the function. */
 enum { LONGEST_GAP = 100 };
 
-static bool is_profiled(const struct pgo_catalog_entry *function) {
-    return function->fitted[PGO_BASE].len || function->fitted[PGO_TEST].len;
-}
-
 static int rising(const void *left, const void *right) {
     return PGO_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
@@ -36,12 +32,22 @@ static pgo_line_ranges ranges_of(const struct pgo_outline *outline, struct pgo_a
     return ranges;
 }
 
-static void place_functions(struct pgo_sources *sources, const struct pgo_catalog *catalog) {
+/* NULL unless the binary says where it is declared. Only the code that a profile names was read for it. */
+static const struct pgo_outline *find_outline(const struct pgo_outlines *const code[PGO_SIDES],
+                                              const struct pgo_catalog_entry *function) {
+    enum pgo_side side = function->fitted[PGO_TEST].len ? PGO_TEST : PGO_BASE;
+    const struct pgo_outline *outline =
+        function->fitted[side].len ? pgo_outlines_find(code[side], function->name) : NULL;
+    return outline && outline->declaration.file && outline->declaration.line ? outline : NULL;
+}
+
+static void place_functions(struct pgo_sources *sources, const struct pgo_catalog *catalog,
+                            const struct pgo_outlines *const code[PGO_SIDES]) {
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL); /* of excerpts, from 1, by path */
     sources->functions = g_new0(struct pgo_whereabouts, catalog->entries.len);
     PGO_FOREACH (function, catalog->entries) {
-        const struct pgo_outline *outline = pgo_outlines_find(sources->outlines, (*function)->name);
-        if (!is_profiled(*function) || !outline || !outline->declaration.file || !outline->declaration.line)
+        const struct pgo_outline *outline = find_outline(code, *function);
+        if (!outline)
             continue;
         const struct pgo_name *path = outline->declaration.file;
         uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, path));
@@ -120,10 +126,10 @@ static void read_in_place(struct pgo_excerpt *excerpt, time_t built) {
 }
 
 struct pgo_error *pgo_sources_init(struct pgo_sources *sources, const struct pgo_catalog *catalog,
-                                   const struct pgo_outlines *outlines,
+                                   const struct pgo_outlines *const code[PGO_SIDES],
                                    const struct pgo_source_options *options) {
-    sources->outlines = outlines;
-    place_functions(sources, catalog);
+    sources->outlines = code[PGO_TEST];
+    place_functions(sources, catalog, code);
     if (options->omit_text)
         return NULL;
     if (options->tree)

@@ -32,16 +32,16 @@ struct pgo_whereabouts {
 
 /* Zeroed, it places nothing. */
 struct pgo_sources {
-    const struct pgo_outlines *outlines;
-    struct pgo_whereabouts *functions; /* for each entry of the catalog */
+    const struct pgo_outlines *outlines; /* those for PGO_TEST */
+    struct pgo_whereabouts *functions;   /* for each entry of the catalog */
     PGO_VECTOR(struct pgo_excerpt) excerpts;
     struct pgo_arena arena;
 };
 
-/* Borrows the binary's `outlines`, which have files. A source file that is not there is no failure.
- * `sources` starts zeroed, and needs pgo_sources_deinit() even after a failure. */
+/* Borrows the binary's `code`, with files, as read for each profile that is there. A source file that is not
+ * there is no failure. `sources` starts zeroed, and needs pgo_sources_deinit() even after a failure. */
 struct pgo_error *pgo_sources_init(struct pgo_sources *sources, const struct pgo_catalog *catalog,
-                                   const struct pgo_outlines *outlines,
+                                   const struct pgo_outlines *const code[PGO_SIDES],
                                    const struct pgo_source_options *options);
 void pgo_sources_deinit(struct pgo_sources *sources);
 
