@@ -10,6 +10,9 @@
 /* So many inputs are open at once: enough to keep all threads busy when each is small. */
 enum { INPUTS_PER_WORKER = 4 };
 
+/* Reading ahead goes in so many stages, only to show its progress. */
+enum { STAGES = 100 };
+
 struct chunk {
     const struct pgo_gen_input *input;
     size_t index;
@@ -153,37 +156,44 @@ static void prepare_lanes(const struct job *job) {
         pgo_lanes_prepare(worker, job->gen->subjects, job->gen->options);
 }
 
-static struct pgo_error *count_ahead(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+static struct pgo_error *count_ahead(void *context, size_t stage, unsigned worker) {
     const struct job *job = context;
-    pgo_lanes_count_ahead(&job->workers.at[index], job->batch.at->recording, job->batch.at->history);
+    const struct pgo_gen_input *input = job->batch.at;
+    pgo_lanes_count_ahead(&job->workers.at[worker], input->recording, input->history,
+                          stage < STAGES ? input->recording->file.size / STAGES * stage : SIZE_MAX);
     return NULL;
 }
 
-/* Counts the only input by the mappings of its preview. `*is_done` says whether the rest bore those out. */
-static struct pgo_error *take_previewed(struct job *job, struct pgo_gen_input *input, bool *is_done) {
+/* Counts the only input by the mappings of its preview. `*ret` chunks are done, if the rest bears those out.
+ */
+static struct pgo_error *take_previewed(struct job *job, struct pgo_gen_input *input, size_t *ret) {
     /* The rest may yet have the build that the preview lacks. */
     pgo_error_destroy(make_history(job, input->recording, &input->history));
     input->history = input->history ?: pgo_history_create_fixed((struct pgo_view){0});
     prepare_lanes(job);
-    PGO_TRY(pgo_parallel_for(&job->gen->options->parallel, "counting branches", job->workers.len, count_ahead,
-                             job));
-    PGO_TRY(pgo_recording_finish_skim(input->recording, is_done));
+    PGO_TRY(pgo_parallel_for(&job->gen->options->parallel, "counting branches", STAGES + job->workers.len,
+                             count_ahead, job));
+    PGO_TRY(pgo_recording_finish_skim(input->recording, ret));
     PGO_OWNED(pgo_history) *guess = g_steal_pointer(&input->history);
     PGO_TRY(make_history(job, input->recording, &input->history));
-    *is_done = *is_done && pgo_history_is_unchanged(guess, input->history);
-    if (!*is_done)
+    uint64_t latest_time = 0;
+    PGO_FOREACH (worker, job->workers)
+        latest_time = MAX(latest_time, worker->latest_time);
+    if (*ret == 0 || !pgo_history_is_unchanged(guess, input->history, latest_time)) {
         empty_lanes(job);
+        *ret = 0;
+    }
     return NULL;
 }
 
 static struct pgo_error *take_recording(struct job *job, struct pgo_gen_input *input) {
     const struct pgo_recording *recording = input->recording;
-    bool is_counted = false;
-    struct pgo_error *error = recording->is_previewed ? take_previewed(job, input, &is_counted)
+    size_t counted = 0;
+    struct pgo_error *error = recording->is_previewed ? take_previewed(job, input, &counted)
                                                       : make_history(job, recording, &input->history);
     note_gaps(job->gen, recording);
     job->lacks_mappings |= recording->files.len == 0;
-    for (size_t i = 0; i < recording->chunk_count && !is_counted; i++)
+    for (size_t i = counted; i < recording->chunk_count; i++)
         PGO_PUSH(job->chunks, (struct chunk){input, i});
     return error;
 }

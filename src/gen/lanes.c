@@ -142,6 +142,7 @@ static bool count_in_view(struct pgo_lanes *lanes, const struct pgo_sample *samp
 
 static void seek(struct pgo_lanes *lanes, const struct pgo_sample *sample) {
     const struct pgo_window *old = lanes->epoch.view.at;
+    lanes->latest_time = MAX(lanes->latest_time, sample->time);
     pgo_history_seek(lanes->history, sample, &lanes->epoch);
     if (lanes->epoch.view.at == old)
         return;
@@ -202,9 +203,9 @@ struct pgo_error *pgo_lanes_count_chunk(struct pgo_lanes *lanes, const struct pg
 }
 
 void pgo_lanes_count_ahead(struct pgo_lanes *lanes, struct pgo_recording *recording,
-                           const struct pgo_history *history) {
+                           const struct pgo_history *history, size_t until) {
     turn_to(lanes, recording, history);
-    pgo_recording_read_ahead(recording, visit, lanes);
+    pgo_recording_read_ahead(recording, until, visit, lanes);
 }
 
 void pgo_lane_drain(struct pgo_lane *lane, struct pgo_counts *counts) {

@@ -26,7 +26,7 @@ struct __attribute__((aligned(64))) pgo_lanes {
     const struct pgo_recording *recording;
     const struct pgo_history *history;
     struct pgo_epoch epoch;
-    uint64_t serial;
+    uint64_t serial, latest_time;
     PGO_VECTOR(struct pgo_branch) branches; /* of a sample that is being translated */
     PGO_VECTOR(struct pgo_frame_address) chain;
 };
@@ -43,7 +43,7 @@ struct pgo_error *pgo_lanes_count_chunk(struct pgo_lanes *lanes, const struct pg
 
 /* The same for this thread's share of pgo_recording_read_ahead(). */
 void pgo_lanes_count_ahead(struct pgo_lanes *lanes, struct pgo_recording *recording,
-                           const struct pgo_history *history);
+                           const struct pgo_history *history, size_t until);
 
 /* Moves what the lane has counted to `counts`. */
 void pgo_lane_drain(struct pgo_lane *lane, struct pgo_counts *counts);

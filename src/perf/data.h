@@ -1,5 +1,5 @@
-/* What the parts of the reader of perf.data share: data.c walks its files, data_changes.c notes all records
- * but samples, and data_samples.c reads those. */
+/* What the parts of the reader of perf.data share: data.c and data_parts.c walk its files, data_changes.c
+ * notes all records but samples, and data_samples.c reads those. */
 #pragma once
 
 #include "perf/header.h"
@@ -26,7 +26,7 @@ struct pgo_perf_skim {
     struct pgo_perf_header *header;
     PGO_VECTOR(struct pgo_perf_file) files; /* for each of the recording's */
     uint64_t lost_records, lost_samples;
-    bool has_samples, has_hardware_trace;
+    bool has_hardware_trace;
 };
 
 struct pgo_error *pgo_perf_note_record(struct pgo_perf_skim *skim, struct pgo_perf_record record,

@@ -205,15 +205,19 @@ static struct pgo_error *read_pipe_header(struct pgo_perf_header *header, struct
     header->records = in;
     header->records_size = pgo_cursor_remaining(&in);
     header->ending = PGO_PERF_OPEN_ENDED;
+    /* Some releases of perf name the events before they describe them. */
+    struct pgo_cursor names = pgo_cursor_window(in, 0, 0);
     for (;;) {
         struct pgo_perf_record record = pgo_perf_next_record(&in);
         if (in.failed || record.type == PERF_RECORD_SAMPLE || pgo_perf_record_is_compressed(record.type))
-            return NULL;
+            break;
         if (record.type == PGO_RECORD_ATTR)
             PGO_TRY(read_event_record(header, record.body));
         else if (record.type == PGO_RECORD_FEATURE && pgo_cursor_u64(&record.body) == FEATURE_EVENT_NAMES)
-            read_event_names(header, record.body);
+            names = record.body;
     }
+    read_event_names(header, names);
+    return NULL;
 }
 
 static struct pgo_error *read_file_header(struct pgo_perf_header *header, struct pgo_cursor file,

@@ -267,9 +267,10 @@ static const struct process *find_process(const struct pgo_history *history, uin
     return g_hash_table_lookup(history->processes, GUINT_TO_POINTER(pid)) ?: &history->pooled;
 }
 
-static bool have_same_steps(const struct process *a, const struct process *b) {
-    bool are_same = a->steps.len == b->steps.len;
-    for (uint32_t i = 0; are_same && i < a->steps.len; i++) {
+static bool have_same_steps(const struct process *a, const struct process *b, uint64_t time) {
+    uint32_t count = PGO_PARTITION_POINT(step, a->steps, step->since <= time);
+    bool are_same = count == PGO_PARTITION_POINT(step, b->steps, step->since <= time);
+    for (uint32_t i = 0; are_same && i < count; i++) {
         const struct step *x = &a->steps.at[i], *y = &b->steps.at[i];
         are_same = x->since == y->since && x->view.len == y->view.len;
         for (uint32_t j = 0; are_same && j < x->view.len; j++)
@@ -278,13 +279,14 @@ static bool have_same_steps(const struct process *a, const struct process *b) {
     return are_same;
 }
 
-bool pgo_history_is_unchanged(const struct pgo_history *earlier, const struct pgo_history *later) {
+bool pgo_history_is_unchanged(const struct pgo_history *earlier, const struct pgo_history *later,
+                              uint64_t time) {
     GHashTableIter processes;
     g_hash_table_iter_init(&processes, later->processes);
     for (void *pid, *process; g_hash_table_iter_next(&processes, &pid, &process);)
-        if (!have_same_steps(find_process(earlier, GPOINTER_TO_UINT(pid)), process))
+        if (!have_same_steps(find_process(earlier, GPOINTER_TO_UINT(pid)), process, time))
             return false;
-    return have_same_steps(&earlier->pooled, &later->pooled);
+    return have_same_steps(&earlier->pooled, &later->pooled, time);
 }
 
 struct pgo_epoch pgo_history_find(const struct pgo_history *history, uint32_t pid, uint64_t time) {

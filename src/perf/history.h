@@ -25,8 +25,10 @@ struct pgo_history *pgo_history_create_fixed(struct pgo_view view);
 void pgo_history_destroy(struct pgo_history *history);
 PGO_DEFINE_OWNED(pgo_history)
 
-/* True only if every sample finds the same in both. `later` knows all the processes of `earlier`. */
-bool pgo_history_is_unchanged(const struct pgo_history *earlier, const struct pgo_history *later);
+/* True only if every sample up to `time` finds the same in both. `later` knows all the processes of
+ * `earlier`. */
+bool pgo_history_is_unchanged(const struct pgo_history *earlier, const struct pgo_history *later,
+                              uint64_t time);
 
 /* A view, and for how long it holds. Start with a zeroed one. */
 struct pgo_epoch {

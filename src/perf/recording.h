@@ -128,11 +128,12 @@ static inline struct pgo_error *pgo_recording_read_chunk(const struct pgo_record
     return recording->read_chunk(recording, chunk, visit, context);
 }
 
-/* Unpacking is the whole cost of a long compressed recording, and takes one thread. So after a preview, the
- * rest of the skim shows the samples on its way: most recordings map nothing later that matters to them.
+/* Most recordings map nothing that matters after their start. So after a preview, the rest of the skim can
+ * show the samples on its way, which saves reading or unpacking them twice.
  *
- * Any number of threads may call the first at once; they share all the samples of the recording among them,
- * and meanwhile read nothing of it but its events. When all have returned, the second completes the skim, and
- * says whether every sample was sound. The chunks can then be read as usual. */
-void pgo_recording_read_ahead(struct pgo_recording *recording, pgo_sample_visitor *visit, void *context);
-struct pgo_error *pgo_recording_finish_skim(struct pgo_recording *recording, bool *ret);
+ * Any number of threads may call the first at once. They share the chunks out, in order, until the position
+ * `until` in the file or a likely change, and meanwhile read nothing of the recording but its events. When
+ * all have returned, the second completes the skim, and says how many leading chunks were shown and sound. */
+void pgo_recording_read_ahead(struct pgo_recording *recording, size_t until, pgo_sample_visitor *visit,
+                              void *context);
+struct pgo_error *pgo_recording_finish_skim(struct pgo_recording *recording, size_t *ret);

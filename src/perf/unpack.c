@@ -115,6 +115,7 @@ static struct pgo_error *unpack_block(struct pgo_unpacker *unpacker, struct pgo_
     pgo_buffer_bytes(&unpacker->torn, out->at + whole, out->len - whole);
     out->len = whole;
 
+    block->file_position = pgo_cursor_position(&unpacker->rest);
     block->position = unpacker->next_position;
     unpacker->next_position += whole;
     unpacker->next_index++;

@@ -13,6 +13,7 @@ struct pgo_unpacker;
 struct pgo_unpacked {
     struct pgo_buffer records; /* empty past the last block */
     uint64_t position;         /* of the first, among all that are unpacked */
+    size_t file_position;      /* how far the file has been read for them */
 };
 
 /* `records` are whole, and part of `file`, which is borrowed. */
