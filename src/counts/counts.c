@@ -39,9 +39,22 @@ static inline uint32_t digit_of(const char *record, size_t key, unsigned shift) 
     return ((const uint32_t *)record)[key] >> shift & (DIGITS - 1);
 }
 
+static inline bool is_sorted(const char *records, size_t count, struct shape shape) {
+    for (size_t i = 1; i < count; i++) {
+        const uint32_t *before = (const uint32_t *)(records + (i - 1) * shape.size),
+                       *keys = (const uint32_t *)(records + i * shape.size);
+        size_t key = 0;
+        while (key + 1 < shape.keys && before[key] == keys[key])
+            key++;
+        if (before[key] > keys[key])
+            return false;
+    }
+    return true;
+}
+
 /* A radix sort, inlined for each shape. With qsort(), sorting is a third of the work on contexts. */
 static inline __attribute__((always_inline)) void sort(void *records, size_t count, struct shape shape) {
-    if (count < 2)
+    if (is_sorted(records, count, shape))
         return;
     size_t size = count * shape.size;
     g_autofree char *spare = g_malloc(size);

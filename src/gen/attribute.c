@@ -1,14 +1,23 @@
 #include "gen/attribute.h"
 
 #include "base/saturate.h"
+#include "base/sort.h"
 #include "profile/discriminator.h"
 
-/* One listing's part in the profile. */
+/* Fewer functions are not worth a thread. */
+enum { FUNCTIONS_PER_TASK = 64 };
+
+/* One listing's part in the profile. Threads share the listings out by function. The little that a listing
+ * has of other functions waits for a second round, on one thread. */
 struct body {
     struct pgo_profile *profile;
     const struct pgo_listing *listing;
     const uint64_t *counts;
     bool has_run;
+    const struct pgo_name *name; /* of its function */
+    struct pgo_arena *arena;
+    struct pgo_function **own; /* in the first round: its function, once that has samples; afterwards NULL */
+    bool has_guests;           /* code that belongs to other functions */
     struct pgo_samples **samples_of_scope; /* filled on first use */
     const struct pgo_probe **call_probes;  /* each instruction's first; NULL if the listing has no probes */
 };
@@ -24,25 +33,51 @@ struct pgo_location pgo_locate(const struct pgo_profile_traits *traits, const st
     return pgo_line_location(line, scope->first_line, discriminator, traits->flow_sensitive);
 }
 
+static struct pgo_samples *own_samples(const struct body *body) {
+    if (!*body->own) {
+        *body->own = PGO_ARENA_NEW(body->arena, struct pgo_function);
+        (*body->own)->samples.name = body->name;
+    }
+    return &(*body->own)->samples;
+}
+
+/* NULL for a guest in the first round. */
 static struct pgo_samples *samples_of(const struct body *body, const struct pgo_scope *scope) {
     struct pgo_samples **known = &body->samples_of_scope[scope->id];
     if (*known)
         return *known;
-    if (scope->caller)
+    struct pgo_samples *caller = scope->caller ? samples_of(body, scope->caller) : NULL;
+    if (caller)
         *known = pgo_samples_inlinee(
-            &body->profile->arena, samples_of(body, scope->caller),
+            body->arena, caller,
             pgo_locate(&body->profile->traits, scope->caller, scope->call_line, scope->call_discriminator),
             scope->name);
-    else
+    else if (!body->own)
         *known = top_level(body->profile, scope->name);
+    else if (!scope->caller && scope->name == body->name)
+        *known = own_samples(body);
+    else
+        return NULL;
     (*known)->checksum = scope->checksum;
     return *known;
 }
 
+/* NULL unless the scope is for this round. */
+static struct pgo_samples *samples_due(struct body *body, const struct pgo_scope *scope) {
+    if (!body->own) {
+        const struct pgo_scope *root = scope;
+        while (root->caller)
+            root = root->caller;
+        return root->name == body->name ? NULL : samples_of(body, scope);
+    }
+    struct pgo_samples *samples = samples_of(body, scope);
+    body->has_guests |= !samples;
+    return samples;
+}
+
 static void add_target(const struct body *body, const struct pgo_scope *scope, struct pgo_location location,
                        const struct pgo_name *callee, uint64_t count) {
-    pgo_accumulate(
-        &pgo_samples_target(&body->profile->arena, samples_of(body, scope), location, callee)->count, count);
+    pgo_accumulate(&pgo_samples_target(body->arena, samples_of(body, scope), location, callee)->count, count);
 }
 
 const struct pgo_name *pgo_callee_name(const struct pgo_binary *binary, const struct pgo_listing *listing) {
@@ -60,7 +95,7 @@ void pgo_line_raise(const struct pgo_profile_traits *traits, struct pgo_line *li
     line->count = MAX(line->count, count);
 }
 
-static void add_lines(const struct body *body) {
+static void add_lines(struct body *body) {
     const struct pgo_instruction *previous = NULL;
     struct pgo_samples *samples = NULL;
     struct pgo_line *line = NULL;
@@ -71,8 +106,11 @@ static void add_lines(const struct body *body) {
             continue;
         if (!previous || instruction->scope != previous->scope || instruction->line != previous->line ||
             instruction->discriminator != previous->discriminator) {
-            samples = samples_of(body, instruction->scope);
-            line = pgo_samples_line(&body->profile->arena, samples,
+            previous = NULL;
+            samples = samples_due(body, instruction->scope);
+            if (!samples)
+                continue;
+            line = pgo_samples_line(body->arena, samples,
                                     pgo_locate(&body->profile->traits, instruction->scope, instruction->line,
                                                instruction->discriminator));
         }
@@ -96,16 +134,16 @@ static void add_line_call(const struct pgo_binary *binary, struct pgo_profile *p
 
 /* Probes: the copies of a probe add up, and so do the probes in a total. */
 
-static void add_probes(const struct body *body) {
+static void add_probes(struct body *body) {
     PGO_FOREACH (probe, body->listing->probes) {
         if (probe->is_call && !body->call_probes[probe->instruction])
             body->call_probes[probe->instruction] = probe;
         uint64_t count = body->counts[probe->instruction];
-        if (!count && !body->has_run)
+        struct pgo_samples *samples = count || body->has_run ? samples_due(body, probe->scope) : NULL;
+        if (!samples)
             continue;
-        struct pgo_samples *samples = samples_of(body, probe->scope);
         struct pgo_location location = {probe->index, probe->discriminator};
-        pgo_accumulate(&pgo_samples_line(&body->profile->arena, samples, location)->count, count);
+        pgo_accumulate(&pgo_samples_line(body->arena, samples, location)->count, count);
         pgo_accumulate(&samples->total, count);
         if (probe->index == PGO_ENTRY_PROBE && !probe->scope->caller)
             pgo_accumulate(&samples->head, count);
@@ -123,15 +161,11 @@ static void add_probe_call(const struct pgo_binary *binary, const struct body *c
 
 /* The finish */
 
-static uint64_t add_inlinee_totals(struct pgo_samples *samples) {
-    PGO_FOREACH (inlinee, samples->inlinees)
-        pgo_accumulate(&samples->total, add_inlinee_totals(*inlinee));
-    return samples->total;
-}
-
-void pgo_raise_lines_to_calls(struct pgo_profile *profile, struct pgo_samples *samples) {
+void pgo_raise_lines_to_calls(struct pgo_samples *samples) {
+    struct pgo_line *line = samples->lines.at;
     for (uint32_t i = 0; i < samples->targets.len;) {
-        struct pgo_line *line = pgo_samples_line(&profile->arena, samples, samples->targets.at[i].location);
+        while (pgo_location_compare(line->location, samples->targets.at[i].location))
+            line++;
         uint64_t calls = 0;
         for (; i < samples->targets.len &&
                !pgo_location_compare(samples->targets.at[i].location, line->location);
@@ -141,61 +175,147 @@ void pgo_raise_lines_to_calls(struct pgo_profile *profile, struct pgo_samples *s
     }
 }
 
-static bool drop_initialisers(struct pgo_samples *samples) {
-    if (g_str_has_prefix(samples->name->text, "__cxx_global_var_init") ||
-        g_str_has_prefix(samples->name->text, "__tls_init"))
-        return false;
-    PGO_FILTER(inlinee, samples->inlinees, drop_initialisers(*inlinee));
-    return true;
+static bool is_initialiser(const struct pgo_name *name) {
+    return name->len > 1 && name->text[1] == '_' &&
+           (g_str_has_prefix(name->text, "__cxx_global_var_init") ||
+            g_str_has_prefix(name->text, "__tls_init"));
+}
+
+/* The totals keep their samples. With `adds_up`, those do not include the inlinees' yet. */
+static void drop_inlined_initialisers(struct pgo_samples *samples, bool adds_up) {
+    PGO_FOREACH (inlinee, samples->inlinees) {
+        drop_inlined_initialisers(*inlinee, adds_up);
+        pgo_accumulate(&samples->total, adds_up ? (*inlinee)->total : 0);
+    }
+    PGO_FILTER(inlinee, samples->inlinees, !is_initialiser((*inlinee)->name));
 }
 
 static bool is_no_initialiser(struct pgo_function *function, G_GNUC_UNUSED void *context) {
-    return drop_initialisers(&function->samples);
+    return !is_initialiser(function->samples.name);
 }
 
 void pgo_drop_initialisers(struct pgo_profile *profile) {
+    PGO_FOREACH (function, profile->functions)
+        drop_inlined_initialisers(&(*function)->samples, false);
     pgo_profile_filter(profile, is_no_initialiser, NULL);
 }
+
+static struct pgo_error *finish_functions(void *context, struct pgo_span span,
+                                          G_GNUC_UNUSED unsigned worker) {
+    const struct pgo_profile *profile = context;
+    for (size_t i = span.first; i < span.end; i++) {
+        drop_inlined_initialisers(&profile->functions.at[i]->samples, true);
+        /* LLVM does this at the top level only. */
+        pgo_raise_lines_to_calls(&profile->functions.at[i]->samples);
+    }
+    return NULL;
+}
+
+/* The whole job */
+
+struct __attribute__((aligned(64))) workspace {
+    struct pgo_arena arena, scratch;
+};
+
+/* The listings of one function: a run of the job's `order`. */
+struct group {
+    uint32_t first, end;
+    struct pgo_function *function;
+};
+
+struct job {
+    bool has_probes;
+    struct body *bodies; /* for each listing */
+    PGO_VECTOR(struct body *) order;
+    PGO_VECTOR(struct group) groups;
+    struct workspace *workspaces;
+};
 
 static void *null_pointers(struct pgo_arena *arena, size_t count) {
     return memset(pgo_arena_alloc(arena, count * sizeof(void *)), 0, count * sizeof(void *));
 }
 
-/* The body's tables are made in `scratch`. */
-static struct body body_of(const struct pgo_execution *execution, uint32_t index, struct pgo_profile *profile,
-                           struct pgo_arena *scratch) {
-    const struct pgo_listing *listing = &execution->code->listings[index];
-    struct body body = {profile, listing, &execution->counts[execution->firsts[index]],
-                        .has_run = execution->has_run[index]};
-    body.samples_of_scope = null_pointers(scratch, listing->scope_count);
-    if (listing->probes.len)
-        body.call_probes = null_pointers(scratch, listing->instructions.len);
-    return body;
+static void list_groups(struct job *job, const struct pgo_execution *execution, struct pgo_profile *profile) {
+    const struct pgo_code *code = execution->code;
+    for (uint32_t i = 0; i < code->binary->extents.len; i++) {
+        if (code->listings[i].instructions.len == 0)
+            continue;
+        job->bodies[i] =
+            (struct body){profile, &code->listings[i], &execution->counts[execution->firsts[i]],
+                          execution->has_run[i], .name = pgo_callee_name(code->binary, &code->listings[i])};
+        PGO_PUSH(job->order, &job->bodies[i]);
+    }
+    PGO_SORT_BY_KEY(body, job->order, (*body)->name->id);
+    for (uint32_t first = 0, end; first < job->order.len; first = end) {
+        for (end = first + 1; end < job->order.len && job->order.at[end]->name == job->order.at[first]->name;)
+            end++;
+        PGO_PUSH(job->groups, (struct group){first, .end = end});
+    }
 }
 
-void pgo_attribute(const struct pgo_execution *execution, struct pgo_profile *profile) {
+static struct pgo_error *add_groups(void *context, struct pgo_span span, unsigned worker) {
+    const struct job *job = context;
+    struct workspace *workspace = &job->workspaces[worker];
+    for (struct group *group = &job->groups.at[span.first]; group < &job->groups.at[span.end]; group++) {
+        for (uint32_t i = group->first; i < group->end; i++) {
+            struct body *body = job->order.at[i];
+            body->arena = &workspace->arena;
+            body->own = &group->function;
+            body->samples_of_scope = null_pointers(&workspace->scratch, body->listing->scope_count);
+            if (body->listing->probes.len)
+                body->call_probes = null_pointers(&workspace->scratch, body->listing->instructions.len);
+            (job->has_probes ? add_probes : add_lines)(body);
+        }
+    }
+    return NULL;
+}
+
+static void add_guests_and_calls(const struct job *job, const struct pgo_execution *execution,
+                                 struct pgo_profile *profile) {
     const struct pgo_code *code = execution->code;
-    const struct pgo_binary *binary = code->binary;
+    PGO_FOREACH (group, job->groups)
+        if (group->function)
+            pgo_profile_insert(profile, group->function);
+    PGO_FOREACH (body, job->order) {
+        (*body)->arena = &profile->arena;
+        (*body)->own = NULL;
+        if ((*body)->has_guests)
+            (job->has_probes ? add_probes : add_lines)(*body);
+    }
+    PGO_FOREACH (call, execution->calls) {
+        const struct body *caller = call->caller ? &job->bodies[call->caller - code->listings] : NULL;
+        if (job->has_probes)
+            add_probe_call(code->binary, caller, call);
+        else
+            add_line_call(code->binary, profile, caller, call);
+    }
+}
+
+struct pgo_error *pgo_attribute(const struct pgo_execution *execution, const struct pgo_parallel *parallel,
+                                struct pgo_profile *profile) {
+    const struct pgo_binary *binary = execution->code->binary;
     profile->traits.probes = binary->has_probes;
     profile->traits.flow_sensitive = binary->elf.is_flow_sensitive;
 
-    PGO_GUARD(pgo_arena_deinit) struct pgo_arena scratch = {0};
-    g_autofree struct body *bodies = g_new(struct body, binary->extents.len);
-    for (uint32_t i = 0; i < binary->extents.len; i++) {
-        bodies[i] = body_of(execution, i, profile, &scratch);
-        (binary->has_probes ? add_probes : add_lines)(&bodies[i]);
+    const unsigned workers = pgo_parallel_workers(parallel);
+    struct job job = {binary->has_probes, g_new0(struct body, binary->extents.len),
+                      .workspaces =
+                          g_aligned_alloc0(workers, sizeof(struct workspace), _Alignof(struct workspace))};
+    list_groups(&job, execution, profile);
+    struct pgo_error *error =
+        pgo_parallel_for_spans(parallel, NULL, job.groups.len, FUNCTIONS_PER_TASK, add_groups, &job);
+    add_guests_and_calls(&job, execution, profile);
+    for (unsigned i = 0; i < workers; i++) {
+        pgo_arena_adopt(&profile->arena, &job.workspaces[i].arena);
+        pgo_arena_deinit(&job.workspaces[i].scratch);
     }
-    PGO_FOREACH (call, execution->calls) {
-        const struct body *caller = call->caller ? &bodies[call->caller - code->listings] : NULL;
-        if (binary->has_probes)
-            add_probe_call(binary, caller, call);
-        else
-            add_line_call(binary, profile, caller, call);
-    }
-    PGO_FOREACH (function, profile->functions) {
-        add_inlinee_totals(&(*function)->samples);
-        /* LLVM does this at the top level only. */
-        pgo_raise_lines_to_calls(profile, &(*function)->samples);
-    }
-    pgo_drop_initialisers(profile);
+    g_aligned_free(job.workspaces);
+    g_free(job.bodies);
+    PGO_FREE(job.order);
+    PGO_FREE(job.groups);
+    PGO_TRY(error);
+    PGO_TRY(pgo_parallel_for_spans(parallel, NULL, profile->functions.len, FUNCTIONS_PER_TASK,
+                                   finish_functions, profile));
+    pgo_profile_filter(profile, is_no_initialiser, NULL);
+    return NULL;
 }

@@ -4,7 +4,8 @@
 #include "gen/execution.h"
 
 /* `profile` is empty. */
-void pgo_attribute(const struct pgo_execution *execution, struct pgo_profile *profile);
+struct pgo_error *pgo_attribute(const struct pgo_execution *execution, const struct pgo_parallel *parallel,
+                                struct pgo_profile *profile);
 
 /* The rules that profiles with contexts share. */
 
@@ -19,7 +20,7 @@ void pgo_line_raise(const struct pgo_profile_traits *traits, struct pgo_line *li
                     const struct pgo_instruction *instruction, uint64_t count);
 
 /* and as the calls that it made. */
-void pgo_raise_lines_to_calls(struct pgo_profile *profile, struct pgo_samples *samples);
+void pgo_raise_lines_to_calls(struct pgo_samples *samples);
 
 /* Each file's static initialisers have the same names, so their samples would be a meaningless blend. */
 void pgo_drop_initialisers(struct pgo_profile *profile);

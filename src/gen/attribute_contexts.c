@@ -198,7 +198,7 @@ static void finish_lines(struct job *job) {
     }
     PGO_FOREACH (node, nodes)
         if ((*node)->samples)
-            pgo_raise_lines_to_calls(job->profile, (*node)->samples);
+            pgo_raise_lines_to_calls((*node)->samples);
 }
 
 /* Both */

@@ -72,13 +72,11 @@ uint64_t pgo_context_entries(const struct pgo_context_node *node) {
 uint64_t pgo_context_calls(const struct pgo_context_node *node) {
     if (!node->samples || !node->parent->samples)
         return 0;
-    pgo_targets targets = node->parent->samples->targets;
-    uint32_t index = PGO_PARTITION_POINT(
-        target, targets, pgo_call_compare(target->location, target->name, node->site, node->name) < 0);
-    bool is_target = index < targets.len && targets.at[index].name == node->name &&
-                     pgo_location_compare(targets.at[index].location, node->site) == 0;
+    const struct pgo_target *found =
+        PGO_FIND(target, node->parent->samples->targets,
+                 pgo_call_compare(target->location, target->name, node->site, node->name));
     uint64_t entries = pgo_context_entries(node);
-    return is_target ? MAX(targets.at[index].count, entries) : entries;
+    return found ? MAX(found->count, entries) : entries;
 }
 
 pgo_context_nodes pgo_context_list(const struct pgo_context_node *root) {
@@ -91,6 +89,15 @@ pgo_context_nodes pgo_context_list(const struct pgo_context_node *root) {
             PGO_PUSH(nodes, child->node);
     }
     return nodes;
+}
+
+pgo_counted_calls pgo_context_list_calls(pgo_context_nodes nodes) {
+    pgo_counted_calls calls = {0};
+    PGO_RESERVE(calls, nodes.len);
+    PGO_FOREACH (node, nodes)
+        PGO_PUSH(calls,
+                 (struct pgo_counted_call){(*node)->parent->name, (*node)->name, pgo_context_calls(*node)});
+    return calls;
 }
 
 /* `callers` leads to `node`, and has room for any depth. */

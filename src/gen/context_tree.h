@@ -1,6 +1,7 @@
 /* Calling contexts as a tree: each node is a function, as called from one site of its parent. */
 #pragma once
 
+#include "cfg/callers_first.h"
 #include "profile/profile.h"
 
 struct pgo_context_edge {
@@ -46,6 +47,9 @@ uint64_t pgo_context_calls(const struct pgo_context_node *node);
 
 /* All below the root, breadth first. The caller frees the vector. */
 pgo_context_nodes pgo_context_list(const struct pgo_context_node *root);
+
+/* A call for each node. The caller frees the vector. */
+pgo_counted_calls pgo_context_list_calls(pgo_context_nodes nodes);
 
 /* Adds a function for each node with samples, which live in the profile's arena. */
 void pgo_context_harvest(const struct pgo_context_node *root, struct pgo_profile *profile);

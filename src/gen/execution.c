@@ -29,44 +29,40 @@ static void mark_whole_functions(const struct pgo_binary *binary, bool *marks) {
                            marks);
 }
 
+static void make_room(struct pgo_execution *execution) {
+    const struct pgo_listing *listings = execution->code->listings;
+    uint32_t count = execution->code->binary->extents.len;
+    size_t *firsts = execution->firsts = g_new0(size_t, count + 1);
+    size_t *first_rulers = execution->first_rulers = g_new0(size_t, count + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t len = listings[i].instructions.len;
+        firsts[i + 1] = firsts[i] + len;
+        first_rulers[i + 1] =
+            first_rulers[i] + (len ? listings[i].instructions.at[len - 1].offset / RULER_SIZE + 1 : 0);
+    }
+    execution->runs = g_new(uint32_t, firsts[count] + 1);
+    execution->counts = g_new0(uint64_t, firsts[count] + 1);
+    execution->rulers = g_new0(struct pgo_ruler, first_rulers[count] + 1);
+}
+
 /* An indirect jump does not end a run, since its target may be the next instruction. */
 static void number_instructions(struct pgo_execution *execution) {
-    const struct pgo_listing *listings = execution->code->listings;
-    uint32_t listing_count = execution->code->binary->extents.len;
-    size_t *firsts = execution->firsts = g_new0(size_t, listing_count + 1);
-    for (uint32_t i = 0; i < listing_count; i++)
-        firsts[i + 1] = firsts[i] + listings[i].instructions.len;
-
-    uint32_t *next = execution->runs = g_new(uint32_t, firsts[listing_count] + 1), run = 0;
+    uint32_t *next = execution->runs, run = 0;
     uint64_t end = 0;
-    for (const struct pgo_listing *listing = listings; listing < listings + listing_count; listing++) {
+    for (uint32_t i = 0; i < execution->code->binary->extents.len; i++) {
+        const struct pgo_listing *listing = &execution->code->listings[i];
         if (listing->instructions.len == 0)
             continue;
         run += listing->extent->start != end;
         end = listing->extent->end;
+        struct pgo_ruler *rulers = &execution->rulers[execution->first_rulers[i]];
         PGO_FOREACH (instruction, listing->instructions) {
             *next++ = run;
             run += instruction->flow == PGO_FLOW_JUMP || instruction->flow == PGO_FLOW_CALL ||
                    instruction->flow == PGO_FLOW_RETURN;
-        }
-    }
-}
-
-/* With contexts, a search of a large function for each address would be a good part of the work. */
-static void lay_rulers(struct pgo_execution *execution) {
-    const struct pgo_listing *listings = execution->code->listings;
-    uint32_t listing_count = execution->code->binary->extents.len;
-    size_t *firsts = execution->first_rulers = g_new0(size_t, listing_count + 1);
-    for (uint32_t i = 0; i < listing_count; i++) {
-        uint32_t len = listings[i].instructions.len;
-        firsts[i + 1] = firsts[i] + (len ? listings[i].instructions.at[len - 1].offset / RULER_SIZE + 1 : 0);
-    }
-    execution->rulers = g_new0(struct pgo_ruler, firsts[listing_count] + 1);
-    for (uint32_t i = 0; i < listing_count; i++) {
-        for (uint32_t index = listings[i].instructions.len; index--;) {
-            uint32_t offset = listings[i].instructions.at[index].offset;
-            struct pgo_ruler *ruler = &execution->rulers[firsts[i] + offset / RULER_SIZE];
-            *ruler = (struct pgo_ruler){ruler->starts | 1U << offset % RULER_SIZE, index};
+            struct pgo_ruler *ruler = &rulers[instruction->offset / RULER_SIZE];
+            *ruler = (struct pgo_ruler){ruler->starts | 1U << instruction->offset % RULER_SIZE,
+                                        instruction - listing->instructions.at};
         }
     }
 }
@@ -77,9 +73,8 @@ struct pgo_error *pgo_execution_init_blank(struct pgo_execution *execution, cons
     *execution = (struct pgo_execution){.has_run = g_new0(bool, binary->extents.len)};
     mark_whole_functions(binary, marks);
     PGO_TRY(pgo_code_read(binary, marks, detail, parallel, &execution->code));
+    make_room(execution);
     number_instructions(execution);
-    lay_rulers(execution);
-    execution->counts = g_new0(uint64_t, execution->firsts[binary->extents.len] + 1);
     return NULL;
 }
 
@@ -95,7 +90,7 @@ struct pgo_spot pgo_execution_find(const struct pgo_execution *execution, struct
     if (!(ruler.starts & bit))
         return (struct pgo_spot){0};
     return (struct pgo_spot){pgo_code_listing(execution->code, place.extent),
-                             ruler.first + __builtin_popcount(ruler.starts & (bit - 1))};
+                             ruler.last + 1 - __builtin_popcount(ruler.starts & -bit)};
 }
 
 enum pgo_range_fate pgo_execution_find_range(const struct pgo_execution *execution, struct pgo_place first,

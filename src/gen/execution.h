@@ -13,10 +13,11 @@ struct pgo_call {
     uint64_t count;
 };
 
-/* The instructions that start in 32 bytes of a listing. */
+/* The instructions that start in 32 bytes of a listing. With contexts, a search for each address would be a
+ * good part of the work. */
 struct pgo_ruler {
     uint32_t starts; /* a bit for each byte */
-    uint32_t first;  /* the index of the first */
+    uint32_t last;   /* the index of the last */
 };
 
 struct pgo_execution {

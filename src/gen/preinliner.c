@@ -1,6 +1,5 @@
 #include "gen/preinliner.h"
 
-#include "gen/call_order.h"
 #include "profile/algebra.h"
 
 /* llvm-profgen's, in bytes of machine code. */
@@ -117,18 +116,17 @@ static void inline_into(const struct preinliner *preinliner, const struct pgo_co
     }
 }
 
-void pgo_preinline(struct pgo_profile *profile, struct pgo_context_node *root, const struct pgo_sizes *sizes,
+void pgo_preinline(struct pgo_profile *profile, struct pgo_context_node *root, pgo_context_nodes nodes,
+                   pgo_counted_calls calls, const struct pgo_sizes *sizes,
                    const struct pgo_summary *summary) {
     const struct preinliner preinliner = {&profile->arena, root, sizes, pgo_summary_cold(summary),
                                           pgo_summary_threshold(summary, HOTTEST_CUTOFF)};
-    PGO_LOCAL(pgo_context_nodes, nodes);
-    nodes = pgo_context_list(root);
     g_autofree pgo_context_nodes *contexts_of = g_new0(pgo_context_nodes, pgo_names_count(profile->names));
     PGO_FOREACH (node, nodes)
         if ((*node)->samples)
             PGO_PUSH(contexts_of[(*node)->name->id], *node);
     PGO_LOCAL(pgo_name_list, order);
-    order = pgo_call_order(profile->names, nodes, preinliner.cold_count);
+    order.at = pgo_callers_first(profile->names, calls, preinliner.cold_count, &order.len);
     PGO_FOREACH (name, order) {
         PGO_FOREACH (context, contexts_of[(*name)->id])
             promote_unless_inlined(&preinliner, *context);

@@ -7,6 +7,6 @@
 #include "profile/summary.h"
 
 /* Marks the contexts that should be inlined, and adds each of the others to its function without callers. The
- * tree is in the profile's arena. */
-void pgo_preinline(struct pgo_profile *profile, struct pgo_context_node *root, const struct pgo_sizes *sizes,
-                   const struct pgo_summary *summary);
+ * tree is in the profile's arena; `nodes` and `calls` are its lists. */
+void pgo_preinline(struct pgo_profile *profile, struct pgo_context_node *root, pgo_context_nodes nodes,
+                   pgo_counted_calls calls, const struct pgo_sizes *sizes, const struct pgo_summary *summary);

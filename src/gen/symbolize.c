@@ -36,7 +36,7 @@ static struct pgo_error *explain_empty_profile(const struct pgo_binary *binary, 
 /* Clang's -gline-tables-only alone leaves out the line that a profile counts from, and the linkage names. */
 static struct pgo_error *check_declarations(const struct pgo_code *code) {
     bool any_scope = false;
-    for (uint32_t i = 0; i < code->binary->extents.len; i++) {
+    for (uint32_t i = 0; i < code->binary->extents.len && !code->binary->has_probes; i++) {
         PGO_FOREACH (instruction, code->listings[i].instructions) {
             if (instruction->scope && instruction->scope->first_line)
                 return NULL;
@@ -72,7 +72,7 @@ static struct pgo_error *symbolize_plainly(const struct pgo_subject *subject,
     PGO_TRY(pgo_execution_init(&execution, subject->binary, &subject->counts, PGO_DETAIL_KEYS,
                                &options->parallel, &ret->tally));
     PGO_TRY(check_declarations(execution.code));
-    pgo_attribute(&execution, profile);
+    PGO_TRY(pgo_attribute(&execution, &options->parallel, profile));
     if (options->trim_cold) {
         struct pgo_summary summary = pgo_profile_summary(profile, &options->parallel);
         pgo_profile_filter(profile, is_kept, &(struct trimming){pgo_summary_cold(&summary), &ret->trimmed});
@@ -80,10 +80,8 @@ static struct pgo_error *symbolize_plainly(const struct pgo_subject *subject,
     return NULL;
 }
 
-static struct pgo_summary summarize(struct pgo_names *names, const struct pgo_context_node *root) {
+static struct pgo_summary summarize(struct pgo_names *names, pgo_context_nodes nodes) {
     PGO_OWNED(pgo_summarizer) *summarizer = pgo_summarizer_create(names, true, 1);
-    PGO_LOCAL(pgo_context_nodes, nodes);
-    nodes = pgo_context_list(root);
     PGO_FOREACH (node, nodes)
         if ((*node)->samples)
             pgo_summarizer_add(summarizer, 0, (*node)->samples);
@@ -111,12 +109,16 @@ struct growth {
     struct pgo_gen_tally *tally;
     struct pgo_execution execution;
     struct pgo_context_node root;
+    pgo_context_nodes nodes;
     struct pgo_summary summary;
+    pgo_counted_calls calls;
     struct pgo_sizes sizes;
 };
 
 static void growth_deinit(struct growth *growth) {
     pgo_execution_deinit(&growth->execution);
+    PGO_FREE(growth->nodes);
+    PGO_FREE(growth->calls);
     pgo_sizes_deinit(&growth->sizes);
 }
 
@@ -128,7 +130,16 @@ static struct pgo_error *grow_half(void *context, size_t half, G_GNUC_UNUSED uns
     }
     pgo_attribute_contexts(&growth->execution, growth->contexts, growth->max_depth, growth->profile,
                            &growth->root, growth->tally);
-    growth->summary = summarize(growth->profile->names, &growth->root);
+    growth->nodes = pgo_context_list(&growth->root);
+    return NULL;
+}
+
+static struct pgo_error *survey_half(void *context, size_t half, G_GNUC_UNUSED unsigned worker) {
+    struct growth *growth = context;
+    if (half == 0)
+        growth->summary = summarize(growth->profile->names, growth->nodes);
+    else
+        growth->calls = pgo_context_list_calls(growth->nodes);
     return NULL;
 }
 
@@ -157,15 +168,15 @@ static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject,
         ret->has_contexts = false;
         return symbolize_plainly(subject, options, profile, ret);
     }
-    if (!binary->has_probes)
-        PGO_TRY(check_declarations(growth.execution.code));
+    PGO_TRY(check_declarations(growth.execution.code));
     profile->traits = (struct pgo_profile_traits){.probes = binary->has_probes,
                                                   .flow_sensitive = binary->elf.is_flow_sensitive,
                                                   .contexts = true,
                                                   .preinlined = preinlines};
     PGO_TRY(pgo_parallel_for(&options->parallel, NULL, 1 + preinlines, grow_half, &growth));
+    PGO_TRY(pgo_parallel_for(&options->parallel, NULL, 1 + preinlines, survey_half, &growth));
     if (preinlines)
-        pgo_preinline(profile, &growth.root, &growth.sizes, &growth.summary);
+        pgo_preinline(profile, &growth.root, growth.nodes, growth.calls, &growth.sizes, &growth.summary);
     pgo_context_harvest(&growth.root, profile);
     pgo_profile_settle(profile);
     shed_cold_contexts(options, &growth.summary, profile, &ret->trimmed);
