@@ -1,5 +1,6 @@
 #include "cli/gen_report.h"
 
+#include "base/share.h"
 #include "cli/print.h"
 
 #include <math.h>
@@ -186,13 +187,13 @@ static json_t *text_or_null(const char *text) {
 
 static json_t *binary_json(const struct pgo_subject *subject, uint64_t total) {
     const struct pgo_error none = {0}, *trouble = subject->trouble ?: &none;
-    return json_pack(
-        "{so so so sf so so so}", "path", pgo_json_text(subject->path), "build_id",
-        text_or_null(pgo_build_id_is_known(&subject->build_id) ? pgo_build_id_text(&subject->build_id).text
-                                                               : NULL),
-        "samples", pgo_json_count(subject->samples), "share",
-        total ? (double)subject->samples / (double)total : 0, "output", text_or_null(subject->output),
-        "left_out", text_or_null(trouble->message), "remedy", text_or_null(trouble->remedy));
+    return json_pack("{so so so sf so so so}", "path", pgo_json_text(subject->path), "build_id",
+                     text_or_null(pgo_build_id_is_known(&subject->build_id)
+                                      ? pgo_build_id_text(&subject->build_id).text
+                                      : NULL),
+                     "samples", pgo_json_count(subject->samples), "share", pgo_share(subject->samples, total),
+                     "output", text_or_null(subject->output), "left_out", text_or_null(trouble->message),
+                     "remedy", text_or_null(trouble->remedy));
 }
 
 static json_t *product_json(const struct pgo_product *product, double threshold) {

@@ -136,6 +136,8 @@ static void add_line_call(const struct pgo_binary *binary, struct pgo_profile *p
 
 static void add_probes(struct body *body) {
     PGO_FOREACH (probe, body->listing->probes) {
+        if (!pgo_probe_is_readable(probe))
+            continue;
         if (probe->is_call && !body->call_probes[probe->instruction])
             body->call_probes[probe->instruction] = probe;
         uint64_t count = body->counts[probe->instruction];

@@ -1,6 +1,7 @@
 #include "gen/probe_index.h"
 
 #include "base/sort.h"
+#include "gen/attribute.h"
 
 struct pgo_indexed_listing {
     struct pgo_indexed_probe *probes; /* by instruction, and then in the order of their section */
@@ -23,12 +24,13 @@ static void sort_by_instruction(struct pgo_arena *arena, const struct pgo_listin
     known->probes = pgo_arena_alloc(arena, listing->probes.len * sizeof *known->probes);
     uint32_t *firsts = known->first_probes = zeros(arena, listing->instructions.len + 2);
     PGO_FOREACH (probe, listing->probes)
-        firsts[probe->instruction + 2]++;
+        firsts[probe->instruction + 2] += pgo_probe_is_readable(probe);
     for (uint32_t i = 2; i <= listing->instructions.len; i++)
         firsts[i] += firsts[i - 1];
     PGO_FOREACH (probe, listing->probes)
-        known->probes[firsts[probe->instruction + 1]++] = (struct pgo_indexed_probe){
-            probe->scope, {probe->index, probe->discriminator}, .is_call = probe->is_call};
+        if (pgo_probe_is_readable(probe))
+            known->probes[firsts[probe->instruction + 1]++] = (struct pgo_indexed_probe){
+                probe->scope, {probe->index, probe->discriminator}, .is_call = probe->is_call};
 }
 
 static void list_lines(struct pgo_arena *arena, const struct pgo_listing *listing,
@@ -36,7 +38,7 @@ static void list_lines(struct pgo_arena *arena, const struct pgo_listing *listin
     PGO_LOCAL_VECTOR(struct pgo_indexed_probe *, order);
     PGO_RESERVE(order, listing->probes.len);
     bool has_discriminators = false;
-    for (uint32_t i = 0; i < listing->probes.len; i++) {
+    for (uint32_t i = 0; i < known->first_probes[listing->instructions.len]; i++) {
         PGO_PUSH(order, &known->probes[i]);
         has_discriminators |= known->probes[i].location.discriminator != 0;
     }
