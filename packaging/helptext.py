@@ -67,6 +67,6 @@ def read(pgokit: str) -> Program:
         version=_output(pgokit, "--version").split()[1],
         summary=text.split("\n\n")[1].rstrip("."),
         commands=[_read_command(pgokit, line.split()[0]) for line in _section(text, "Commands").splitlines()],
-        formats=sorted(_section(text, "Formats").split()),
+        formats=_section(text, "Formats").split(),
         examples=_examples(text),
     )

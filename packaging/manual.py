@@ -22,8 +22,9 @@ CODE_BLOCK = re.compile(r"(^```.*?^```$)", re.MULTILINE | re.DOTALL)
 TABLE = re.compile(r"(?:^\|.*\n)+", re.MULTILINE)
 LINK = re.compile(r"(!?)\[([^][]+)\]\(([^()#\s]*)(?:#[^()\s]*)?\)")
 
-# From lowdown's roff to that of a usual man page: tagged paragraphs, and code in bold.
+# From lowdown's roff to that of a usual man page: tagged paragraphs, code in bold, indented examples.
 TOUCH_UPS = [
+    (r"(?ms)^\.EX$.*?^\.EE$", r".RS 4\n\g<0>\n.RE"),
     (r'(?m)^\.[LP]P\n((?:(?!\.[A-Z]).*\n)+?)\.if n \\\n.*\n.*\n.*\n\.IP "" 5n\n', r".TP\n\1"),
     (r"\\f(C|\[C[BI]*\]|\(C[BI])", r"\\fB"),
     (r"(?m)^\.(S[HS])\n(.*)\n(\.[LP]P\n)?", r".\1 \2\n"),

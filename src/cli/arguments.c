@@ -55,6 +55,7 @@ static struct pgo_error *read_words(const char *path, char ***ret) {
     g_autoptr(GString) lines = g_string_sized_new(pgo_text_len(text));
     for (struct pgo_text line; pgo_text_next_line(&text, &line);)
         g_string_append_c(g_string_append_len(lines, line.at, (gssize)pgo_text_len(line)), '\n');
+    g_strdelimit(lines->str, "\r", '\n');
     g_autoptr(GError) failure = NULL;
     if (g_shell_parse_argv(lines->str, NULL, ret, &failure) || failure->code == G_SHELL_ERROR_EMPTY_STRING)
         return NULL;

@@ -4,6 +4,20 @@
 
 enum { DESCRIPTION_COLUMN = 30, LINE_WIDTH = 100 };
 
+static int by_name(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void print_formats(FILE *stream) {
+    PGO_LOCAL_VECTOR(const char *, names);
+    for (const struct pgo_format *const *format = pgo_formats; *format; format++)
+        PGO_PUSH(names, pgo_format_name(*format));
+    PGO_SORT(names, by_name);
+    fputs("\nFormats:\n ", stream);
+    PGO_FOREACH (name, names)
+        fprintf(stream, " %s", *name);
+}
+
 void pgo_help_program(const struct pgo_command *const *commands, FILE *stream) {
     fputs("Usage: pgokit COMMAND [OPTION...]\n\n"
           "Sample-based profile-guided optimisation.\n\n"
@@ -11,14 +25,12 @@ void pgo_help_program(const struct pgo_command *const *commands, FILE *stream) {
           stream);
     for (; *commands; commands++)
         fprintf(stream, "  %-10s%s\n", (*commands)->name, (*commands)->summary);
-    fputs("\nFormats:\n ", stream);
-    for (const struct pgo_format *const *format = pgo_formats; *format; format++)
-        fprintf(stream, " %s", pgo_format_name(*format));
+    print_formats(stream);
     fputs("\n\nExample:\n"
-          "  clang -O2 -g -fdebug-info-for-profiling app.c -o app\n"
+          "  clang -O2 $(pgokit flags clang) app.c -o app\n"
           "  pgokit record -- ./app\n"
           "  pgokit gen perf.data -b app -o app.prof\n"
-          "  clang -O2 -g -fdebug-info-for-profiling -fprofile-sample-use=app.prof app.c -o app\n\n"
+          "  clang -O2 $(pgokit flags clang --use app.prof) app.c -o app\n\n"
           "`pgokit COMMAND --help` lists a command's options, and `pgokit --version` gives the version.\n"
           "The manual is `man pgokit`.\n",
           stream);
