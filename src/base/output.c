@@ -1,5 +1,7 @@
 #include "base/output.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,6 +15,14 @@ struct pgo_output {
     char *temporary; /* the file's name until it replaces the target, if it has one */
     int fd;
 };
+
+struct pgo_error *pgo_output_spare(const char *path, const char *const *inputs) {
+    for (; inputs && *inputs; inputs++)
+        if (pgo_same_file(*inputs, path))
+            return pgo_error_advise(pgo_error_create("%s: the output would replace this input", path),
+                                    "write elsewhere");
+    return NULL;
+}
 
 static struct pgo_error *write_error(const struct pgo_output *output) {
     return pgo_error_advise(pgo_error_from_errno(output->path, "write"),

@@ -11,6 +11,9 @@
 
 struct pgo_output;
 
+/* Fails if `path` leads to one of `inputs`, which end with NULL and may be NULL. */
+struct pgo_error *pgo_output_spare(const char *path, const char *const *inputs);
+
 /* The path "-" is standard output. That, a device or a pipe is written directly. */
 struct pgo_error *pgo_output_create(const char *path, struct pgo_output **ret);
 

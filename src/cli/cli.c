@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "base/file.h"
+#include "base/output.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
 #include "cli/meter.h"
@@ -80,10 +80,7 @@ struct pgo_error *pgo_cli_check_output(const struct pgo_cli *cli, const char *ou
         return pgo_cli_misuse(cli, "no output given: -o names the file to write");
     if (cli->json && strcmp(output, "-") == 0)
         return pgo_cli_misuse(cli, "--json and `-o -` cannot both have standard output");
-    for (; inputs && *inputs; inputs++)
-        if (pgo_same_file(*inputs, output))
-            return pgo_cli_misuse(cli, "%s: the output would replace this input", output);
-    return NULL;
+    return pgo_output_spare(output, (const char *const *)inputs);
 }
 
 void pgo_cli_end_progress(struct pgo_cli *cli) {
