@@ -34,7 +34,8 @@ static bool gather(struct region *region) {
     bool has_exit = false;
     for (uint32_t done = 0; done < region->members.len; done++) {
         uint32_t block = region->members.at[done], shares = 0;
-        uint64_t staying = region->blocks[block].count; /* a run into an endless loop ends in any block of it */
+        uint64_t staying =
+            region->blocks[block].count; /* a run into an endless loop ends in any block of it */
         FOREACH_EDGE (edge, region, block) {
             staying -= region->edges[edge].count;
             if (!takes_share(region, block, edge)) {

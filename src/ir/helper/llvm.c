@@ -6,6 +6,15 @@ void pgo_ir_set_option(const char *option) {
     LLVMParseCommandLineOptions(2, (const char *[]){"pgokit-ir", option}, NULL);
 }
 
+LLVMTargetRef pgo_ir_load_target(const struct pgo_ir_unit *unit) {
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmParsers();
+    LLVMTargetRef target;
+    return LLVMGetTargetFromTriple(LLVMGetTarget(unit->module), &target, NULL) ? NULL : target;
+}
+
 const char *pgo_ir_name_of(LLVMValueRef value) {
     size_t len;
     const char *name = LLVMGetValueName2(value, &len);

@@ -5,6 +5,7 @@
 #include "ir/helper/unit.h"
 
 #include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
 
 #define PGO_IR_CORRECT_IT                                                                                 \
     "correct it, or emit it again with a compiler built on LLVM " G_STRINGIFY(PGO_IR_LLVM_VERSION) " or " \
@@ -35,6 +36,9 @@ static inline LLVMValueRef pgo_ir_next_instruction(LLVMValueRef instruction) {
 
 /* One of opt's, for the whole process. */
 void pgo_ir_set_option(const char *option);
+
+/* NULL if the module names none that LLVM has. */
+LLVMTargetRef pgo_ir_load_target(const struct pgo_ir_unit *unit);
 
 /* Empty if it has none. */
 const char *pgo_ir_name_of(LLVMValueRef value);

@@ -3,20 +3,15 @@
 #include "ir/helper/llvm.h"
 #include "ir/helper/validate.h"
 
-#include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
 /* Passes ask it what instructions cost. NULL if the module names no target that LLVM has. */
 static LLVMTargetMachineRef create_target_machine(const struct pgo_ir_unit *unit) {
-    LLVMInitializeAllTargetInfos();
-    LLVMInitializeAllTargets();
-    LLVMInitializeAllTargetMCs();
-    const char *triple = LLVMGetTarget(unit->module);
-    LLVMTargetRef target;
-    if (LLVMGetTargetFromTriple(triple, &target, NULL))
+    LLVMTargetRef target = pgo_ir_load_target(unit);
+    if (!target)
         return NULL;
-    return LLVMCreateTargetMachine(target, triple, "", "", LLVMCodeGenLevelDefault, LLVMRelocDefault,
-                                   LLVMCodeModelDefault);
+    return LLVMCreateTargetMachine(target, LLVMGetTarget(unit->module), "", "", LLVMCodeGenLevelDefault,
+                                   LLVMRelocDefault, LLVMCodeModelDefault);
 }
 
 /* Frees the options. */

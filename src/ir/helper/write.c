@@ -15,11 +15,11 @@ static bool has_flag(const struct pgo_ir_unit *unit, const char *name) {
 }
 
 /* LLVM-C writes no summary. The pass behind -ffat-lto-objects does, into a global that it adds to the module.
- * It ends the process on any other module than these. */
+ * It ends the process on any other module than these, and needs the target to read assembly. */
 static bool can_be_summarised(const struct pgo_ir_unit *unit) {
     const char *triple = LLVMGetTarget(unit->module);
     return (strstr(triple, "-linux") || strstr(triple, "bsd") || g_str_has_suffix(triple, "-elf")) &&
-           !LLVMGetNamedGlobal(unit->module, "llvm.embedded.module");
+           !LLVMGetNamedGlobal(unit->module, "llvm.embedded.module") && pgo_ir_load_target(unit);
 }
 
 static const char *summarising_pipeline(const struct pgo_ir_unit *unit) {
@@ -47,7 +47,7 @@ static struct pgo_text text_of(const char *bytes, size_t size) {
 }
 
 static struct pgo_error *encode(const struct pgo_ir_unit *unit, bool as_bitcode, struct pgo_text *ret) {
-    const char *pipeline = summarising_pipeline(unit);
+    const char *pipeline = as_bitcode ? summarising_pipeline(unit) : NULL;
     if (!as_bitcode) {
         const char *text = LLVMPrintModuleToString(unit->module);
         *ret = text_of(text, strlen(text));
