@@ -41,7 +41,7 @@ static inline void assert_same_functions(const struct pgo_profile *a, const stru
     }
 }
 
-static inline void check_round_trip(struct pgo_profile *profile, size_t *dice) {
+static inline void check_round_trip(struct pgo_profile *source, size_t *dice) {
     static const struct pgo_format *const formats[] = {
         &pgo_format_llvm_text, &pgo_format_llvm, &pgo_format_gcc, &pgo_format_llvm, &pgo_format_llvm_binary};
     const struct pgo_format *format = formats[choose(dice, G_N_ELEMENTS(formats))], *found;
@@ -51,23 +51,23 @@ static inline void check_round_trip(struct pgo_profile *profile, size_t *dice) {
         options.md5 = option == 1;
         options.split = option == 2;
     }
-    bool is_exact = format != &pgo_format_gcc && !profile->traits.afdo_version;
+    bool is_exact = format != &pgo_format_gcc && !source->traits.afdo_version;
     if (format == &pgo_format_gcc)
-        profile->traits.afdo_version = 1 + choose(dice, 3);
+        source->traits.afdo_version = 1 + choose(dice, 3);
     const char *path = fuzz_path("written");
-    if (!fuzz_succeeds(pgo_profile_write(profile, format, &options, path)))
+    if (!fuzz_succeeds(pgo_profile_write(source, format, &options, path)))
         return;
 
     PGO_OWNED(pgo_profile) *copy = NULL;
-    fuzz_require(pgo_profile_read(profile->names, path, &fuzz_one_thread, &found, &copy));
+    fuzz_require(pgo_profile_read(source->names, path, &fuzz_one_thread, &found, &copy));
     g_assert_true(found == format);
-    pgo_profile_recover_names(profile, profile);
-    pgo_profile_recover_names(copy, profile);
+    pgo_profile_recover_names(source, source);
+    pgo_profile_recover_names(copy, source);
     /* GCC's files have no totals, and their own spelling of names. */
     if (is_exact)
-        assert_same_functions(profile, copy);
+        assert_same_functions(source, copy);
     PGO_GUARD(pgo_overlap_deinit) struct pgo_overlap overlap;
-    pgo_overlap_init(&overlap, profile, copy, &fuzz_one_thread);
+    pgo_overlap_init(&overlap, source, copy, &fuzz_one_thread);
 }
 
 static inline void change_layout(struct pgo_profile *profile, size_t *dice) {

@@ -136,9 +136,9 @@ static struct pgo_yaml_event scan_flow_entry(struct pgo_yaml_scanner *scanner, s
         scanner->depth--;
         return end_value(scanner, event(is_mapping ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT));
     }
-    if (level->state == FLOW_NEXT_KEY || level->state == FLOW_NEXT_ITEM)
-        if (*scanner->rest.at++ != ',' || scanner->rest.at == scanner->rest.end || !skip_flow_space(scanner))
-            return GIVE_UP;
+    bool follows_another = level->state == FLOW_NEXT_KEY || level->state == FLOW_NEXT_ITEM;
+    if (follows_another && !(pgo_text_skip(&scanner->rest, ",") && skip_flow_space(scanner)))
+        return GIVE_UP;
     if (is_mapping)
         return scan_key(scanner, FLOW_VALUE);
     level->state = FLOW_NEXT_ITEM;
