@@ -6,13 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.harness import CORPUS, LLVM, PGOKIT, ROOT, Command, Row, corpus_file, measure, run, scratch_folder
+from bench.harness import CORPUS, LLVM, PGOKIT, Command, Row, corpus_file, measure, run, scratch_folder, table_head, table_row
+from bench.peers import agreement
 
 RELEASES = [
     ("sqlite-3.45", "sqlite-3.49"),
     ("sqlite-3.43", "sqlite-3.49"),
     ("sqlite-3.39", "sqlite-3.49"),
     ("re2-2019", "re2-2022"),
+    ("leveldb-1.14", "leveldb-1.20"),
 ]
 SALVAGE = ["-salvage-stale-profile", "-salvage-unused-profile"]
 
@@ -51,11 +53,7 @@ class Case:
     def agreement(self, candidate: Path, *flags: str) -> str:
         reference = corpus_file(f"{self.new}.{self.flavour}.prof")
         probes = ["--probes"] if self.flavour == "probe" else []
-        return (
-            run([ROOT / "tools/agreement", self.module, reference, candidate, *probes, *flags])
-            .decode()
-            .split()[1]
-        )
+        return agreement(self.module, reference, candidate, *probes, *flags)[0]
 
 
 def timed(runs: int, case: Case, evidence: str) -> Row:
@@ -70,9 +68,9 @@ def timed(runs: int, case: Case, evidence: str) -> Row:
 
 
 def rows(runs: int) -> Iterator[Row]:
-    for flavour in ("line", "probe"):
-        case = Case("sqlite-3.39", "sqlite-3.49", flavour)
-        yield from (timed(runs, case, name) for name, options in case.evidence().items() if options)
+    line, probe = (Case("sqlite-3.39", "sqlite-3.49", flavour) for flavour in ("line", "probe"))
+    yield from (timed(runs, line, evidence) for evidence in ("New IR", "New ELF", "Old ELF, sources"))
+    yield timed(runs, probe, "New ELF")
 
 
 def scores(case: Case) -> str:
@@ -83,7 +81,7 @@ def scores(case: Case) -> str:
             if options:
                 run([PGOKIT, "refresh", case.profile, *options, "-o", out])
             cells.append(case.agreement(out) if options else "")
-    return f"| {case.old} to {case.new}, {case.flavour} | {' | '.join(cells)} |"
+    return table_row(f"{case.old} to {case.new}, {case.flavour}", *cells)
 
 
 def appendix() -> Iterator[str]:
@@ -96,6 +94,6 @@ def appendix() -> Iterator[str]:
         ):
             corpus_file(name)
     columns = ["Stale", "LLVM's salvage", *cases[0].evidence()]
-    yield f"\n| Agreement on edges | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}"
+    yield table_head("Agreement on edges", *columns)
     with ThreadPoolExecutor(2) as pool:
         yield from pool.map(scores, cases)

@@ -57,8 +57,10 @@ struct pgo_error *pgo_binary_find_functions(struct pgo_binary *binary, const str
 
 /* NULL if no function holds `vaddr`. */
 static inline const struct pgo_extent *pgo_binary_extent_at(const struct pgo_binary *binary, uint64_t vaddr) {
-    uint32_t after = PGO_PARTITION_POINT(extent, binary->extents, extent->start <= vaddr);
-    return after && vaddr < binary->extents.at[after - 1].end ? &binary->extents.at[after - 1] : NULL;
+    if (binary->extents.len == 0 || vaddr < binary->extents.at[0].start)
+        return NULL; /* as for all the code that the linker discarded */
+    const struct pgo_extent *found = PGO_FIND_LAST(extent, binary->extents, extent->start <= vaddr);
+    return found && vaddr < found->end ? found : NULL;
 }
 
 /* The name that stands for `name` in a profile. */

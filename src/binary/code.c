@@ -1,5 +1,6 @@
 #include "binary/code.h"
 
+#include "base/sort.h"
 #include "binary/dwarf/line_header.h"
 #include "binary/dwarf/line_program.h"
 #include "binary/inlines.h"
@@ -13,8 +14,9 @@ struct worker {
 
 struct job {
     struct pgo_code *code;
-    PGO_VECTOR(struct pgo_listing *) listings; /* the chosen ones */
-    PGO_VECTOR(uint32_t) units;                /* those that describe any of them */
+    PGO_VECTOR(struct pgo_listing *) listings; /* the chosen ones, by entry and address */
+    PGO_VECTOR(struct pgo_function_parts) functions;
+    PGO_VECTOR(uint32_t) units; /* those that describe any of them */
     struct worker *workers;
 };
 
@@ -47,15 +49,16 @@ static void disassemble(const struct pgo_elf *elf, struct pgo_listing *listing, 
         pgo_arena_copy(&worker->arena, worker->scratch.at, worker->scratch.len * sizeof *worker->scratch.at);
 }
 
-static struct pgo_error *read_listing(void *context, size_t index, unsigned worker_number) {
+static struct pgo_error *read_function(void *context, size_t index, unsigned worker_number) {
     struct job *job = context;
     const struct pgo_binary *binary = job->code->binary;
     struct worker *worker = &job->workers[worker_number];
-    struct pgo_listing *listing = job->listings.at[index];
-    disassemble(&binary->elf, listing, worker);
-    if (!wants_lines(job->code) || listing->extent->die.unit == PGO_NO_UNIT)
+    const struct pgo_function_parts parts = job->functions.at[index];
+    PGO_FOREACH (part, parts)
+        disassemble(&binary->elf, *part, worker);
+    if (!wants_lines(job->code) || parts.at[0]->extent->die.unit == PGO_NO_UNIT)
         return NULL;
-    return pgo_inlines_read(&worker->inlines, job->code, &worker->arena, listing);
+    return pgo_inlines_read(&worker->inlines, job->code, &worker->arena, parts);
 }
 
 /* Lines */
@@ -117,31 +120,42 @@ static struct pgo_error *read_lines(void *context, size_t index, G_GNUC_UNUSED u
 
 /* The whole */
 
-static int largest_first(const void *left, const void *right) {
-    const struct pgo_extent *a = (*(struct pgo_listing *const *)left)->extent;
-    const struct pgo_extent *b = (*(struct pgo_listing *const *)right)->extent;
-    return PGO_COMPARE(b->end - b->start, a->end - a->start) ?: PGO_COMPARE(a->start, b->start);
+static uint64_t size_of(struct pgo_function_parts parts) {
+    uint64_t size = 0;
+    PGO_FOREACH (part, parts)
+        size += (*part)->extent->end - (*part)->extent->start;
+    return size;
+}
+
+static bool is_same_entry(struct pgo_die_ref a, struct pgo_die_ref b) {
+    return a.unit != PGO_NO_UNIT && a.unit == b.unit && a.offset == b.offset;
 }
 
 static void plan(struct job *job, const bool *is_chosen) {
     const struct pgo_binary *binary = job->code->binary;
-    g_autofree bool *has_unit = g_new0(bool, pgo_dwarf_unit_count(binary->dwarf));
     for (uint32_t i = 0; i < binary->extents.len; i++) {
-        const struct pgo_extent *extent = job->code->listings[i].extent = &binary->extents.at[i];
-        if (!is_chosen[i])
-            continue;
-        PGO_PUSH(job->listings, &job->code->listings[i]);
-        if (extent->die.unit != PGO_NO_UNIT && !has_unit[extent->die.unit]) {
-            has_unit[extent->die.unit] = true;
-            PGO_PUSH(job->units, extent->die.unit);
-        }
+        job->code->listings[i].extent = &binary->extents.at[i];
+        if (is_chosen[i])
+            PGO_PUSH(job->listings, &job->code->listings[i]);
     }
-    /* So that no thread is left alone with a giant at the end. */
-    PGO_SORT(job->listings, largest_first);
+    PGO_SORT_BY_KEY(listing, job->listings, (*listing)->extent->die.offset);
+    PGO_SORT_BY_KEY(listing, job->listings, (*listing)->extent->die.unit);
+    struct pgo_die_ref last = {.unit = PGO_NO_UNIT};
+    PGO_FOREACH (listing, job->listings) {
+        const struct pgo_die_ref entry = (*listing)->extent->die;
+        if (!is_same_entry(entry, last))
+            PGO_PUSH(job->functions, (struct pgo_function_parts){listing, 0});
+        job->functions.at[job->functions.len - 1].len++;
+        if (entry.unit != last.unit && entry.unit != PGO_NO_UNIT)
+            PGO_PUSH(job->units, entry.unit);
+        last = entry;
+    }
+    /* The largest first, so that no thread is left alone with a giant at the end. */
+    PGO_SORT_BY_KEY(function, job->functions, ~size_of(*function));
 }
 
 static struct pgo_error *run(struct job *job, const struct pgo_parallel *parallel) {
-    PGO_TRY(pgo_parallel_for(parallel, "reading functions", job->listings.len, read_listing, job));
+    PGO_TRY(pgo_parallel_for(parallel, "reading functions", job->functions.len, read_function, job));
     if (job->code->binary->has_probes)
         PGO_TRY(pgo_probes_read(job->code));
     if (!wants_lines(job->code))
@@ -168,6 +182,7 @@ struct pgo_error *pgo_code_read(const struct pgo_binary *binary, const bool *is_
     }
     g_free(job.workers);
     PGO_FREE(job.listings);
+    PGO_FREE(job.functions);
     PGO_FREE(job.units);
     if (!error)
         *ret = g_steal_pointer(&code);

@@ -220,8 +220,7 @@ bool pgo_elf_has_dwarf(const struct pgo_elf *elf) {
 }
 
 const struct pgo_region *pgo_elf_code_at(const struct pgo_elf *elf, uint64_t vaddr) {
-    uint32_t after = PGO_PARTITION_POINT(region, elf->code, region->vaddr <= vaddr);
-    const struct pgo_region *found = after ? &elf->code.at[after - 1] : NULL;
+    const struct pgo_region *found = PGO_FIND_LAST(region, elf->code, region->vaddr <= vaddr);
     return found && vaddr - found->vaddr < found->size ? found : NULL;
 }
 

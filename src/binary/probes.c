@@ -139,8 +139,10 @@ static struct pgo_error *make_scope(struct reader *reader, struct record *record
         return NULL;
     struct descriptor *descriptor = g_hash_table_lookup(reader->descriptor_of_guid, &record->guid);
     if (!descriptor)
-        return pgo_cursor_error(&reader->in, "function %" PRIu64 " has probes but no descriptor",
-                                record->guid);
+        return pgo_error_advise(
+            pgo_cursor_error(&reader->in, "function %" PRIu64 " has probes but no descriptor", record->guid),
+            "rustc's probes are like that: use a line profile, with --ignore-probes; for Clang's, build the "
+            "file again");
 
     struct pgo_scope *scope = PGO_ARENA_NEW(&reader->code->arena, struct pgo_scope);
     /* Index 0 is a call that had no probe. The callee then stands as a function of its own. */

@@ -2,6 +2,7 @@
  * the one, of those that touch its address, in whose source it lies. */
 #include "binary/statements.h"
 
+#include "base/sort.h"
 #include "binary/dwarf/line_header.h"
 #include "binary/dwarf/line_program.h"
 
@@ -32,8 +33,9 @@ struct unit {
     struct worker *worker;
     uint32_t number;
     const struct pgo_cu *entries;
-    GHashTable *paths;         /* by index */
-    uint64_t rows, empty_rows; /* not counting those at the start of a function */
+    GHashTable *paths;               /* by index */
+    const struct pgo_extent *extent; /* of the last row, or NULL */
+    uint64_t rows, empty_rows;       /* not counting those at the start of a function */
 };
 
 static const struct pgo_name *path_of(const struct unit *unit, uint32_t file) {
@@ -49,7 +51,9 @@ static const struct pgo_name *path_of(const struct unit *unit, uint32_t file) {
 static void collect(void *context, const struct pgo_line_span *row) {
     struct unit *unit = context;
     const struct pgo_binary *binary = unit->code->binary;
-    const struct pgo_extent *extent = pgo_binary_extent_at(binary, row->start);
+    if (!unit->extent || row->start < unit->extent->start || row->start >= unit->extent->end)
+        unit->extent = pgo_binary_extent_at(binary, row->start);
+    const struct pgo_extent *extent = unit->extent;
     if (!extent || extent->die.unit != unit->number)
         return;
     unit->rows += row->start != extent->start;
@@ -136,14 +140,9 @@ static const struct pgo_scope *find_home(const struct unit *unit, const struct p
     return best ? best->scope : NULL;
 }
 
-static int by_offset(const void *left, const void *right) {
-    const struct pgo_scope_edge *a = left, *b = right;
-    return PGO_COMPARE(a->offset, b->offset) ?: PGO_COMPARE(a->scope->id, b->scope->id) ?:
-           PGO_COMPARE(a->is_entry, b->is_entry);
-}
-
 static void find_homes(const struct unit *unit, struct pgo_listing *listing) {
-    PGO_SORT(listing->scope_edges, by_offset);
+    PGO_SORT_BY_KEY(edge, listing->scope_edges,
+                    (uint64_t)edge->offset << 32 | edge->scope->id << 1 | edge->is_entry);
     find_last_lines(unit, listing);
     for (uint32_t i = 0; i < listing->statements.len; i++) {
         struct pgo_statement *statement = &listing->statements.at[i];

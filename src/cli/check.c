@@ -43,6 +43,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         {"ignore-hash", 0, 0, G_OPTION_ARG_NONE, &o->ignore_hash,
          "As BOLT's --profile-ignore-hash: compare the numbers of blocks instead", NULL},
         PGO_MATCHING_OPTIONS(&o->matching),
+        PGO_LLVM_STALENESS_OPTION(&o->matching),
         PGO_RANKING_OPTIONS(&o->ranking),
         {0},
     };

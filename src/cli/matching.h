@@ -35,7 +35,10 @@ struct pgo_matching {
     {"rename-min-calls", 0, 0, G_OPTION_ARG_INT, &(m)->thresholds.calls, \
      "The calls that they must have in common (default: 2)", "N"}, \
     {"rename-min-sites", 0, 0, G_OPTION_ARG_INT, &(m)->thresholds.sites, \
-     "Or else the lines or probes that they must have (default: 12)", "N"}, \
+     "Or else the lines or probes that they must have (default: 12)", "N"}
+
+/* For the commands that print the report. */
+#define PGO_LLVM_STALENESS_OPTION(m) \
     {"llvm-staleness", 0, 0, G_OPTION_ARG_NONE, &(m)->llvm_staleness, \
      "Also give the figures of LLVM's -report-profile-staleness", NULL}
 /* clang-format on */

@@ -29,6 +29,7 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
         {"new", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->matching.targets,
          "The new code, as a binary or LLVM IR; may be repeated", "TARGET"},
         PGO_MATCHING_OPTIONS(&request->matching),
+        PGO_LLVM_STALENESS_OPTION(&request->matching),
         PGO_RANKING_OPTIONS(&request->ranking),
         {0},
     };

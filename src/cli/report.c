@@ -51,9 +51,6 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         return pgo_cli_misuse(cli, "--density-threshold takes a number above 0");
     if (o->source && (!o->binary || o->no_source))
         return pgo_cli_misuse(cli, "--source needs -b, which knows the files and lines, and not --no-source");
-    if (o->matching.llvm_staleness)
-        return pgo_cli_misuse(cli,
-                              "the page does not show LLVM's figures: `pgokit check --llvm-staleness` does");
     char *const *inputs[] = {cli->operands, o->matching.targets, (char *[]){o->binary, NULL},
                              (char *[]){o->matching.old_binary, NULL}};
     for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++)

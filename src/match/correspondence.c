@@ -160,7 +160,11 @@ static void judge_callees(const struct pgo_correspondence *correspondence,
                           const struct pgo_counterpart *caller, counterpart_list *pending) {
     for (uint32_t i = 0; i < caller->old->sites.len; i++) {
         const struct pgo_site *now = pgo_counterpart_place(caller, i).site;
-        if (now && now->kind == PGO_SITE_INDIRECT_CALL)
+        /* Beside a callee that is still called, the others are those of the caller's copies in other modules.
+         */
+        if (now &&
+            (now->kind == PGO_SITE_INDIRECT_CALL ||
+             pgo_relate_calls(&correspondence->glossary, &caller->old->sites.at[i], now) == PGO_CALLS_SHARED))
             continue;
         PGO_FOREACH (name, caller->old->sites.at[i].callees) {
             struct pgo_counterpart *callee = pgo_counterpart_of(correspondence, *name);

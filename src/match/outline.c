@@ -133,8 +133,9 @@ int pgo_spot_compare(const void *left, const void *right) {
 
 uint32_t pgo_outline_site_at(const struct pgo_outline *outline, struct pgo_location location) {
     uint64_t key = pgo_location_key(location);
-    uint32_t i = PGO_PARTITION_POINT(site, outline->sites, pgo_location_key(site->location) < key);
-    return i < outline->sites.len && pgo_location_key(outline->sites.at[i].location) == key ? i : PGO_NO_SITE;
+    const struct pgo_site *found =
+        PGO_FIND(site, outline->sites, PGO_COMPARE(pgo_location_key(site->location), key));
+    return found ? found - outline->sites.at : PGO_NO_SITE;
 }
 
 bool pgo_outline_is_at(const struct pgo_outline *outline, struct pgo_declared landmark) {

@@ -8,6 +8,7 @@ struct job {
     struct pgo_account *accounts;
     struct pgo_profile *out;
     GHashTable *hosts; /* the records in `out` that took code from another function */
+    bool is_elsewhere; /* the outermost function of the record at hand is not in the code that was given */
     /* For functions that have become several. */
     GHashTable *calls;     /* from each of their heirs to a count of the calls that are not inlined */
     double share;          /* of the counts of the record at hand, for the heir at hand */
@@ -185,9 +186,10 @@ static void carry_lines(struct carrier *carrier) {
     PGO_FOREACH (line, carrier->old->lines) {
         struct pgo_place place = place_of(carrier, line->location);
         enum pgo_fate fate = fate_at(carrier, line->location, place);
-        if (!place.function || counterpart->standing == PGO_FUNCTION_MISSING)
+        const bool is_missing = counterpart->standing == PGO_FUNCTION_MISSING;
+        if (!place.function || (is_missing && !job->is_elsewhere))
             fate = PGO_FATE_LOST;
-        else if (counterpart->standing == PGO_FUNCTION_UNCHECKED && fate != PGO_FATE_RENAMED)
+        else if ((is_missing || counterpart->standing == PGO_FUNCTION_UNCHECKED) && fate != PGO_FATE_RENAMED)
             fate = PGO_FATE_UNCHECKED;
         pgo_accumulate(&account->samples[fate], job->is_accounted_for ? 0 : line->count);
         if (!place.function)
@@ -383,6 +385,7 @@ static void carry_function(struct job *job, const struct pgo_function *old,
     const struct pgo_counterpart *called;
     struct pgo_function *function = PGO_ARENA_NEW(&job->out->arena, struct pgo_function);
     function->context = carry_context(job, old, &fate, &called);
+    job->is_elsewhere = called->standing == PGO_FUNCTION_UNCHECKED;
     function->samples = *carry(job, heir ?: called, &old->samples, NULL, fate).new;
     if (called->standing != PGO_FUNCTION_DELETED)
         pgo_profile_absorb(job->out, function);
@@ -426,7 +429,8 @@ struct pgo_profile *pgo_profile_remap(const struct pgo_profile *profile,
                                       struct pgo_account *accounts) {
     g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) calls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct job job = {correspondence, accounts, pgo_profile_create(profile->names), hosts, calls, .share = 1};
+    struct job job = {correspondence, accounts,       pgo_profile_create(profile->names),
+                      hosts,          .calls = calls, .share = 1};
     job.out->traits = profile->traits;
     PGO_FOREACH (old, profile->functions)
         if (!is_to_be_shared(&job, *old))

@@ -1,6 +1,6 @@
 #include "refresh/evidence.h"
 
-#include "base/file.h"
+#include "base/output.h"
 
 static struct pgo_error *refuse(const char *cause, const char *remedy) {
     return pgo_error_advise(pgo_error_create("%s", cause), "%s", remedy);
@@ -42,11 +42,6 @@ struct pgo_error *pgo_evidence_check_for_verdicts(const struct pgo_evidence *evi
 }
 
 struct pgo_error *pgo_evidence_check_output(const struct pgo_evidence *evidence, const char *output) {
-    bool is_input = evidence->old_binary && pgo_same_file(evidence->old_binary, output);
-    for (const char *const *target = evidence->targets; target && *target; target++)
-        is_input |= pgo_same_file(*target, output);
-    if (!is_input)
-        return NULL;
-    return pgo_error_advise(pgo_error_create("%s: the output would replace this input", output),
-                            "write elsewhere");
+    PGO_TRY(pgo_output_spare(output, evidence->targets));
+    return pgo_output_spare(output, (const char *[]){evidence->old_binary, NULL});
 }

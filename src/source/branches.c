@@ -1,5 +1,8 @@
 #include "source/branches.h"
 
+/* Each level may walk over all that is in it, so deeper ones are left as they are. */
+enum { MAX_BALANCED_LEVELS = 64 };
+
 struct depth {
     int braces, parentheses;
 };
@@ -29,8 +32,9 @@ static void disarm_unbalanced(struct pgo_token *first, struct pgo_token *last, u
     disarm_unopened(last, first, right, left);
 }
 
-static void end_branch(struct conditional *conditional, struct pgo_token *end, struct depth *depth) {
-    if (conditional->is_disabled || conditional->has_main_branch) {
+static void end_branch(struct conditional *conditional, uint32_t level, struct pgo_token *end,
+                       struct depth *depth) {
+    if (level < MAX_BALANCED_LEVELS && (conditional->is_disabled || conditional->has_main_branch)) {
         if (depth->braces != conditional->depth_at_branch.braces)
             disarm_unbalanced(conditional->branch, end, '{', '}');
         if (depth->parentheses != conditional->depth_at_branch.parentheses)
@@ -55,12 +59,13 @@ void pgo_balance_branches(struct pgo_tokens *tokens) {
             depth.parentheses += (token->word == '(') - (token->word == ')');
         } else if (token->starts_directive && token[1].in_directive) {
             struct pgo_text name = pgo_token_spelling(tokens, token + 1);
-            if (pgo_text_skip(&name, "if"))
+            const bool ends = pgo_text_skip(&name, "endif");
+            if (open.len && (ends || pgo_text_skip(&name, "el"))) {
+                end_branch(&open.at[open.len - 1], open.len - 1, token, &depth);
+                open.len -= ends;
+            } else if (!ends && pgo_text_skip(&name, "if")) {
                 PGO_PUSH(open, (struct conditional){token, depth, is_if_0(tokens, token), false});
-            else if (open.len && pgo_text_skip(&name, "el"))
-                end_branch(&open.at[open.len - 1], token, &depth);
-            else if (open.len && pgo_text_skip(&name, "endif"))
-                end_branch(&open.at[--open.len], token, &depth);
+            }
         }
     }
 }

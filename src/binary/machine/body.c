@@ -21,10 +21,7 @@ uint32_t pgo_machine_block_at(const struct pgo_machine_body *body, uint64_t offs
 
 const struct pgo_machine_instruction *pgo_machine_instruction_at(const struct pgo_machine_body *body,
                                                                  uint64_t offset) {
-    uint32_t at = PGO_PARTITION_POINT(instruction, body->instructions, instruction->offset < offset);
-    return at < body->instructions.len && body->instructions.at[at].offset == offset
-               ? &body->instructions.at[at]
-               : NULL;
+    return PGO_FIND(instruction, body->instructions, PGO_COMPARE(instruction->offset, offset));
 }
 
 uint32_t pgo_machine_edge(const struct pgo_machine_body *body, uint32_t from, uint32_t to) {
@@ -58,8 +55,8 @@ static void push_landing_pads(const struct pgo_machine_body *body, uint32_t bloc
         const struct pgo_machine_instruction *call = &body->instructions.at[i];
         if (call->role != PGO_ROLE_CALL)
             continue;
-        uint32_t after = PGO_PARTITION_POINT(site, body->call_sites, site->offset <= call->offset);
-        const struct pgo_call_site *site = after ? &body->call_sites.at[after - 1] : NULL;
+        const struct pgo_call_site *site =
+            PGO_FIND_LAST(each, body->call_sites, each->offset <= call->offset);
         if (!site || call->offset - site->offset >= site->size)
             continue;
         uint32_t pad = pgo_machine_block_at(body, site->landing_pad), seen = floor;

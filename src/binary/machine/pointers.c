@@ -1,5 +1,6 @@
 #include "binary/machine/pointers.h"
 
+#include "base/sort.h"
 #include "binary/machine/memory.h"
 
 struct reader {
@@ -8,23 +9,9 @@ struct reader {
     pgo_addresses dynamic; /* the places that the loader writes */
 };
 
-static int by_value(const void *left, const void *right) {
-    return PGO_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 void pgo_addresses_settle(pgo_addresses *addresses) {
-    /* Relocations mostly come in order. */
-    bool is_settled = true;
-    for (uint32_t i = 1; i < addresses->len; i++)
-        is_settled &= addresses->at[i - 1] < addresses->at[i];
-    if (is_settled)
-        return;
-    PGO_SORT(*addresses, by_value);
-    uint32_t count = 1;
-    PGO_FOREACH (address, *addresses)
-        if (*address != addresses->at[count - 1])
-            addresses->at[count++] = *address;
-    addresses->len = count;
+    PGO_SORT_BY_KEY(address, *addresses, *address);
+    PGO_FILTER(address, *addresses, address == addresses->at || address[-1] != *address);
 }
 
 static void note_pointer(struct reader *reader, uint64_t place, uint64_t target, bool is_dynamic) {

@@ -21,6 +21,5 @@ void pgo_pointers_deinit(struct pgo_pointers *pointers);
 void pgo_addresses_settle(pgo_addresses *addresses);
 
 static inline bool pgo_addresses_has(const pgo_addresses *sorted, uint64_t vaddr) {
-    uint32_t at = PGO_PARTITION_POINT(each, *sorted, *each < vaddr);
-    return at < sorted->len && sorted->at[at] == vaddr;
+    return PGO_FIND(each, *sorted, PGO_COMPARE(*each, vaddr));
 }

@@ -23,8 +23,7 @@ static void survey_deinit(struct survey *survey) {
 static struct pgo_machine_function *function_before(const struct survey *survey, uint64_t vaddr) {
     __auto_type sorted = survey->program->functions;
     sorted.len = survey->sorted;
-    uint32_t after = PGO_PARTITION_POINT(function, sorted, function->start <= vaddr);
-    return after ? &sorted.at[after - 1] : NULL;
+    return PGO_FIND_LAST(function, sorted, function->start <= vaddr);
 }
 
 static struct pgo_machine_function *function_starting_at(const struct survey *survey, uint64_t vaddr) {
@@ -292,8 +291,8 @@ void pgo_machine_program_destroy(struct pgo_machine_program *program) {
 
 struct pgo_machine_function *pgo_machine_function_at(const struct pgo_machine_program *program,
                                                      uint64_t vaddr) {
-    uint32_t after = PGO_PARTITION_POINT(function, program->functions, function->start <= vaddr);
-    struct pgo_machine_function *found = after ? &program->functions.at[after - 1] : NULL;
+    struct pgo_machine_function *found =
+        PGO_FIND_LAST(function, program->functions, function->start <= vaddr);
     return found && vaddr - found->start < found->reach ? found : NULL;
 }
 

@@ -34,8 +34,7 @@ static const Elf64_Rela *slot_of(const struct pgo_elf_section *section, size_t o
         if (instruction.decoded.flow != PGO_FLOW_INDIRECT_JUMP)
             continue;
         uint64_t vaddr = section->vaddr + offset + instruction.decoded.displacement;
-        uint32_t at = PGO_PARTITION_POINT(slot, *slots, slot->r_offset < vaddr);
-        return at < slots->len && slots->at[at].r_offset == vaddr ? &slots->at[at] : NULL;
+        return PGO_FIND(slot, *slots, PGO_COMPARE(slot->r_offset, vaddr));
     }
     return NULL;
 }

@@ -16,9 +16,9 @@ static int in_bolt_order(const void *left, const void *right) {
 static const struct pgo_elf_section *section_of(const struct pgo_elf *elf, const Elf64_Sym *symbol) {
     if (symbol->st_shndx == SHN_XINDEX)
         return pgo_section_at(elf, symbol->st_value);
-    uint32_t at = PGO_PARTITION_POINT(section, elf->sections, section->index < symbol->st_shndx);
-    const struct pgo_elf_section *section = at < elf->sections.len ? &elf->sections.at[at] : NULL;
-    if (!section || section->index != symbol->st_shndx || !(section->flags & SHF_ALLOC))
+    const struct pgo_elf_section *section =
+        PGO_FIND(each, elf->sections, PGO_COMPARE(each->index, symbol->st_shndx));
+    if (!section || !(section->flags & SHF_ALLOC))
         return NULL;
     uint64_t offset = symbol->st_value - section->vaddr;
     return offset < section->size && symbol->st_size <= section->size - offset ? section : NULL;

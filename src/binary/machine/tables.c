@@ -14,10 +14,10 @@ struct entries {
 static struct entries entries_of(const struct pgo_drafts *drafts, const struct pgo_draft *draft,
                                  struct pgo_jump_table table) {
     struct pgo_cursor in = pgo_memory_at(drafts->program->elf, table.vaddr);
-    const __auto_type objects = drafts->program->objects;
-    uint32_t object = PGO_PARTITION_POINT(each, objects, each->vaddr < table.vaddr);
-    if (object < objects.len && objects.at[object].vaddr == table.vaddr)
-        in = pgo_cursor_slice(&in, objects.at[object].size);
+    const struct pgo_region *object =
+        PGO_FIND(each, drafts->program->objects, PGO_COMPARE(each->vaddr, table.vaddr));
+    if (object)
+        in = pgo_cursor_slice(&in, object->size);
     return (struct entries){drafts, draft->function, table, in, table.vaddr};
 }
 

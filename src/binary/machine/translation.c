@@ -119,10 +119,7 @@ void pgo_bolt_translation_deinit(struct pgo_bolt_translation *translation) {
 
 const struct pgo_rewritten *pgo_bolt_translation_part(const struct pgo_bolt_translation *translation,
                                                       uint64_t start) {
-    uint32_t at = PGO_PARTITION_POINT(part, translation->parts, part->start < start);
-    return at < translation->parts.len && translation->parts.at[at].start == start
-               ? &translation->parts.at[at]
-               : NULL;
+    return PGO_FIND(part, translation->parts, PGO_COMPARE(part->start, start));
 }
 
 uint32_t pgo_old_offset(const struct pgo_rewritten *part, uint32_t offset, bool is_source) {

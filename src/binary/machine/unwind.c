@@ -89,10 +89,9 @@ struct pgo_error *pgo_fdes_read(const struct pgo_elf *elf, pgo_fdes *frames) {
             PGO_PUSH(cies, read_encodings(&entry.cie, offset));
             continue;
         }
-        uint32_t cie =
-            status ? cies.len : PGO_PARTITION_POINT(each, cies, each->cie_offset < entry.fde.CIE_pointer);
-        if (cie == cies.len ||
-            !read_frame(&entry.fde, &cies.at[cie], section->vaddr - (uintptr_t)section->bytes, frames))
+        const struct encodings *cie =
+            status ? NULL : PGO_FIND(each, cies, PGO_COMPARE(each->cie_offset, entry.fde.CIE_pointer));
+        if (!cie || !read_frame(&entry.fde, cie, section->vaddr - (uintptr_t)section->bytes, frames))
             return pgo_elf_damage(elf, ".eh_frame has a bad entry at byte %" G_GUINT64_FORMAT, offset);
     }
     PGO_SORT(*frames, by_start);
