@@ -180,7 +180,7 @@ def speed_ups() -> Iterator[str]:
     yield table_head("Speed-up over -O2", "`-fprofile-sample-use`", "`annotate`")
     for build in BUILDS:
         programs = [corpus_file(f"{build}{suffix}") for suffix in ("", ".use", ".annotated")]
-        yield table_row(build, *gains(5, "2 10", *programs))
+        yield table_row(build, *gains(5, "2 15", *programs))
 
 
 def appendix() -> Iterator[str]:

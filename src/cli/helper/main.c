@@ -7,12 +7,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* For jemalloc. Page faults would be a quarter of the time, and memory that goes back only has to come again.
- */
-/* NOLINTNEXTLINE(misc-use-internal-linkage) */
-__attribute__((visibility("default"))) const char *const malloc_conf =
-    "thp:always,dirty_decay_ms:-1,oversize_threshold:0,narenas:1";
-
 static struct pgo_error *describe(const char *keys, const char *path) {
     struct pgo_buffer answer = {0};
     PGO_TRY(pgo_ir_serve_description(keys, path, &answer));
