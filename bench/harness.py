@@ -20,8 +20,10 @@ CORPUS = Path(os.environ.get("OUT", Path.home() / ".cache/pgo-corpus")).absolute
 
 # In any table, this fails the run.
 DIFFERENT = "**DIFFERENT**"
-# A command that is shorter is repeated within its turn, up to MOST_REPEATS times.
-SHORT_SECONDS = 0.1
+# Beside this, the cost of measuring a command's memory is small.
+LONG_SECONDS = 0.1
+# A command that is shorter than a turn is repeated in it, up to MOST_REPEATS times.
+TURN_SECONDS = 0.04
 MOST_REPEATS = 10
 
 Command = Sequence[str | Path]
@@ -138,11 +140,11 @@ def measure(runs: int, *commands: Command, patience: float = math.inf) -> list[C
     """
     firsts = [_first_run(command) for command in commands]
     # The very first run warms the caches, and measuring the memory would add a lot to a short one.
-    times = [[first.seconds] if first.seconds > SHORT_SECONDS else [] for first in firsts]
+    times = [[first.seconds] if first.seconds > LONG_SECONDS else [] for first in firsts]
     times[0].clear()
     for turn in range(runs):
         for command, first, seconds in zip(commands, firsts, times, strict=True):
-            repeats = min(MOST_REPEATS, math.ceil(SHORT_SECONDS / first.seconds))
+            repeats = min(MOST_REPEATS, math.ceil(TURN_SECONDS / first.seconds))
             if len(seconds) <= turn * repeats and sum(seconds) < patience:
                 seconds += (seconds_of(command) for _ in range(repeats))
     return [

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from bench.harness import LLVM, ROOT, Command, run, scratch_folder
+from bench.harness import LLVM, PGOKIT, ROOT, Command, run, scratch_folder
 
 BOLT_LAYOUT = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-split-all-cold"]
 
@@ -42,6 +42,12 @@ def stale_to_bolt(profile: Path, binary: Path) -> tuple[set[str], int]:
     log = run([LLVM / "llvm-bolt", binary, "-o", "/dev/null", "--data", profile, "--report-stale"]).decode()
     stale = set(re.findall(r"(?m)^  (\S+?)(?:\(\*\d+\))?$", log))
     return stale, int(re.findall(r"(\d+) out of \d+ functions", log)[0])
+
+
+def scaled(profile: Path, folder: Path) -> Path:
+    """The compiler gives some branches constant weights, which can outweigh a small profile's counts."""
+    run([PGOKIT, "merge", f"--weighted-input=100,{profile}", "-o", folder / profile.name])
+    return folder / profile.name
 
 
 def agreement(module: Path, reference: Path, candidate: Path, *flags: str) -> tuple[str, str]:

@@ -1,6 +1,6 @@
-"""`pgokit record`: its cost, and its profiles' worth beside an ideal LBR's and instrumented PGO's.
+"""`pgokit record`: its cost, and how its profiles agree with an ideal LBR's.
 
-The recordings and the optimised builds stay in the corpus; after a change to the recorder, delete
+The recordings, and what is built from them, stay in the corpus; after a change to the recorder, delete
 `*.recorded.*` there.
 """
 
@@ -14,9 +14,7 @@ from typing import Any
 
 from bench.harness import (
     CORPUS,
-    LLVM,
     PGOKIT,
-    ROOT,
     Command,
     cached,
     corpus_file,
@@ -25,9 +23,9 @@ from bench.harness import (
     table_head,
     table_row,
 )
-from bench.peers import BOLT_LAYOUT, agreement, gains, taken_branches
+from bench.peers import agreement, gains, scaled
 
-PROGRAMS = ["sqlite-3.49", "duktape", "json"]
+PROGRAMS = ["sqlite-3.49", "duktape", "json", "leveldb-1.20", "cmark"]
 TRAINING_SECONDS = 20
 TRAINING_SEED, TIMING_SEED = "1", "2"
 
@@ -82,12 +80,6 @@ def profile_of(program: str) -> Path:
     return cached(f"{program}.recorded.prof", lambda path: run([*command, path]))
 
 
-def scaled(profile: Path, folder: Path) -> Path:
-    """The compiler gives some branches constant weights, which can outweigh a small profile's counts."""
-    run([PGOKIT, "merge", f"--weighted-input=100,{profile}", "-o", folder / profile.name])
-    return folder / profile.name
-
-
 def cost_and_agreement(program: str) -> str:
     binary, summary, ours = corpus_file(f"{program}.line"), training(program)[1], profile_of(program)
     module, ideal = corpus_file(f"{program}.line.bc"), corpus_file(f"{program}.line.prof")
@@ -95,8 +87,8 @@ def cost_and_agreement(program: str) -> str:
         scaled_edges, _ = agreement(module, scaled(ideal, folder), scaled(ours, folder))
     return table_row(
         program,
-        slowdown(binary, 5, 4),
-        slowdown(binary, 9, 0.5),
+        slowdown(binary, 3, 3),
+        slowdown(binary, 5, 0.5),
         f"{summary['rate']:,}",
         f"{summary['full_bursts'] / summary['bursts']:.1%}",
         *agreement(module, ideal, ours),
@@ -104,45 +96,8 @@ def cost_and_agreement(program: str) -> str:
     )
 
 
-def rebuilt_by_clang(program: str) -> Path:
-    binary = CORPUS / f"{program}.recorded.mine"
-    if not binary.exists():
-        use = f"EXTRA=-fprofile-sample-use={profile_of(program)}"
-        settings = [f"OUT={CORPUS}", f"PROGRAM={program}", "FLAVOUR=line", use]
-        run(["make", "-C", ROOT / "bench/corpus", *settings, binary])
-    return binary
-
-
-def rebuilt_by_bolt(program: str, recording: Path) -> Path:
-    def write(path: Path) -> None:
-        plain = corpus_file(f"{program}.line")
-        with scratch_folder() as folder:
-            run([PGOKIT, "gen", recording, "-b", plain, "-f", "bolt", "-o", folder / "fdata"])
-            run([LLVM / "llvm-bolt", plain, "-data", folder / "fdata", *BOLT_LAYOUT, "-o", path])
-
-    return cached(recording.with_suffix(".bolted").name, write)
-
-
-def gains_of(program: str) -> str:
-    plain = corpus_file(f"{program}.line")
-    builds = [
-        corpus_file(f"{program}.counted.use"),
-        corpus_file(f"{program}.line.use"),
-        rebuilt_by_clang(program),
-        rebuilt_by_bolt(program, corpus_file(f"{program}.line.data")),
-        rebuilt_by_bolt(program, training(program)[0]),
-    ]
-    speed_ups = gains(7, f"{TIMING_SEED} {rounds_for(plain, 0.8)}", plain, *builds)
-    before = taken_branches(plain)
-    ideal, ours, ideal_bolt, our_bolt = (before - taken_branches(build) for build in builds[1:])
-    return table_row(program, *speed_ups, f"{ours / ideal:.1%}, {our_bolt / ideal_bolt:.1%}")
-
-
 def appendix() -> Iterator[str]:
-    slowdowns = ["Slowdown: 4 s", "0.5 s"]
+    slowdowns = ["Slowdown: 3 s", "0.5 s"]
     agreements = ["Agreement: edges", "branches", "edges, both scaled"]
     yield table_head("Program", *slowdowns, "Branches a second", "Bursts that reach 1024", *agreements)
     yield from map(cost_and_agreement, PROGRAMS)
-    profiles = ["Clang: ideal LBR", "pgokit record", "BOLT: ideal LBR", "pgokit record"]
-    yield table_head("Speed-up", "Instrumented PGO", *profiles, "Share kept of the cut in taken branches")
-    yield from map(gains_of, PROGRAMS)

@@ -18,20 +18,18 @@ def gen(recording: Path, binary: Path, out: Path, format_name: str, *options: st
     return [PGOKIT, "gen", recording, "-b", binary, "-f", format_name, *options, "-o", out]
 
 
-def beside_profgen(recording: Path, binary: Path, folder: Path, format_name: str = "llvm") -> Trial:
+def beside_profgen(recording: Path, binary: Path, folder: Path) -> Trial:
     ours, peers = folder / "ours", folder / "peers"
     return Trial(
-        gen(recording, binary, ours, format_name),
-        profgen(recording, binary, peers, f"--format={PROFGEN_FORMATS[format_name]}"),
+        gen(recording, binary, ours, "llvm"),
+        profgen(recording, binary, peers),
         partial(same_profile, ours, peers),
     )
 
 
-def to_llvm(recording: str, format_name: str = "llvm") -> Callable[[Program, Path], Trial]:
+def to_llvm(recording: str) -> Callable[[Program, Path], Trial]:
     flavour = recording.partition(".")[0]
-    return lambda program, folder: beside_profgen(
-        program.file(recording), program.file(flavour), folder, format_name
-    )
+    return lambda program, folder: beside_profgen(program.file(recording), program.file(flavour), folder)
 
 
 def more_samples(program: Program, folder: Path) -> Trial:
@@ -76,12 +74,20 @@ def to_counts(program: Program, folder: Path) -> Trial:
     return Trial(gen(recording, binary, counts, "counts"), peer, give_the_profile)
 
 
-def from_counts(program: Program, folder: Path) -> Trial:
+def from_counts(format_name: str, program: Program, folder: Path) -> Trial:
     binary, ours, peers = program.file("line"), folder / "ours", folder / "peers"
     ranges: Command = ["--unsymbolized-profile", program.file("line.ranges"), "--use-offset=0"]
     return Trial(
-        gen(program.profile(folder, "line", "counts"), binary, ours, "llvm"),
-        [LLVM / "llvm-profgen", *ranges, "--binary", binary, "-o", peers],
+        gen(program.profile(folder, "line", "counts"), binary, ours, format_name),
+        [
+            LLVM / "llvm-profgen",
+            *ranges,
+            "--binary",
+            binary,
+            f"--format={PROFGEN_FORMATS[format_name]}",
+            "-o",
+            peers,
+        ],
         partial(same_profile, ours, peers),
     )
 
@@ -155,10 +161,11 @@ CASES = [
     Case("gen llvm from record's bursts", "llvm-profgen", to_llvm("line.bursts.data")),
     Case("gen llvm from perf record -z", "llvm-profgen", from_compressed),
     Case("gen llvm from perf script", "llvm-profgen", to_llvm("line.script")),
-    Case("gen llvm from counts", "llvm-profgen", from_counts),
     Case("gen llvm from plain samples", "", from_plain_samples),
-    Case("gen llvm-text", "llvm-profgen", to_llvm("line.data", "llvm-text")),
-    Case("gen llvm-binary", "llvm-profgen", to_llvm("line.data", "llvm-binary")),
+    *(
+        Case(f"gen {name} from counts", "llvm-profgen", partial(from_counts, name))
+        for name in PROFGEN_FORMATS
+    ),
     Case("gen counts", "llvm-profgen", to_counts),
     Case("gen gcc", "create_gcov", to_gcc, NOT_RUST),
     Case("gen bolt", "perf2bolt", to_bolt),

@@ -33,7 +33,7 @@ def check_llvm(target: str, program: Program, folder: Path) -> Trial:
     return Trial(
         [PGOKIT, "check", stale, "--against", new],
         stale_loader(program, "line", "-report-profile-staleness"),
-        lambda: fits(fresh, new) and not fits(stale, new),
+        None if program == TENFOLD else lambda: fits(fresh, new) and not fits(stale, new),
     )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.harness import LLVM, PGOKIT, Command, run
-from bench.peers import as_text, profdata
+from bench.peers import as_text, edges_of, profdata
 from bench.survey.trial import CXX, GROWING, NOT_RUST, PROGRAMS, TENFOLD, Case, Program, Trial
 
 MERGED = 20
@@ -89,20 +89,12 @@ def merge_gcc(program: Program, folder: Path) -> Trial:
     )
 
 
-def counts_in(profile: Path) -> list[str]:
-    """In YAML only those of edges: merge-fdata loses targets of indirect calls."""
-    text = profile.read_text()
-    return sorted(
-        re.findall(r"\{ bid: [^}]*", " ".join(text.split())) if text[0] == "-" else text.splitlines()
-    )
-
-
 def merge_bolt(kind: str, program: Program, folder: Path) -> Trial:
     inputs, ours, peers = copies(profile_of(program, folder, kind), folder), folder / "ours", folder / "peers"
     return Trial(
         [PGOKIT, "merge", *inputs, "-o", ours],
         [LLVM / "merge-fdata", *inputs, "-o", peers],
-        lambda: counts_in(ours) == counts_in(peers),
+        lambda: edges_of(ours) == edges_of(peers),
     )
 
 

@@ -5,8 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.harness import LLVM, PGOKIT, Command, run
-from bench.peers import agreement, sample_loader
-from bench.record import scaled
+from bench.peers import agreement, sample_loader, scaled
 from bench.survey.trial import NOT_RUST, TENFOLD, Case, Program, Trial
 from bench.weights import NO_INLINING, agreeing
 
