@@ -19,6 +19,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from py4j.protocol import Py4JJavaError
 from pyarrow import fs
 from pyspark import SparkConf, SparkContext, SparkFiles, StorageLevel, TaskContext
 
@@ -196,6 +197,8 @@ def parse() -> Job:
     job = parser.parse_args()
     if job.recordings.holds(job.output):
         parser.error("OUT is within RECORDINGS, where the next run would count its counts again")
+    if job.binaries and "://" not in job.binaries and not Path(job.binaries).exists():
+        parser.error(f"{job.binaries}: there is no such folder or archive, for --binaries")
     job.debug_dir = [os.path.realpath(folder) for folder in job.debug_dir]
     return job
 
@@ -226,6 +229,12 @@ if __name__ == "__main__":
     except (BadInput, OSError) as error:
         print(f"fleet.py: error: {error}", file=sys.stderr)
         sys.exit(2)
+    except Py4JJavaError as error:  # Spark has logged the traces
+        cause = re.search(r"(?m)^\w+Error: (.*)", str(error))  # a worker's, if there is one
+        print(
+            f"fleet.py: error: Spark gave up: {cause[1] if cause else error.java_exception}", file=sys.stderr
+        )
+        sys.exit(1)
     except UnicodeDecodeError as error:
         print(
             f"fleet.py: error: {error.object!r}: rename this file, as its name is not UTF-8", file=sys.stderr
