@@ -37,7 +37,7 @@ static void apply_to_branch(struct application *application, const struct subjec
     bool has_run = subject->weighing.blocks[number].count;
     if (!block->takes_weights || ways < 2 ||
         (!job->options->overwrite &&
-         (!has_run || pgo_ir_read_weights(pgo_ir_get_note(&job->unit, block->terminator),
+         (!has_run || pgo_ir_read_weights(&job->unit, pgo_ir_get_note(&job->unit, block->terminator),
                                           &application->weights) == PGO_IR_ANNOTATED)))
         return;
     const uint64_t *counts = subject->weighing.edges + body->cfg.successors.firsts[number];

@@ -26,7 +26,6 @@ void pgo_inspector_init(struct pgo_inspector *inspector, const struct pgo_ir_uni
 void pgo_inspector_deinit(struct pgo_inspector *inspector) {
     g_hash_table_unref(inspector->constructors);
     g_hash_table_unref(inspector->sound_notes);
-    PGO_FREE(inspector->choices);
     PGO_FREE(inspector->weights);
 }
 
@@ -35,7 +34,8 @@ static bool find_flaw(struct pgo_inspector *inspector, const struct pgo_ir_choic
                       struct pgo_finding *ret) {
     if (GPOINTER_TO_UINT(g_hash_table_lookup(inspector->sound_notes, choice->note)) == choice->ways)
         return false;
-    enum pgo_ir_annotation annotation = pgo_ir_read_weights(choice->note, &inspector->weights);
+    enum pgo_ir_annotation annotation =
+        pgo_ir_read_weights(inspector->unit, choice->note, &inspector->weights);
     *ret =
         (struct pgo_finding){PGO_FLAW_NO_WEIGHTS, .choice = *choice, .weight_count = inspector->weights.len};
     if (annotation == PGO_IR_NOT_ANNOTATED)
@@ -48,15 +48,15 @@ static bool find_flaw(struct pgo_inspector *inspector, const struct pgo_ir_choic
     return false;
 }
 
-bool pgo_inspect(struct pgo_inspector *inspector, pgo_ir_value function, pgo_findings *findings) {
+bool pgo_inspect(struct pgo_inspector *inspector, pgo_ir_value function, pgo_ir_choices choices,
+                 pgo_findings *findings) {
     uint64_t entries;
     bool is_annotated = pgo_ir_get_entry_count(inspector->unit, function, &entries) != PGO_IR_NOT_ANNOTATED;
     bool is_exempt = entries == 0 || pgo_ir_is_assembly(function) ||
                      g_hash_table_contains(inspector->constructors, function);
     if (!is_annotated && !is_exempt)
         report((struct pgo_finding){.flaw = PGO_FLAW_NO_ENTRY_COUNT}, function, inspector->names, findings);
-    pgo_ir_list_choices(inspector->unit, function, &inspector->choices);
-    PGO_FOREACH (choice, inspector->choices) {
+    PGO_FOREACH (choice, choices) {
         struct pgo_finding finding;
         /* The wrong number is invalid IR, which nothing excuses. */
         if (find_flaw(inspector, choice, &finding) && (!is_exempt || finding.flaw == PGO_FLAW_WRONG_NUMBER))
@@ -73,7 +73,7 @@ static double *find_probabilities(const struct pgo_ir_unit *unit, const struct p
     double *probabilities = g_new(double, firsts[graph->cfg.block_count] + 1);
     PGO_LOCAL(pgo_ir_weights, weights);
     for (uint32_t block = 0; block < graph->cfg.block_count; block++) {
-        pgo_ir_read_weights(pgo_ir_get_note(unit, graph->terminators.at[block]), &weights);
+        pgo_ir_read_weights(unit, pgo_ir_get_note(unit, graph->terminators.at[block]), &weights);
         double sum = weights.len == firsts[block + 1] - firsts[block] ? sum_of(weights) : 0;
         for (uint32_t edge = firsts[block]; edge < firsts[block + 1]; edge++)
             probabilities[edge] =

@@ -13,30 +13,34 @@ static bool is_string(LLVMValueRef node, int index, const char *text) {
     return found && len == strlen(text) && memcmp(found, text, len) == 0;
 }
 
-static pgo_ir_note note_of_function(const struct pgo_ir_unit *unit, LLVMValueRef function) {
-    size_t count;
-    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
+/* Frees the entries. */
+static pgo_ir_note pick_note(const struct pgo_ir_unit *unit, LLVMValueMetadataEntry *entries, size_t count) {
     pgo_ir_note note = NULL;
     for (size_t i = 0; i < count; i++)
         if (LLVMValueMetadataEntriesGetKind(entries, i) == unit->prof_kind)
-            note = LLVMMetadataAsValue(unit->context, LLVMValueMetadataEntriesGetMetadata(entries, i));
+            note = LLVMValueMetadataEntriesGetMetadata(entries, i);
     LLVMDisposeValueMetadataEntries(entries);
     return note;
 }
 
+/* LLVMGetMetadata() would wrap the node in a value, which changes the context. */
 pgo_ir_note pgo_ir_get_note(const struct pgo_ir_unit *unit, pgo_ir_value instruction) {
-    return LLVMGetMetadata(instruction, unit->prof_kind);
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMInstructionGetAllMetadataOtherThanDebugLoc(instruction, &count);
+    return pick_note(unit, entries, count);
 }
 
-enum pgo_ir_annotation pgo_ir_read_weights(pgo_ir_note note, pgo_ir_weights *ret) {
+enum pgo_ir_annotation pgo_ir_read_weights(const struct pgo_ir_unit *unit, pgo_ir_note note,
+                                           pgo_ir_weights *ret) {
     ret->len = 0;
     if (!note)
         return PGO_IR_NOT_ANNOTATED;
-    if (!is_string(note, 0, "branch_weights"))
-        return is_string(note, 0, "unknown") ? PGO_IR_DECLARED_UNKNOWN : PGO_IR_ANNOTATED;
+    LLVMValueRef node = LLVMMetadataAsValue(unit->context, note);
+    if (!is_string(node, 0, "branch_weights"))
+        return is_string(node, 0, "unknown") ? PGO_IR_DECLARED_UNKNOWN : PGO_IR_ANNOTATED;
     /* A second string says where the weights came from. */
-    for (int i = 1, count = LLVMGetNumOperands(note); i < count; i++) {
-        LLVMValueRef weight = LLVMIsAConstantInt(LLVMGetOperand(note, i));
+    for (int i = 1, count = LLVMGetNumOperands(node); i < count; i++) {
+        LLVMValueRef weight = LLVMIsAConstantInt(LLVMGetOperand(node, i));
         if (weight)
             PGO_PUSH(*ret, MIN(LLVMConstIntGetZExtValue(weight), UINT32_MAX));
     }
@@ -46,11 +50,14 @@ enum pgo_ir_annotation pgo_ir_read_weights(pgo_ir_note note, pgo_ir_weights *ret
 enum pgo_ir_annotation pgo_ir_get_entry_count(const struct pgo_ir_unit *unit, pgo_ir_value function,
                                               uint64_t *ret) {
     *ret = PGO_IR_NO_ENTRY_COUNT;
-    pgo_ir_note note = note_of_function(unit, function);
-    if (note && is_string(note, 0, "unknown"))
+    size_t count;
+    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(function, &count);
+    pgo_ir_note note = pick_note(unit, entries, count);
+    LLVMValueRef node = note ? LLVMMetadataAsValue(unit->context, note) : NULL;
+    if (node && is_string(node, 0, "unknown"))
         return PGO_IR_DECLARED_UNKNOWN;
-    if (note && LLVMGetNumOperands(note) > 1 && LLVMIsAConstantInt(LLVMGetOperand(note, 1)))
-        *ret = LLVMConstIntGetZExtValue(LLVMGetOperand(note, 1));
+    if (node && LLVMGetNumOperands(node) > 1 && LLVMIsAConstantInt(LLVMGetOperand(node, 1)))
+        *ret = LLVMConstIntGetZExtValue(LLVMGetOperand(node, 1));
     return *ret == PGO_IR_NO_ENTRY_COUNT ? PGO_IR_NOT_ANNOTATED : PGO_IR_ANNOTATED;
 }
 

@@ -13,12 +13,14 @@ enum pgo_ir_annotation {
 };
 
 /* The `!prof` node of an instruction, or NULL. Equal ones are mostly the same, and none is ever freed. */
-typedef pgo_ir_value pgo_ir_note;
+typedef struct LLVMOpaqueMetadata *pgo_ir_note;
 
+/* Threads may call this at once, if none changes the module. */
 pgo_ir_note pgo_ir_get_note(const struct pgo_ir_unit *unit, pgo_ir_value instruction);
 
 /* Replaces the contents of `ret`, which stays empty if the note is not one of branch weights. */
-enum pgo_ir_annotation pgo_ir_read_weights(pgo_ir_note note, pgo_ir_weights *ret);
+enum pgo_ir_annotation pgo_ir_read_weights(const struct pgo_ir_unit *unit, pgo_ir_note note,
+                                           pgo_ir_weights *ret);
 
 void pgo_ir_set_weights(const struct pgo_ir_unit *unit, pgo_ir_value instruction, const uint32_t *weights,
                         uint32_t count);

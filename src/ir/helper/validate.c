@@ -6,7 +6,6 @@
 #include <llvm-c/Analysis.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -37,32 +36,21 @@ struct pgo_error *pgo_ir_validate(struct pgo_ir_unit *unit) {
         PGO_IR_CORRECT_IT);
 }
 
-struct pgo_ir_validator pgo_ir_start_validating(const struct pgo_ir_unit *unit) {
-    enum { WORTH_A_PROCESS = 64 << 10 };
-    if (unit->size < WORTH_A_PROCESS)
-        return (struct pgo_ir_validator){0};
+pid_t pgo_ir_start_validating(const struct pgo_ir_unit *unit) {
+    if (unit->size < PGO_IR_SMALL_MODULE)
+        return -1;
     struct itimerval limit = patience();
     pid_t parent = getpid(), child = fork();
     if (child != 0)
-        return (struct pgo_ir_validator){child, g_get_monotonic_time()};
+        return child;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     _exit(getppid() != parent || is_invalid(unit, limit, NULL));
 }
 
-static int64_t microseconds(struct timeval time) {
-    return time.tv_sec * G_USEC_PER_SEC + time.tv_usec;
-}
-
-struct pgo_error *pgo_ir_finish_validating(struct pgo_ir_unit *unit, struct pgo_ir_validator validator) {
-    int status;
-    struct rusage usage;
-    int64_t idle_since = g_get_monotonic_time();
-    if (validator.process <= 0 || wait4(validator.process, &status, 0, &usage) != validator.process)
-        return pgo_ir_validate(unit);
-    /* What the caller did while the child ran has cost no time. */
-    int64_t now = g_get_monotonic_time(), busy = microseconds(usage.ru_utime) + microseconds(usage.ru_stime);
-    unit->times.verifying += CLAMP(busy, now - idle_since, now - validator.start);
-    if (WIFSIGNALED(status) && WTERMSIG(status) == PGO_IR_OUT_OF_PATIENCE)
+struct pgo_error *pgo_ir_finish_validating(struct pgo_ir_unit *unit, pid_t validator) {
+    int status = -1;
+    if (validator > 0 && waitpid(validator, &status, 0) == validator && WIFSIGNALED(status) &&
+        WTERMSIG(status) == PGO_IR_OUT_OF_PATIENCE)
         raise(PGO_IR_OUT_OF_PATIENCE);
     return status == 0 ? NULL : pgo_ir_validate(unit);
 }

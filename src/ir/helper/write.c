@@ -67,9 +67,9 @@ static struct pgo_error *encode(const struct pgo_ir_unit *unit, bool as_bitcode,
 }
 
 struct pgo_error *pgo_ir_write(struct pgo_ir_unit *unit, const char *path) {
-    struct pgo_ir_times times = unit->times;
-    int64_t start = g_get_monotonic_time();
-    struct pgo_ir_validator validator = pgo_ir_start_validating(unit);
+    struct pgo_ir_times *times = &unit->times;
+    int64_t start = g_get_monotonic_time(), verifying = times->verifying;
+    pid_t validator = pgo_ir_start_validating(unit);
     struct pgo_text bytes;
     PGO_TRY(encode(
         unit, g_str_has_suffix(path, ".bc") || (unit->is_bitcode && !g_str_has_suffix(path, ".ll")), &bytes));
@@ -79,8 +79,6 @@ struct pgo_error *pgo_ir_write(struct pgo_ir_unit *unit, const char *path) {
     PGO_TRY(pgo_output_create(path, &output));
     PGO_TRY(pgo_output_write(output, bytes.at, pgo_text_len(bytes)));
     PGO_TRY(pgo_output_commit(output));
-    /* The verifier ran within this time. */
-    times.writing = g_get_monotonic_time() - start;
-    unit->times = times;
+    times->writing = g_get_monotonic_time() - start - (times->verifying - verifying);
     return NULL;
 }
