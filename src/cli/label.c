@@ -12,11 +12,15 @@ static char *demangle(const struct pgo_name *name, enum pgo_demangle_style style
     return g_strconcat(readable, name->text + len, NULL);
 }
 
+char *pgo_name_demangle(const struct pgo_name *name) {
+    return demangle(name, PGO_DEMANGLE_FULL);
+}
+
 static char *readable_name(const struct pgo_name *name, struct pgo_label_style style) {
     enum { LONG_NAME = 100 };
     if (style.mangled)
         return g_strdup(name->text);
-    g_autofree char *full = demangle(name, PGO_DEMANGLE_FULL);
+    g_autofree char *full = pgo_name_demangle(name);
     return style.brief && strlen(full) > LONG_NAME ? demangle(name, PGO_DEMANGLE_BRIEF)
                                                    : g_steal_pointer(&full);
 }
@@ -80,7 +84,7 @@ char *pgo_function_label(const struct pgo_function *function, struct pgo_label_s
 }
 
 json_t *pgo_json_name(const struct pgo_name *name) {
-    g_autofree char *demangled = demangle(name, PGO_DEMANGLE_FULL);
+    g_autofree char *demangled = pgo_name_demangle(name);
     return json_pack("{so so}", "name", pgo_json_text(name->text), "demangled", pgo_json_text(demangled));
 }
 

@@ -9,6 +9,9 @@ struct pgo_label_style {
     bool brief; /* shorten a long name to what tells most: "std::map<...>::find" */
 };
 
+/* In full, and not escaped. The caller frees it. */
+char *pgo_name_demangle(const struct pgo_name *name);
+
 /* A name for people, with control characters escaped. The caller frees it. */
 char *pgo_name_label(const struct pgo_name *name, struct pgo_label_style style);
 

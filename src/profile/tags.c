@@ -2,20 +2,15 @@
 
 #include "profile/rename.h"
 
-static const char *base_name(const struct pgo_name *file) {
-    const char *slash = strrchr(file->text, '/');
-    return slash ? slash + 1 : file->text;
-}
-
 bool pgo_same_base_name(const struct pgo_name *file, const struct pgo_name *other) {
-    return file == other || strcmp(base_name(file), base_name(other)) == 0;
+    return file == other || strcmp(basename(file->text), basename(other->text)) == 0;
 }
 
 const struct pgo_name *pgo_name_qualify(struct pgo_names *names, const struct pgo_name *symbol,
                                         const struct pgo_name *file) {
     if (!file)
         return symbol;
-    g_autofree char *text = g_strconcat(base_name(file), ";", symbol->text, NULL);
+    g_autofree char *text = g_strconcat(basename(file->text), ";", symbol->text, NULL);
     return pgo_names_intern_string(names, text);
 }
 
@@ -27,7 +22,7 @@ const struct pgo_name *pgo_name_qualifier(struct pgo_names *names, const struct 
 }
 
 const struct pgo_name *pgo_tag_symbol(struct pgo_names *names, const struct pgo_tag *tag) {
-    const char *text = tag->function->text, *file = tag->file ? base_name(tag->file) : NULL;
+    const char *text = tag->function->text, *file = tag->file ? basename(tag->file->text) : NULL;
     if (!file || !g_str_has_prefix(text, file) || text[strlen(file)] != ';')
         return tag->function;
     return pgo_names_intern_string(names, text + strlen(file) + 1);

@@ -1,10 +1,10 @@
-/* Jansson spells the names. Having it build every record too would take twenty times as long as reading
- * them. A record takes one line, and nothing is indented. */
+/* Having Jansson build every record would take twenty times as long as reading them, so it only escapes
+ * strings. A record takes one line, and nothing is indented. */
 #include "cli/show/tree.h"
 
 struct printer {
     bool probes;
-    GHashTable *members; /* by name: pgo_json_name() as text, without its braces */
+    GHashTable *members; /* by name: those of pgo_json_name(), as text */
     struct pgo_buffer out;
 };
 
@@ -16,11 +16,34 @@ static void put_number(struct printer *printer, const char *lead, uint64_t numbe
         pgo_buffer_string(&printer->out, ".0");
 }
 
+static void put_string(struct pgo_buffer *out, const char *lead, const char *text) {
+    pgo_buffer_string(out, lead);
+    const char *plain_end = text;
+    while (g_ascii_isprint(*plain_end) && *plain_end != '"' && *plain_end != '\\')
+        plain_end++;
+    if (*plain_end) {
+        json_auto_t *value = pgo_json_text(text);
+        g_autofree char *quoted = json_dumps(value, JSON_ENCODE_ANY);
+        pgo_buffer_string(out, quoted);
+        return;
+    }
+    pgo_buffer_string(out, "\"");
+    pgo_buffer_string(out, text);
+    pgo_buffer_string(out, "\"");
+}
+
+static char *spell_members(const struct pgo_name *name) {
+    g_autofree char *demangled = pgo_name_demangle(name);
+    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer members = {0};
+    put_string(&members, "\"name\": ", name->text);
+    put_string(&members, ", \"demangled\": ", demangled);
+    return g_strndup(members.at, members.len);
+}
+
 static void put_name(struct printer *printer, const struct pgo_name *name) {
     char *members = g_hash_table_lookup(printer->members, name);
     if (!members) {
-        json_auto_t *object = pgo_json_name(name);
-        members = json_dumps(object, JSON_EMBED);
+        members = spell_members(name);
         g_hash_table_insert(printer->members, (void *)name, members);
     }
     pgo_buffer_string(&printer->out, members);
@@ -82,7 +105,7 @@ static void put_context(struct printer *printer, struct pgo_context context) {
 }
 
 void pgo_trees_print_json(pgo_functions functions, bool probes) {
-    g_autoptr(GHashTable) members = g_hash_table_new_full(NULL, NULL, NULL, free);
+    g_autoptr(GHashTable) members = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     struct printer printer = {probes, .members = members};
     pgo_buffer_string(&printer.out, "[");
     PGO_FOREACH (function, functions) {
