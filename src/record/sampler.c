@@ -111,9 +111,8 @@ static void introduce(struct pgo_sampler *sampler, struct pgo_thread *thread, bo
     thread->is_written = true;
 }
 
-/* Bursts mostly have more branches than the rate asks for. Unless they are cheap,
- * that surplus is given up for fewer stops. It goes by the whole recording: going by each burst
- * would favour cheap code. */
+/* Bursts mostly have more branches than the rate asks for. Unless they are cheap, that surplus is given up
+ * for fewer stops. It goes by the whole recording: going by each burst would favour cheap code. */
 static int64_t stretched_period(const struct pgo_sampler *sampler) {
     const struct pgo_record_tally *tally = &sampler->tally;
     double owed = (double)tally->bursts * sampler->limits.min_branches;

@@ -95,12 +95,16 @@ static bool is_stream_socket(const char *path) {
            g_strv_contains(streams, protocol);
 }
 
+static char *path_of_descriptor(pid_t tid, const struct user_regs_struct *call) {
+    return g_strdup_printf("/proc/%d/fd/%d", tid, (int)call->rdi);
+}
+
 /* Whether the call would have gone on. If it was short for a reason of its own, such as O_NONBLOCK or a
- * closed peer, the repeat fails at once and changes nothing. */
+ * closed peer, the repeat fails at once, as the program's next call would. */
 static bool goes_on(const struct user_regs_struct *repeat, pid_t tid, const struct pgo_transfer_call *call) {
     if (call->kind == GENERATES)
         return true;
-    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", tid, (int)repeat->rdi);
+    g_autofree char *path = path_of_descriptor(tid, repeat);
     /* On a stream, the last message may have gone in part. */
     if (call->arguments == MESSAGES)
         return !is_stream_socket(path) &&
@@ -123,6 +127,18 @@ static bool goes_on(const struct user_regs_struct *repeat, pid_t tid, const stru
     }
 }
 
+/* A socket raises SIGPIPE only in a call that has sent nothing, which a repeat may be. */
+static void forgo_sigpipe(struct user_regs_struct *repeat, pid_t tid) {
+    if (repeat->rax == SYS_write) {
+        g_autofree char *path = path_of_descriptor(tid, repeat);
+        if (!is_stream_socket(path))
+            return;
+        repeat->rax = SYS_sendto;
+        repeat->r10 = repeat->r8 = repeat->r9 = 0;
+    }
+    repeat->r10 |= MSG_NOSIGNAL;
+}
+
 bool pgo_transfer_init(struct pgo_transfer *transfer, pid_t tid, const struct user_regs_struct *registers) {
     const struct pgo_transfer_call *call = find_call(registers->orig_rax);
     if (!call || (int64_t)registers->rax <= 0)
@@ -136,11 +152,14 @@ bool pgo_transfer_init(struct pgo_transfer *transfer, pid_t tid, const struct us
 
     struct user_regs_struct next;
     uint16_t opcode; /* `int 0x80` numbers the calls differently */
-    if (read_buffers(transfer, tid) && pgo_transfer_next(transfer, &next) && goes_on(&next, tid, call) &&
-        pgo_proc_peek(tid, next.rip, &opcode, sizeof opcode) && opcode == SYSCALL_OPCODE)
-        return true;
-    pgo_transfer_deinit(transfer);
-    return false;
+    if (!read_buffers(transfer, tid) || !pgo_transfer_next(transfer, &next) || !goes_on(&next, tid, call) ||
+        !pgo_proc_peek(tid, next.rip, &opcode, sizeof opcode) || opcode != SYSCALL_OPCODE) {
+        pgo_transfer_deinit(transfer);
+        return false;
+    }
+    if (call->kind == WRITES)
+        forgo_sigpipe(&transfer->repeat, tid);
+    return true;
 }
 
 void pgo_transfer_deinit(struct pgo_transfer *transfer) {

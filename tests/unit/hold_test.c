@@ -130,6 +130,7 @@ static void start(struct fixture *fixture, call *blocking_call, size_t bytes_to_
         g_assert_cmpint(write(fixture->ours, fixture->pattern, bytes_to_send), ==, bytes_to_send);
     if ((fixture->child = fork()) == 0) {
         signal(SIGUSR1, handle);
+        signal(SIGPIPE, SIG_DFL); /* GLib's tests ignore it */
         _exit(blocking_call(fixture));
     }
     serve_until_asleep(fixture);
@@ -177,6 +178,13 @@ static void test_writes(void) {
         read_pattern(&fixture);
         finish(&fixture, WHOLE);
     }
+}
+
+static void test_closed_peer(void) {
+    struct fixture fixture;
+    start(&fixture, write_buffer, 0);
+    g_assert_no_errno(shutdown(fixture.ours, SHUT_RDWR));
+    finish(&fixture, SHORT);
 }
 
 static void test_reception(void) {
@@ -256,6 +264,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/hold/no-eintr", test_no_eintr);
     g_test_add_func("/hold/writes", test_writes);
+    g_test_add_func("/hold/closed-peer", test_closed_peer);
     g_test_add_func("/hold/reception", test_reception);
     g_test_add_func("/hold/ignored-signal", test_ignored_signal);
     g_test_add_func("/hold/handled-signal", test_handled_signal);
