@@ -1,3 +1,4 @@
+/* The ratio of two counts. */
 #pragma once
 
 #include <stdint.h>
