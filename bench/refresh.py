@@ -6,7 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.harness import CORPUS, LLVM, PGOKIT, Command, Row, corpus_file, measure, run, scratch_folder, table_head, table_row
+from bench.harness import (
+    CORPUS,
+    LLVM,
+    PGOKIT,
+    Command,
+    Row,
+    corpus_file,
+    measure,
+    run,
+    scratch_folder,
+    table_head,
+    table_row,
+)
 from bench.peers import agreement
 
 RELEASES = [

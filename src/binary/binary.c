@@ -120,11 +120,24 @@ static void mark_entries(struct pgo_binary *binary) {
         extent->is_entry = extent_counts[extent->function->id] == 1 || holds_own_symbol(&binary->elf, extent);
 }
 
+static bool is_split_after_gcc_lto(const struct pgo_dwarf *dwarf) {
+    for (uint32_t i = 0; dwarf && i < pgo_dwarf_unit_count(dwarf); i++) {
+        const struct pgo_cu *skeleton = pgo_dwarf_unit(dwarf, i)->skeleton;
+        if (skeleton && g_str_has_suffix(skeleton->split_name, ".ltrans.dwo"))
+            return true;
+    }
+    return false;
+}
+
 struct pgo_error *pgo_binary_explain_no_debug_info(const struct pgo_binary *binary) {
     const char *objection = binary->debug_file.elf.handle ? NULL : binary->debug_file.objection;
-    return pgo_error_advise(pgo_error_create("%s: no debug information for any function%s%s",
-                                             binary->elf.file.path, objection ? "; " : "", objection ?: ""),
-                            "build with -g, or name the folder that holds its debug file with --debug-dir");
+    return pgo_error_advise(
+        pgo_error_create("%s: no debug information for any function%s%s", binary->elf.file.path,
+                         objection ? "; " : "", objection ?: ""),
+        "%s",
+        is_split_after_gcc_lto(binary->dwarf)
+            ? "GCC cannot combine -flto and -gsplit-dwarf: link without the latter"
+            : "build with -g, or name the folder that holds its debug file with --debug-dir");
 }
 
 struct pgo_error *pgo_binary_find_functions(struct pgo_binary *binary, const struct pgo_parallel *parallel) {

@@ -60,11 +60,10 @@ static bool is_worth_a_trial(const struct job *job) {
 
 static struct pgo_error *add_chosen(const struct job *job, struct pgo_outlines *outlines) {
     const struct pgo_binary_outline_options *options = job->options;
-    const enum pgo_detail detail = options->gcc          ? PGO_DETAIL_SCOPES
-                                   : options->with_files ? PGO_DETAIL_FILES
-                                                         : PGO_DETAIL_LINES;
+    const enum pgo_detail detail = options->with_files ? PGO_DETAIL_FILES : PGO_DETAIL_LINES;
     PGO_OWNED(pgo_code) *code = NULL;
-    PGO_TRY(pgo_code_read(job->binary, job->is_chosen, detail, &options->parallel, &code));
+    PGO_TRY(pgo_code_read(job->binary, job->is_chosen, options->gcc ? PGO_DETAIL_SCOPES : detail,
+                          &options->parallel, &code));
     if (options->gcc) {
         PGO_TRY(pgo_gcc_view_apply(&job->view, code, &options->parallel));
         pgo_gcc_view_qualify(job->binary, code, options->gcc->tags);

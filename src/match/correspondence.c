@@ -141,7 +141,7 @@ static void find_renames(struct batch *batch, const struct pgo_match_options *op
 static GHashTable *list_suffixes(const struct pgo_outlines *outlines) {
     GHashTable *suffixes = g_hash_table_new(g_str_hash, g_str_equal);
     PGO_FOREACH (outline, outlines->all) {
-        char *suffix = strstr((*outline)->name->text, ".__uniq.");
+        char *suffix = strstr((*outline)->name->text, PGO_UNIQUE_SUFFIX);
         if (suffix && (*outline)->is_defined)
             g_hash_table_add(suffixes, suffix);
     }
@@ -182,7 +182,7 @@ static void judge_orphans(const struct pgo_correspondence *correspondence) {
     PGO_LOCAL(counterpart_list, pending);
     for (uint32_t i = 0; i < correspondence->old->all.len; i++) {
         struct pgo_counterpart *counterpart = &correspondence->counterparts[i];
-        const char *suffix = strstr(counterpart->old->name->text, ".__uniq.");
+        const char *suffix = strstr(counterpart->old->name->text, PGO_UNIQUE_SUFFIX);
         if (!counterpart->new && counterpart->old->trail.is_deleted)
             counterpart->standing = PGO_FUNCTION_DELETED;
         else if (!counterpart->new && suffix && g_hash_table_contains(suffixes, suffix))

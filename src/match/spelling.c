@@ -4,7 +4,6 @@
 
 #include <xxhash.h>
 
-#define UNIQUE_SUFFIX ".__uniq."
 
 enum { IS_WORD = 1, IS_IDENTIFIER = 2, MAX_LESSONS = 128, PAIR_BITS = 11 };
 
@@ -46,7 +45,7 @@ struct pgo_spelling pgo_spelling_of(const struct pgo_name *name, struct pgo_aren
     struct pgo_spelling spelling = {0};
     if (name->is_guid)
         return spelling;
-    const char *suffix = strstr(name->text, UNIQUE_SUFFIX);
+    const char *suffix = strstr(name->text, PGO_UNIQUE_SUFFIX);
     g_autofree char *stem = g_strndup(name->text, suffix ? (size_t)(suffix - name->text) : name->len);
     g_autofree char *full = pgo_demangle(stem, PGO_DEMANGLE_FULL),
                     *brief = pgo_demangle(stem, PGO_DEMANGLE_BRIEF);

@@ -41,9 +41,9 @@ static enum pgo_field field_of(uint64_t attribute) {
 static enum pgo_die_kind kind_of(uint64_t tag) {
     if (tag == DW_TAG_compile_unit || tag == DW_TAG_skeleton_unit)
         return PGO_DIE_COMPILE_UNIT;
-    return tag == DW_TAG_subprogram           ? PGO_DIE_DECLARATION
-           : tag == DW_TAG_inlined_subroutine ? PGO_DIE_INLINED_CALL
-                                              : 0;
+    if (tag == DW_TAG_subprogram)
+        return PGO_DIE_DECLARATION;
+    return tag == DW_TAG_inlined_subroutine ? PGO_DIE_INLINED_CALL : 0;
 }
 
 typedef PGO_VECTOR(struct pgo_step) steps;

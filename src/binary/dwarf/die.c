@@ -42,15 +42,21 @@ struct pgo_error *pgo_die_read(const struct pgo_cu *unit, uint64_t offset, struc
 
 /* References */
 
+/* A reference that was never relocated, as GCC leaves them in a .dwo file of link-time optimisation, leads to
+ * a unit's header. */
+static struct pgo_die_place place_in_unit(const struct pgo_cu *unit, uint64_t offset) {
+    return (struct pgo_die_place){unit && offset >= pgo_cu_first_entry(unit) ? unit : NULL, offset};
+}
+
 static struct pgo_die_place place_in(const struct pgo_cu_list *list, uint64_t offset) {
-    return (struct pgo_die_place){list ? pgo_cu_at(list, offset) : NULL, offset};
+    return place_in_unit(list ? pgo_cu_at(list, offset) : NULL, offset);
 }
 
 struct pgo_die_place pgo_die_reference(const struct pgo_die *die, enum pgo_field field) {
     const struct pgo_value value = pgo_die_value(die, field);
     switch (value.meaning) {
     case PGO_MEANS_ENTRY_OF_UNIT:
-        return (struct pgo_die_place){die->unit, die->unit->offset + value.number};
+        return place_in_unit(die->unit, die->unit->offset + value.number);
     case PGO_MEANS_ENTRY_OF_FILE:
         return place_in(die->unit->list, value.number);
     case PGO_MEANS_ENTRY_OF_SUPPLEMENT:

@@ -128,10 +128,6 @@ bool pgo_precedents_of_jump(const struct pgo_precedents *precedents, struct pgo_
     return false;
 }
 
-static int by_count(const void *left, const void *right) {
-    return PGO_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 struct pgo_weight pgo_precedents_of_block(const struct pgo_precedents *precedents,
                                           struct pgo_block_ref block) {
     const struct pgo_machine_block *code = &block.routine->function->body->blocks.at[block.block];
@@ -143,6 +139,6 @@ struct pgo_weight pgo_precedents_of_block(const struct pgo_precedents *precedent
             PGO_PUSH(counts, precedent->counts[0]);
     }
     /* The median, since instructions get moved into both hotter and colder blocks. */
-    PGO_SORT(counts, by_count);
+    PGO_SORT_BY_KEY(count, counts, *count);
     return (struct pgo_weight){counts.len ? counts.at[(counts.len - 1) / 2] : 0, .is_known = counts.len};
 }
