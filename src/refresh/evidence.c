@@ -2,6 +2,8 @@
 
 #include "base/output.h"
 
+#include <sys/stat.h>
+
 static struct pgo_error *refuse(const char *cause, const char *remedy) {
     return pgo_error_advise(pgo_error_create("%s", cause), "%s", remedy);
 }
@@ -39,6 +41,21 @@ struct pgo_error *pgo_evidence_check_for_verdicts(const struct pgo_evidence *evi
         return refuse("a profile for BOLT is checked against one binary, and nothing else",
                       "give one --against");
     return NULL;
+}
+
+static off_t size_of(const char *path) {
+    struct stat status;
+    return path && stat(path, &status) == 0 ? status.st_size : 0;
+}
+
+struct pgo_parallel pgo_evidence_parallel(const struct pgo_evidence *evidence, struct pgo_parallel wanted) {
+    enum { TINY = 128 << 10 };
+    off_t size = size_of(evidence->old_binary);
+    for (const char *const *target = evidence->targets; target && *target; target++)
+        size += size_of(*target);
+    if (!wanted.threads && size < TINY)
+        wanted.threads = 1;
+    return wanted;
 }
 
 struct pgo_error *pgo_evidence_check_output(const struct pgo_evidence *evidence, const char *output) {

@@ -1,7 +1,7 @@
 /* What is known of the old and the new code, and which of that goes together. */
 #pragma once
 
-#include "base/error.h"
+#include "base/parallel.h"
 
 #include <stdbool.h>
 
@@ -22,6 +22,10 @@ static inline bool pgo_evidence_is_given(const struct pgo_evidence *evidence) {
 struct pgo_error *pgo_evidence_settle_for_samples(struct pgo_evidence *evidence, bool has_probes);
 struct pgo_error *pgo_evidence_settle_for_bolt(struct pgo_evidence *evidence);
 struct pgo_error *pgo_evidence_check_for_verdicts(const struct pgo_evidence *evidence);
+
+/* Unless a number of threads was asked for, tiny inputs get one: starting more would take longer than the
+ * job. */
+struct pgo_parallel pgo_evidence_parallel(const struct pgo_evidence *evidence, struct pgo_parallel wanted);
 
 /* Fails if `output` is one of the binaries or modules. */
 struct pgo_error *pgo_evidence_check_output(const struct pgo_evidence *evidence, const char *output);

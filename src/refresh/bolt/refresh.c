@@ -199,16 +199,17 @@ static void account(const struct job *job, const struct pgo_bolt_profile *profil
 struct pgo_error *pgo_bolt_refresh(const struct pgo_bolt_profile *profile, enum pgo_bolt_form form,
                                    const struct pgo_refresh_options *options,
                                    struct pgo_bolt_refreshed *ret) {
-    const struct pgo_parallel *parallel = &options->match.parallel;
     *ret = (struct pgo_bolt_refreshed){0};
     struct pgo_refresh_options settled = *options;
     PGO_TRY(pgo_evidence_settle_for_bolt(&settled.evidence));
+    settled.match.parallel = pgo_evidence_parallel(&settled.evidence, settled.match.parallel);
+    const struct pgo_parallel *parallel = &settled.match.parallel;
     PGO_FOREACH (function, profile->functions)
         ret->accesses += (*function)->accesses.len;
     PGO_GUARD(job_deinit) struct job job = {.profile = profile, .options = &settled};
     PGO_TRY(read_builds(&job));
     ret->misfits = job.misfits;
-    PGO_TRY(pgo_pair_routines(&job.old, &job.new, job.lines, &options->match));
+    PGO_TRY(pgo_pair_routines(&job.old, &job.new, job.lines, &settled.match));
     job.precedents = pgo_precedents_create(&job.old);
     job.carrier = (struct pgo_carrier){&job.old, &job.new, job.precedents, profile->header.has_branches};
     carry_counts(&job, parallel);
