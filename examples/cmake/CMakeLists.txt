@@ -4,8 +4,10 @@ project(query LANGUAGES C)
 # None of this is needed for PGO; it shows that the profile survives all of it.
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON) # ThinLTO with Clang
-add_compile_options(-gsplit-dwarf)
-add_link_options(-gsplit-dwarf $<$<C_COMPILER_ID:Clang>:-fuse-ld=lld>)
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang")   # GCC cannot split DWARF under LTO
+  add_compile_options(-gsplit-dwarf)
+  add_link_options(-gsplit-dwarf -fuse-ld=lld)
+endif()
 
 add_library(formula SHARED ../query/csv.c ../query/formula.c)
 add_executable(query ../query/main.c)

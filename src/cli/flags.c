@@ -21,7 +21,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     const GOptionEntry entries[] = {
         {"use", 0, 0, G_OPTION_ARG_FILENAME, &o->profile, "Optimise with this profile", "PROFILE"},
         {"probes", 0, 0, flag, &o->build.probes, "Use Clang's pseudo-probes instead of lines", NULL},
-        {"contexts", 0, 0, flag, &o->build.contexts, "Prepare for `record -g` and calling contexts", NULL},
+        {"contexts", 0, 0, flag, &o->build.contexts, "Use probes, and prepare for `record -g`", NULL},
         {"unique-names", 0, 0, flag, &o->build.unique_names,
          "Have Clang tell apart static functions of one name", NULL},
         {"source-root", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &o->build.source_roots,

@@ -94,6 +94,7 @@ static struct pgo_error *examine_samples(struct pgo_fit *fit, const struct pgo_d
     PGO_TRY(check_for_llvm(compiler, file, contents, pgo_names_has_guids(names)));
 
     fit->probes = contents->traits.probes;
+    fit->contexts = contents->traits.contexts || contents->traits.preinlined;
     fit->flow_sensitive = contents->traits.flow_sensitive;
     /* Extbinary may hash or compress its names, and so has a flag for this. */
     fit->unique_names = contents->format == &pgo_format_llvm

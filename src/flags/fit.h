@@ -10,7 +10,7 @@
 struct pgo_fit {
     char *path;           /* absolute, since a build runs the compiler in many folders */
     uint64_t fingerprint; /* of the contents */
-    bool probes, flow_sensitive;
+    bool probes, contexts, flow_sensitive;
     bool unique_names;    /* some end in ".__uniq.N" */
     bool legacy_mangling; /* of Rust */
 };

@@ -29,12 +29,6 @@ static void add_fingerprint(const struct build *build) {
     add_printf(build, "-DPGOKIT_PROFILE=0x%016" PRIx64, build->fit->fingerprint);
 }
 
-static struct pgo_error *refuse(const struct build *build, const char *feature, const char *option) {
-    return pgo_error_advise(pgo_error_create("%s %s has no %s", pgo_driver_name(build->compiler),
-                                             build->compiler->version, feature),
-                            "leave out --%s", option);
-}
-
 /* Clang */
 
 /* Clang hashes the source's path into a unique name, after mapping it as for __FILE__. The debug information
@@ -101,6 +95,9 @@ static struct pgo_error *choose_for_clang(const struct build *build) {
     PGO_TRY(add_clang_names(build, probes));
     if (options->contexts)
         ADD(build, "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer");
+    /* A callee's counts lie under its callers. Unless those of other files can inline it, it has none. */
+    if (options->contexts || (fit && fit->contexts))
+        ADD(build, "-flto=thin");
     add_clang_one_sided(build);
     if (!fit)
         return NULL;
@@ -116,9 +113,17 @@ static struct pgo_error *choose_for_clang(const struct build *build) {
 
 /* The others */
 
+static struct pgo_error *refuse_clang_options(const struct build *build) {
+    const struct pgo_flags_options *options = build->options;
+    if (!options->probes && !options->contexts && !options->unique_names)
+        return NULL;
+    return pgo_error_advise(
+        pgo_error_create("probes, contexts and unique names are for Clang, and this is %s %s",
+                         pgo_driver_name(build->compiler), build->compiler->version),
+        "leave out --probes, --contexts and --unique-names");
+}
+
 static struct pgo_error *choose_for_gcc(const struct build *build) {
-    if (build->options->contexts)
-        return refuse(build, "context-sensitive profiles", "contexts");
     /* Not -g1: counts come from the statement marks. */
     ADD(build, "-g");
     /* BOLT gives up on many of the functions that GCC has split. */
@@ -146,8 +151,6 @@ static struct pgo_error *choose_for_rustc(const struct build *build) {
         ADD(build, "-Zunstable-options", "-Csymbol-mangling-version=legacy");
     else
         ADD(build, "-Csymbol-mangling-version=v0");
-    if (build->options->contexts)
-        ADD(build, "-Cforce-frame-pointers=yes");
     if (build->options->bolt)
         ADD(build, "-Clink-arg=-Wl,--emit-relocs");
     if (!fit)
@@ -165,8 +168,6 @@ static struct pgo_error *choose_for_bolt(const struct build *build) {
         return pgo_error_advise(
             pgo_error_create("llvm-bolt does nothing without a profile"),
             "add --use PROFILE; `pgokit flags COMPILER --bolt` prepares a build for BOLT");
-    if (build->options->contexts)
-        return refuse(build, "context-sensitive profiles", "contexts");
     add_printf(build, "-data=%s", build->fit->path);
     ADD(build, "-reorder-blocks=ext-tsp",
         build->compiler->release >= 18 ? "-reorder-functions=cdsort" : "-reorder-functions=hfsort+",
@@ -182,10 +183,8 @@ struct pgo_error *pgo_flags_choose(const struct pgo_driver *compiler, const stru
                                                                          [PGO_BOLT] = choose_for_bolt};
     g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
     const struct build build = {compiler, fit, options, flags};
-    if (compiler->kind != PGO_CLANG && options->probes)
-        return refuse(&build, "pseudo-probes", "probes");
-    if (compiler->kind != PGO_CLANG && options->unique_names)
-        return refuse(&build, "flag for unique names", "unique-names");
+    if (compiler->kind != PGO_CLANG)
+        PGO_TRY(refuse_clang_options(&build));
     PGO_TRY(by_kind[compiler->kind](&build));
     *ret = g_strv_builder_end(flags);
     return NULL;

@@ -1,14 +1,14 @@
 /* The flags of a build that can be recorded, and that uses a profile if there is one.
  *
- * One list serves every compile and link. It says nothing of -O or LTO, which are the build's to choose. */
+ * One list serves every compile and link. It leaves -O to the build. */
 #pragma once
 
 #include "flags/fit.h"
 
-/* Zero means the default. */
+/* Zero means the default. The first three are for Clang alone. */
 struct pgo_flags_options {
     gboolean probes;       /* pseudo-probes instead of lines */
-    gboolean contexts;     /* frame pointers, and probes if the compiler has them */
+    gboolean contexts;     /* probes, frame pointers and ThinLTO */
     gboolean unique_names; /* a profile for each of several static functions of one name */
     gboolean bolt;         /* llvm-bolt will rewrite the result */
     char **source_roots;   /* unique names do not depend on where these lie; by default the current folder */
