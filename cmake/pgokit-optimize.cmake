@@ -82,11 +82,27 @@ endfunction()
 # Sets `result` to a condition that holds where the target is not optimised. Its profile would fit no other build.
 function(_pgokit_is_unoptimized result target)
   get_target_property(options ${target} COMPILE_OPTIONS)
-  if("${CMAKE_C_FLAGS} ${CMAKE_CXX_FLAGS} ${options}" MATCHES "-O[1-9sf]")
+  if("${CMAKE_C_FLAGS} ${CMAKE_CXX_FLAGS} ${options}" MATCHES "-O([^0]|$)")
     set(${result} "$<CONFIG:Debug>" PARENT_SCOPE)
   else()
     set(${result} "$<OR:$<CONFIG:Debug>,$<STREQUAL:$<CONFIG>,>>" PARENT_SCOPE)
   endif()
+endfunction()
+
+# Sets `result` to the command, with a leading target as its file. list() would split an argument at its semicolons.
+function(_pgokit_spell_workload result words)
+  foreach(word IN ITEMS "&&" "||" "|" "COMMAND" "")
+    if(word IN_LIST words)
+      message(FATAL_ERROR "pgokit_optimize: TRAIN is one command, and would not pass `${word}` on to it. "
+                          "Put the workload in a script, or write TRAIN sh -c \"...\".")
+    endif()
+  endforeach()
+  if(words MATCHES "^([^;]+)(.*)$")
+    if(TARGET "${CMAKE_MATCH_1}")
+      set(words "$<TARGET_FILE:${CMAKE_MATCH_1}>${CMAKE_MATCH_2}")
+    endif()
+  endif()
+  set(${result} "${words}" PARENT_SCOPE)
 endfunction()
 
 function(pgokit_optimize name)
@@ -135,12 +151,10 @@ function(pgokit_optimize name)
   if(NOT DEFINED arg_TRAIN)
     set(arg_TRAIN ${name})
   endif()
-  list(POP_FRONT arg_TRAIN program)
-  if(TARGET "${program}")
-    set(program "$<TARGET_FILE:${program}>")
-  endif()
+  _pgokit_spell_workload(workload "${arg_TRAIN}")
+  set(call_chains "")
   if(arg_CONTEXTS)
-    list(PREPEND arg_RECORD_OPTIONS -g)
+    set(call_chains -g)
   endif()
   _pgokit_is_unoptimized(is_unoptimized ${name})
   set(refusal "${name}-train needs an optimised build: configure with -DCMAKE_BUILD_TYPE=Release, or use --config Release")
@@ -149,7 +163,7 @@ function(pgokit_optimize name)
   list(TRANSFORM binaries PREPEND --binary= OUTPUT_VARIABLE gen_binaries)
   add_custom_target(${name}-train
     COMMAND sh -c "test ${is_unoptimized} = 0 || { echo \"$0\" >&2; exit 1; }" "${refusal}"
-    COMMAND "${pgokit}" record -o "${recording}" ${arg_RECORD_OPTIONS} -- "${program}" ${arg_TRAIN}
+    COMMAND "${pgokit}" record -o "${recording}" ${call_chains} ${arg_RECORD_OPTIONS} -- ${workload}
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${profile_folder}"
     COMMAND "${pgokit}" gen "${recording}" ${gen_binaries} ${arg_GEN_OPTIONS} -o "${profile}"
     WORKING_DIRECTORY "${arg_WORKING_DIRECTORY}" COMMENT "Training ${name}" USES_TERMINAL VERBATIM)
