@@ -1,5 +1,6 @@
 #include "gen/options.h"
 
+#include "base/output.h"
 #include "profile/density.h"
 
 /* The first option that only LLVM's formats have a use for, or NULL. */
@@ -35,19 +36,11 @@ static struct pgo_error *settle_format(struct pgo_gen_options *options) {
     return NULL;
 }
 
-static struct pgo_error *spare(const char *output, const char *const *inputs) {
-    for (; inputs && *inputs; inputs++)
-        if (pgo_same_file(*inputs, output))
-            return pgo_error_advise(pgo_error_create("%s: the output would replace this input", output),
-                                    "write elsewhere");
-    return NULL;
-}
-
 struct pgo_error *pgo_gen_options_settle(struct pgo_gen_options *options) {
     if (!options->recordings || !options->output)
         return pgo_error_create("no %s given", options->recordings ? "output" : "recording");
-    PGO_TRY(spare(options->output, options->recordings));
-    PGO_TRY(spare(options->output, options->binaries));
+    PGO_TRY(pgo_output_spare(options->output, options->recordings));
+    PGO_TRY(pgo_output_spare(options->output, options->binaries));
     PGO_TRY(settle_format(options));
     options->ignore_probes |= options->format == &pgo_format_gcc;
     options->contexts.no_preinliner |= options->contexts.keep_cold;
