@@ -9,7 +9,19 @@ from pathlib import Path
 
 from bench import peers
 from bench.gen import PATIENCE
-from bench.harness import LLVM, PGOKIT, Command, Row, cached, corpus_file, measure, run, scratch_folder, table_head, table_row
+from bench.harness import (
+    LLVM,
+    PGOKIT,
+    Command,
+    Row,
+    cached,
+    corpus_file,
+    measure,
+    run,
+    scratch_folder,
+    table_head,
+    table_row,
+)
 from bench.peers import stale_to_bolt
 
 PROGRAMS = [
@@ -101,7 +113,15 @@ def rows(runs: int) -> Iterator[Row]:
 
 
 def records_table() -> Iterator[str]:
-    yield table_head("Records beside perf2bolt's", "Equal", "After recursion", "From a low address", "Other", "Stale to llvm-bolt: fdata", "YAML")
+    yield table_head(
+        "Records beside perf2bolt's",
+        "Equal",
+        "After recursion",
+        "From a low address",
+        "Other",
+        "Stale to llvm-bolt: fdata",
+        "YAML",
+    )
     for program in [*PROGRAMS, "ceph"]:
         with scratch_folder() as folder:
             for form in FORMATS:
@@ -119,7 +139,16 @@ def records_table() -> Iterator[str]:
 
 
 def agreement_table() -> Iterator[str]:
-    yield table_head("`check` against sqlite-3.49", "Functions", "Stale", "to llvm-bolt", "Valid", "to llvm-bolt", "Agreement", "Unverified")
+    yield table_head(
+        "`check` against sqlite-3.49",
+        "Functions",
+        "Stale",
+        "to llvm-bolt",
+        "Valid",
+        "to llvm-bolt",
+        "Agreement",
+        "Unverified",
+    )
     binary = corpus_file("sqlite-3.49.line")
     for old in ("sqlite-3.39", "sqlite-3.45"):
         for form, suffix in FORMATS.items():

@@ -4,8 +4,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.harness import PGOKIT, Command, Row, corpus_file, measure, run, scratch_folder, table_head, table_row
 from bench.gen import PATIENCE
+from bench.harness import (
+    PGOKIT,
+    Command,
+    Row,
+    corpus_file,
+    measure,
+    run,
+    scratch_folder,
+    table_head,
+    table_row,
+)
 from bench.peers import profgen
 
 PROGRAMS = ("sqlite-3.49", "duktape", "json")
@@ -31,7 +41,9 @@ def beside_profgen(runs: int, program: str) -> Row:
         run(gen(recording, program, counts, "-f", "counts"))
         run(["cksum", script])
         run(gen(counts, program, counted, *options))
-        our_cost, peer_cost = measure(runs, gen(recording, program, ours, *options), theirs, patience=PATIENCE)
+        our_cost, peer_cost = measure(
+            runs, gen(recording, program, ours, *options), theirs, patience=PATIENCE
+        )
         same = ours.read_bytes() == peer.read_bytes() == counted.read_bytes()
     return Row(f"{recording.name}, contexts", our_cost, peer_cost, same)
 
@@ -88,5 +100,7 @@ def agreement(program: str) -> str:
 
 
 def appendix() -> Iterator[str]:
-    yield table_head("`record -g` beside lbrsim", "Hot contexts", "Found, by weight", "Hot in both", "Overlap of all")
+    yield table_head(
+        "`record -g` beside lbrsim", "Hot contexts", "Found, by weight", "Hot in both", "Overlap of all"
+    )
     yield from map(agreement, PROGRAMS)

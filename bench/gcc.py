@@ -108,5 +108,8 @@ def appendix() -> Iterator[str]:
     yield table_head("Speed-up over -O2 (quartiles)", "Counts applied", "pgokit", "-fprofile-use")
     for case in (Case(program, compiler) for compiler in compilers() for program in PROGRAMS):
         sampled, applied = case.sampled()
-        yield table_row(f"{case.program}, GCC {case.compiler.release()}", applied,
-                        *gains(TRIAL_RUNS, TRIAL, case.plain(), sampled, case.counted()))
+        yield table_row(
+            f"{case.program}, GCC {case.compiler.release()}",
+            applied,
+            *gains(TRIAL_RUNS, TRIAL, case.plain(), sampled, case.counted()),
+        )

@@ -3,7 +3,17 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.harness import PGOKIT, Command, Row, corpus_file, measure, run, scratch_folder, table_head, table_row
+from bench.harness import (
+    PGOKIT,
+    Command,
+    Row,
+    corpus_file,
+    measure,
+    run,
+    scratch_folder,
+    table_head,
+    table_row,
+)
 from bench.peers import agreement, profgen, same_profile
 
 # The peer takes seconds, and its time hardly varies.
@@ -44,7 +54,9 @@ def from_timer(program: str) -> str:
 def counts_size(recording_name: str) -> str:
     recording = corpus_file(recording_name)
     counts = run([PGOKIT, "gen", recording, "-f", "counts", "-o", "-"])
-    return table_row(recording_name, f"{recording.stat().st_size / 1e6:.0f} MB", f"{len(counts) / 1e3:.0f} kB")
+    return table_row(
+        recording_name, f"{recording.stat().st_size / 1e6:.0f} MB", f"{len(counts) / 1e3:.0f} kB"
+    )
 
 
 def appendix() -> Iterator[str]:

@@ -5,8 +5,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.harness import PGOKIT, Command, Row, cached, corpus_file, measure, run, scratch_folder
 from bench.gen import PATIENCE
+from bench.harness import PGOKIT, Command, Row, cached, corpus_file, measure, run, scratch_folder
 from bench.peers import profgen
 
 DATA_AT, FEATURES_AT = 40, 72
@@ -39,7 +39,12 @@ def compressed(runs: int) -> Row:
     with scratch_folder() as folder:
         expected, ours = folder / "expected", folder / "ours"
         run(gen(expected, plain, "-b", binary))
-        costs = measure(runs, gen(ours, recording, "-b", binary), profgen(recording, binary, folder / "peer"), patience=PATIENCE)
+        costs = measure(
+            runs,
+            gen(ours, recording, "-b", binary),
+            profgen(recording, binary, folder / "peer"),
+            patience=PATIENCE,
+        )
         return Row(
             "sqlite-3.49.line.data, -z", costs[0], costs[1], ours.read_bytes() == expected.read_bytes()
         )
