@@ -112,6 +112,9 @@ static void print_losses(const struct pgo_product *product) {
         fputs(
             "note     this format cannot say that it is flow-sensitive: compile with -mllvm -profile-isfs\n",
             stderr);
+    if (product->needs_lto)
+        fputs("note     hot contexts cross source files: compile with -flto=thin, or else use --no-context\n",
+              stderr);
     if (product->conflicts)
         fprintf(stderr, "dropped  the colder version of %u function%s of which there are several\n",
                 product->conflicts, pgo_plural(product->conflicts));
@@ -207,11 +210,12 @@ static json_t *product_json(const struct pgo_product *product, double threshold)
                                                "namesakes", (int)product->namesakes));
     if (is_for_compiler(product))
         json_object_update_new(
-            json, json_pack("{ss sb sb sI so sf sf}", "kind", product->traits.probes ? "probe" : "line",
-                            "flow_sensitive", product->traits.flow_sensitive, "preinlined",
-                            product->traits.preinlined, "conflicts", (json_int_t)product->conflicts,
-                            "trimmed", pgo_json_count(product->trimmed.functions), "density",
-                            product->density, "record_longer", shortfall(product, threshold)));
+            json,
+            json_pack("{sb ss sb sb sI so sf sf}", "needs_lto", product->needs_lto, "kind",
+                      product->traits.probes ? "probe" : "line", "flow_sensitive",
+                      product->traits.flow_sensitive, "preinlined", product->traits.preinlined, "conflicts",
+                      (json_int_t)product->conflicts, "trimmed", pgo_json_count(product->trimmed.functions),
+                      "density", product->density, "record_longer", shortfall(product, threshold)));
     return json;
 }
 

@@ -52,7 +52,8 @@ static inline bool is_sorted(const char *records, size_t count, struct shape sha
     return true;
 }
 
-/* A radix sort, inlined for each shape. With qsort(), sorting is a third of the work on contexts. */
+/* A radix sort, inlined for each shape: the keys are too wide for one pass of base/sort.h, and with qsort(),
+ * sorting is a third of the work on contexts. */
 static inline __attribute__((always_inline)) void sort(void *records, size_t count, struct shape shape) {
     if (is_sorted(records, count, shape))
         return;

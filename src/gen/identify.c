@@ -13,12 +13,12 @@ static struct pgo_error *claim_files(pgo_subjects subjects, uint32_t index, stru
     bool found = false;
     for (uint32_t i = 0; i < files.len; i++) {
         const struct pgo_mapped_file *file = &files.at[i];
-        const char *name = pgo_file_name(file->path);
+        const char *name = basename(file->path);
         bool has_id = pgo_build_id_is_known(&file->build_id);
         bool is_same_path = real_path && strcmp(file->path, real_path) == 0;
         bool is_same_name =
-            strcmp(name, pgo_file_name(subject->path)) == 0 ||
-            (real_path && strcmp(name, pgo_file_name(real_path)) == 0) ||
+            strcmp(name, basename(subject->path)) == 0 ||
+            (real_path && strcmp(name, basename(real_path)) == 0) ||
             (strcmp(file->path, PGO_KERNEL_PATH) == 0 && pgo_elf_is_kernel(&subject->binary->elf));
         if (has_id ? pgo_build_id_equal(&file->build_id, &subject->build_id) : is_same_name) {
             if (owners[i] == PGO_NO_OWNER || is_same_path)
@@ -92,7 +92,7 @@ struct pgo_history *pgo_identify_at_link_addresses(pgo_subjects subjects) {
 }
 
 static bool is_kernel_code(const char *path) {
-    return path[0] != '/' || path[1] == '/' || strstr(pgo_file_name(path), ".ko");
+    return path[0] != '/' || path[1] == '/' || strstr(basename(path), ".ko");
 }
 
 char *pgo_recorded_files_describe(struct pgo_recorded_files files) {
@@ -101,8 +101,8 @@ char *pgo_recorded_files_describe(struct pgo_recorded_files files) {
     /* Programs first, as they are likelier to be what the user meant than the libraries are. */
     for (int libraries = 0; libraries <= 1; libraries++)
         PGO_FOREACH (file, files)
-            if (!is_kernel_code(file->path) &&
-                (strstr(pgo_file_name(file->path), ".so") != NULL) == libraries && count++ < LISTED_FILES)
+            if (!is_kernel_code(file->path) && (strstr(basename(file->path), ".so") != NULL) == libraries &&
+                count++ < LISTED_FILES)
                 g_string_append_printf(listed, "%s%s", listed->len ? ", " : "", file->path);
     if (count > LISTED_FILES)
         g_string_append_printf(listed, " and %u more", count - LISTED_FILES);

@@ -119,6 +119,7 @@ static struct pgo_error *join_for_llvm(struct draft *draft, const struct pgo_sub
             PGO_PUSH(draft->profile->symbols, extent->function);
     if (outcome->has_contexts) {
         draft->product.has_contexts = true;
+        draft->product.needs_lto |= outcome->needs_lto;
         pgo_accumulate(&gen->unwound, subject->counts.contexts.unwound);
         pgo_accumulate(&gen->frameless, subject->counts.contexts.frameless);
     }
@@ -247,7 +248,7 @@ static bool is_taken(const struct pgo_gen *gen, const char *path) {
 }
 
 static struct pgo_error *name_in_folder(struct draft *draft) {
-    const char *folder = draft->gen->options->output, *name = pgo_file_name(draft->members.at[0]->path);
+    const char *folder = draft->gen->options->output, *name = basename(draft->members.at[0]->path);
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return pgo_error_from_errno(folder, "create the folder");
     const char *extension = extension_of(draft->product.format);

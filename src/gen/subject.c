@@ -76,6 +76,5 @@ enum pgo_standing pgo_subject_standing(const struct pgo_subject *subject) {
         return PGO_STANDING_RUNTIME;
     if (!has_any_prefix(subject->path, folders))
         return PGO_STANDING_OWN;
-    return has_any_prefix(pgo_file_name(subject->path), runtime) ? PGO_STANDING_RUNTIME
-                                                                 : PGO_STANDING_INSTALLED;
+    return has_any_prefix(basename(subject->path), runtime) ? PGO_STANDING_RUNTIME : PGO_STANDING_INSTALLED;
 }

@@ -47,8 +47,3 @@ enum pgo_standing {
 };
 
 enum pgo_standing pgo_subject_standing(const struct pgo_subject *subject);
-
-static inline const char *pgo_file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}

@@ -54,7 +54,7 @@ static void prefetch_headers(const uint8_t *record, size_t size, size_t previous
  * whole. */
 static struct pgo_error *skim_run(struct pgo_perf_skim *skim, struct pgo_perf_run *run, size_t until) {
     struct pgo_cursor in = run->records;
-    for (size_t previous_size = 0; ; run->records.at = in.at) {
+    for (size_t previous_size = 0;; run->records.at = in.at) {
         const uint8_t *start = in.at;
         struct pgo_perf_record record = pgo_perf_next_record(&in);
         bool is_past = pgo_cursor_position(&run->records) >= until;
