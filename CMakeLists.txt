@@ -85,11 +85,6 @@ if(LLVM_INCLUDE_DIR AND LLVM_LIBRARY)
   add_executable(pgokit-ir ${ir_helper_sources})
   target_include_directories(pgokit-ir SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
   target_link_libraries(pgokit-ir PRIVATE pgokit_commands ${LLVM_LIBRARY})
-  # Much of LLVM's work is allocation. The sanitizers bring their own allocator.
-  if(is_unsanitized)
-    find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
-    target_link_libraries(pgokit-ir PRIVATE -Wl,--push-state,--no-as-needed ${JEMALLOC_LIBRARY} -Wl,--pop-state)
-  endif()
   add_dependencies(pgokit pgokit-ir)
 else()
   message(WARNING "pgokit will not read LLVM IR: LLVM 22's development files are not in ${PGOKIT_LLVM_ROOT}. "
