@@ -27,7 +27,7 @@ THREADS := -B $(BUILD)/threads -DCMAKE_BUILD_TYPE=Debug -DPGOKIT_SANITIZE_THREAD
 FUZZ := -B $(BUILD)/fuzz -DCMAKE_BUILD_TYPE=Debug -DPGOKIT_FUZZ=ON -DCMAKE_C_COMPILER=clang-22
 CTEST := ctest --output-on-failure --no-tests=error -j2
 
-.PHONY: all install uninstall deb test test-adoption test-threads demo bench fuzz lint format clean
+.PHONY: all built install uninstall deb test test-adoption test-threads demo bench fuzz lint format clean
 # The targets share one build folder and apt's lock; Ninja brings the parallelism.
 .NOTPARALLEL:
 
@@ -36,10 +36,14 @@ all:
 	$(CONFIGURE) $(RELEASE)
 	cmake --build $(BUILD)
 
-install: all
+# Under sudo, configuring again would leave root's files in the build folder.
+built: $(if $(wildcard $(BUILD)/build.ninja),,all)
+	cmake --build $(BUILD)
+
+install: built
 	@packaging/install $(BUILD) "$$PREFIX"
 
-uninstall: all
+uninstall: built
 	@packaging/uninstall $(BUILD) "$$PREFIX"
 
 deb: all
