@@ -80,7 +80,16 @@ struct walk {
     const struct pgo_routine *routine;
     const struct pgo_listing *listing; /* or NULL */
     uint32_t next;
+    /* What has been worked out for each scope of that listing, as each depends on its caller's. */
+    struct known_scope {
+        struct pgo_samples *samples;
+        uint32_t calls;
+    } *scopes;
 };
+
+static void walk_deinit(struct walk *walk) {
+    g_free(walk->scopes);
+}
 
 /* NULL unless the instruction does work, and has a line. Indices may only rise. */
 static const struct pgo_instruction *source_of(struct walk *walk, uint32_t index) {
@@ -91,6 +100,8 @@ static const struct pgo_instruction *source_of(struct walk *walk, uint32_t index
         const struct pgo_extent *extent = pgo_binary_extent_at(walk->view->binary, vaddr);
         walk->listing = extent ? pgo_code_listing(walk->view->code, extent) : NULL;
         walk->next = extent ? pgo_listing_seek(walk->listing, vaddr) : 0;
+        g_free(walk->scopes);
+        walk->scopes = extent ? g_new0(struct known_scope, walk->listing->scope_count) : NULL;
     }
     if (!walk->listing || instruction->role == PGO_ROLE_NOP)
         return NULL;
@@ -118,11 +129,15 @@ static struct pgo_location call_site_of(const struct pgo_scope *inlinee) {
 
 /* The old counts by line */
 
-static struct pgo_samples *samples_for(struct pgo_profile *profile, const struct pgo_scope *scope) {
-    if (!scope->caller)
-        return &pgo_profile_function(profile, (struct pgo_context){0}, scope->name)->samples;
-    return pgo_samples_inlinee(&profile->arena, samples_for(profile, scope->caller), call_site_of(scope),
-                               scope->name);
+static struct pgo_samples *samples_for(const struct walk *walk, struct pgo_profile *profile,
+                                       const struct pgo_scope *scope) {
+    struct pgo_samples **known = &walk->scopes[scope->id].samples;
+    if (!*known)
+        *known = scope->caller
+                     ? pgo_samples_inlinee(&profile->arena, samples_for(walk, profile, scope->caller),
+                                           call_site_of(scope), scope->name)
+                     : &pgo_profile_function(profile, (struct pgo_context){0}, scope->name)->samples;
+    return *known;
 }
 
 static void add_calls(const struct walk *walk, uint32_t index, struct pgo_arena *arena,
@@ -139,13 +154,11 @@ static void add_calls(const struct walk *walk, uint32_t index, struct pgo_arena 
 static bool add_block(struct walk *walk, uint32_t block, struct pgo_profile *profile) {
     const struct pgo_machine_body *body = walk->routine->function->body;
     const struct pgo_instruction *last = NULL;
-    struct pgo_samples *samples = NULL;
     for (uint32_t i = body->blocks.at[block].first; i < body->blocks.at[block].end; i++) {
         const struct pgo_instruction *source = source_of(walk, i);
         if (!source)
             continue;
-        if (!last || source->scope != last->scope)
-            samples = samples_for(profile, source->scope);
+        struct pgo_samples *samples = samples_for(walk, profile, source->scope);
         if (!last || !is_same_line(source, last)) {
             struct pgo_line *line = pgo_samples_line(&profile->arena, samples, location_of(source));
             line->count = MAX(line->count, walk->routine->traffic->blocks[block]);
@@ -171,7 +184,7 @@ static bool count_lines(const struct view *view, struct pgo_profile *profile) {
     PGO_FOREACH (routine, view->build->routines) {
         if (!routine->traffic)
             continue;
-        struct walk walk = {view, .routine = routine};
+        PGO_GUARD(walk_deinit) struct walk walk = {view, .routine = routine};
         for (uint32_t block = 0; block < routine->function->body->blocks.len; block++)
             any |= add_block(&walk, block, profile) && routine->traffic->blocks[block];
     }
@@ -182,7 +195,7 @@ static bool count_lines(const struct view *view, struct pgo_profile *profile) {
 
 /* The two sides */
 
-struct pgo_error *pgo_lines_count(struct pgo_lines *lines, bool *any) {
+static struct pgo_error *read_old(struct pgo_lines *lines, bool *any) {
     const struct pgo_evidence *evidence = &lines->options->evidence;
     const struct pgo_parallel *parallel = &lines->options->match.parallel;
     struct view *old = &lines->old;
@@ -200,6 +213,25 @@ struct pgo_error *pgo_lines_count(struct pgo_lines *lines, bool *any) {
     return evidence->old_source
                ? pgo_follow_sources(old->outlines, evidence->old_source, evidence->new_source, parallel)
                : NULL;
+}
+
+struct counting {
+    struct pgo_lines *lines;
+    bool any;
+};
+
+/* Much of the work on the old lines is for one thread, so the new binary's functions are listed meanwhile. */
+static struct pgo_error *read_half(void *context, size_t half, G_GNUC_UNUSED unsigned worker) {
+    struct counting *job = context;
+    return half ? pgo_binary_find_functions(job->lines->new.binary, &job->lines->options->match.parallel)
+                : read_old(job->lines, &job->any);
+}
+
+struct pgo_error *pgo_lines_count(struct pgo_lines *lines, bool *any) {
+    struct counting job = {.lines = lines};
+    PGO_TRY(pgo_parallel_for(&lines->options->match.parallel, NULL, 2, read_half, &job));
+    *any = job.any;
+    return NULL;
 }
 
 static void list_new_routines(struct pgo_lines *lines) {
@@ -224,7 +256,6 @@ struct pgo_error *pgo_lines_create(const struct pgo_build *old, const struct pgo
         !(pgo_binary_has_debug_info(lines->old.binary) && pgo_binary_has_debug_info(lines->new.binary)))
         return NULL;
     PGO_TRY(pgo_binary_find_functions(lines->old.binary, &options->match.parallel));
-    PGO_TRY(pgo_binary_find_functions(lines->new.binary, &options->match.parallel));
     *ret = g_steal_pointer(&lines);
     return NULL;
 }
@@ -287,29 +318,29 @@ static uint32_t hash_line(const struct pgo_lines *lines, const struct view *view
     return pgo_mix32((uint32_t)function->hash, location.line_offset);
 }
 
-static uint32_t hash_calls(const struct pgo_lines *lines, const struct view *view,
+static uint32_t hash_calls(const struct pgo_lines *lines, const struct walk *walk,
                            const struct pgo_scope *scope) {
-    uint32_t hash = 0;
-    for (; scope->caller; scope = scope->caller)
-        hash = pgo_mix32(hash, hash_line(lines, view, scope->caller->name, call_site_of(scope)));
-    return hash;
+    uint32_t *known = &walk->scopes[scope->id].calls;
+    if (!*known && scope->caller)
+        *known = pgo_mix32(hash_calls(lines, walk, scope->caller),
+                           hash_line(lines, walk->view, scope->caller->name, call_site_of(scope)));
+    return *known;
 }
 
 static void trace(const struct pgo_lines *lines, const struct view *view, const struct pgo_routine *routine) {
-    struct walk walk = {view, .routine = routine};
+    PGO_GUARD(walk_deinit) struct walk walk = {view, .routine = routine};
     const struct pgo_instruction *last = NULL;
-    uint32_t line = 0, calls = 0;
+    uint32_t line = 0;
     for (uint32_t i = 0; i < routine->function->body->instructions.len; i++) {
         const struct pgo_instruction *source = source_of(&walk, i);
         if (!source)
             continue;
-        if (!last || source->scope != last->scope)
-            calls = hash_calls(lines, view, source->scope);
         if (!last || !is_same_line(source, last))
             line = hash_line(lines, view, source->scope->name, location_of(source));
         if (line)
             routine->sources[i] =
-                (struct pgo_provenance){pgo_mix32(line, source->column), pgo_mix32(line, calls + 1)};
+                (struct pgo_provenance){pgo_mix32(line, source->column),
+                                        pgo_mix32(line, hash_calls(lines, &walk, source->scope) + 1)};
         last = source;
     }
 }
