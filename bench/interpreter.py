@@ -1,23 +1,31 @@
 """The look-ahead interpreter of `pgokit record` beside single-stepping the processor.
 
-Each program is stopped 1000 times or more, for a burst of 1024 taken branches. For each of `--runs`, five of
-those are single-stepped, in a quarter of a second each.
+Each program is stopped 1000 times, for a burst of 1024 taken branches. Some of those are
+single-stepped, in a quarter of a second each.
 """
 
 import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from bench.harness import CORPUS, LLVM, PGOKIT, ROOT, Command, Cost, Row, corpus_file, run
+from bench.harness import (
+    CORPUS,
+    DIFFERENT,
+    LLVM,
+    PGOKIT,
+    ROOT,
+    Command,
+    corpus_file,
+    run,
+    table_head,
+    table_row,
+)
 
 INPUTS = ROOT / "tests/cli/interpreter/inputs"
-MIN_BURSTS = 1000
+BURSTS, STEPPED = 1000, 20
 NO_AVX512 = "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW"
 NO_AVX = f"{NO_AVX512},-AVX2,-AVX,-AVX_Fast_Unaligned_Load,-SSSE3,-SSE4_1,-SSE4_2"
-
-results: dict[str, dict[str, Any]] = {}
 
 
 def built(name: str, source: str, *compiler: str | Path) -> Path:
@@ -41,30 +49,20 @@ def programs() -> Iterator[tuple[str, Command]]:
     yield "libc strings, SSE2", ["env", NO_AVX, strings]
 
 
-def rows(runs: int) -> Iterator[Row]:
-    """The time is the interpreter's, for 1000 bursts."""
-    run(["cmake", "--build", PGOKIT.parent, "--target", "compare-bursts"])
-    stepped = 5 * runs
-    step_every = -(-MIN_BURSTS // stepped)
-    options = [f"--bursts={stepped * step_every}", f"--step-every={step_every}", "--report-only"]
-    for name, command in programs():
-        result = results[name] = json.loads(run([PGOKIT.parent / "compare-bursts", *options, *command]))
-        cost = Cost(result["nanoseconds"] / result["bursts"] / 1e6, result["peak_kilobytes"] / 1e3)
-        yield Row(name, cost, None, result["wrong_bursts"] == result["miscompiled_bursts"] == 0)
-
-
 def appendix() -> Iterator[str]:
-    yield "\n| Program | Bursts | Reach 1024 branches | Single-stepped | Wrong | Ended early by |"
-    yield "|---|--:|--:|--:|--:|---|"
-    for name, result in results.items():
-        early = ", ".join(f"{end} {count}" for end, count in result["ends"].items() if end != "complete")
-        share = result["ends"]["complete"] / result["bursts"]
-        cells = [
+    run(["cmake", "--build", PGOKIT.parent, "--target", "compare-bursts"])
+    options = [f"--bursts={BURSTS}", f"--step-every={BURSTS // STEPPED}", "--report-only"]
+    yield table_head(
+        "Program", "Time a burst", "Reach 1024 branches", "Single-stepped", "Wrong", "Ended early by"
+    )
+    for name, command in programs():
+        result = json.loads(run([PGOKIT.parent / "compare-bursts", *options, *command]))
+        wrong = result["wrong_bursts"] + result["miscompiled_bursts"]
+        yield table_row(
             name,
-            result["bursts"],
-            f"{share:.1%}",
+            f"{result['nanoseconds'] / result['bursts'] / 1e3:.0f} µs",
+            f"{result['ends']['complete'] / result['bursts']:.1%}",
             result["stepped_bursts"],
-            result["wrong_bursts"],
-            early,
-        ]
-        yield f"| {' | '.join(map(str, cells))} |"
+            f"{wrong} {DIFFERENT}" if wrong else 0,
+            ", ".join(f"{end} {count}" for end, count in result["ends"].items() if end != "complete"),
+        )
