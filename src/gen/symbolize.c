@@ -2,6 +2,7 @@
 
 #include "gen/attribute.h"
 #include "gen/attribute_contexts.h"
+#include "gen/crossings.h"
 #include "gen/gcc.h"
 #include "gen/preinliner.h"
 #include "profile/algebra.h"
@@ -152,24 +153,6 @@ static bool has_probed_calls(const struct pgo_code *code) {
     return false;
 }
 
-/* Clang loses the samples of a context whose callee it does not have. One that it inlined before, it has. */
-static bool needs_lto(const struct pgo_binary *binary, const struct pgo_profile *profile) {
-    enum { NOTABLE_SHARE_DIVISOR = 20 };
-    g_autofree uint32_t *units = pgo_no_indices(pgo_names_count(binary->names));
-    PGO_FOREACH (extent, binary->extents)
-        units[extent->function->id] = extent->die.unit;
-    uint64_t all = 0, foreign = 0;
-    PGO_FOREACH (function, profile->functions) {
-        const struct pgo_samples *samples = &(*function)->samples;
-        pgo_accumulate(&all, samples->total);
-        uint32_t unit = units[samples->name->id];
-        if ((*function)->context.len && unit != PGO_NO_UNIT && !(samples->attributes & PGO_WAS_INLINED) &&
-            unit != units[(*function)->context.at[0].caller->id])
-            pgo_accumulate(&foreign, samples->total);
-    }
-    return foreign > all / NOTABLE_SHARE_DIVISOR;
-}
-
 static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject,
                                             const struct pgo_gen_options *options,
                                             struct pgo_profile *profile, struct pgo_symbolized *ret) {
@@ -195,12 +178,16 @@ static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject,
     PGO_TRY(pgo_parallel_for(&options->parallel, NULL, 1 + preinlines, survey_half, &growth));
     if (preinlines)
         pgo_preinline(profile, &growth.root, growth.nodes, growth.calls, &growth.sizes, &growth.summary);
+    bool crosses = pgo_contexts_cross_files(growth.execution.code, &growth.root,
+                                            preinlines ? 0 : pgo_summary_hot(&growth.summary));
     pgo_context_harvest(&growth.root, profile);
     pgo_profile_settle(profile);
     shed_cold_contexts(options, &growth.summary, profile, &ret->trimmed);
-    ret->needs_lto = needs_lto(binary, profile);
+    /* Copies in their functions' own profiles make the contexts safe for any build. */
+    bool copies = crosses && preinlines && !options->contexts.flat;
+    ret->needs_lto = crosses && !copies;
     if (!options->contexts.flat)
-        PGO_TRY(pgo_profile_nest(profile, false));
+        PGO_TRY(pgo_profile_nest(profile, copies));
     pgo_drop_initialisers(profile);
     return NULL;
 }
