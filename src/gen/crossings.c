@@ -1,6 +1,6 @@
 #include "gen/crossings.h"
 
-enum { NOTABLE_SHARE_DIVISOR = 50 };
+enum { NOTABLE_SHARE_DIVISOR = 20 };
 
 struct walk {
     const uint32_t *units; /* by the id of a function's name */
