@@ -1,7 +1,5 @@
 #include "api/api.h"
 
-enum { MAX_THREADS = 1024 };
-
 const char *pgokit_version(void) {
     return PGOKIT_VERSION;
 }
@@ -27,7 +25,7 @@ const char *const *pgo_api_list(const char *const *list) {
 }
 
 struct pgo_parallel pgo_api_parallel(unsigned threads) {
-    return (struct pgo_parallel){.threads = MIN(threads, MAX_THREADS)};
+    return (struct pgo_parallel){.threads = MIN(threads, PGO_MAX_THREADS)};
 }
 
 struct pgo_error *pgo_api_format(const char *name, const struct pgo_format **format) {

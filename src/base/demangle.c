@@ -1,5 +1,7 @@
 #include "base/demangle.h"
 
+#include "base/names.h"
+
 #include <glib.h>
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -57,7 +59,8 @@ static void elide_template_arguments(GString *text) {
 char *pgo_demangle(const char *symbol, enum pgo_demangle_style style) {
     if (symbol[0] != '_' || strlen(symbol) > LONGEST_SYMBOL)
         return g_strdup(symbol);
-    g_autofree char *stem = g_strndup(symbol, (strstr(symbol, ".__uniq.") ?: strchr(symbol, '\0')) - symbol);
+    g_autofree char *stem =
+        g_strndup(symbol, (strstr(symbol, PGO_UNIQUE_SUFFIX) ?: strchr(symbol, '\0')) - symbol);
     struct result result = {.text = g_string_new(NULL)};
     if (!demangle_into(stem, style == PGO_DEMANGLE_FULL ? DMGL_ANSI | DMGL_PARAMS : DMGL_ANSI, &result))
         g_string_assign(result.text, symbol);

@@ -9,6 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* With -funique-internal-linkage-names, Clang ends a local symbol with this and a number. */
+#define PGO_UNIQUE_SUFFIX ".__uniq."
+
 struct pgo_name {
     uint64_t hash;         /* of the text; the same in every run */
     _Atomic uint64_t guid; /* a cache: use pgo_name_guid() */

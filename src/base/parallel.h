@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+enum { PGO_MAX_THREADS = 1024 };
+
 /* How a job may use the machine. Zeroed, it uses every core and reports nothing. */
 struct pgo_parallel {
     unsigned threads;

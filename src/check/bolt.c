@@ -42,7 +42,7 @@ static bool is_counted(const struct pgo_machine_function *function) {
 
 /* Up to and including the first suffix that such a number follows; NULL if there is none. */
 static const struct pgo_name *family_name(struct pgo_names *names, const struct pgo_name *name) {
-    static const char *const suffixes[] = {".__uniq.", ".lto_priv.", ".constprop.", ".llvm."};
+    static const char *const suffixes[] = {PGO_UNIQUE_SUFFIX, ".lto_priv.", ".constprop.", ".llvm."};
     for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
         const char *found = strstr(name->text, suffixes[i]);
         if (found)

@@ -9,8 +9,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MAX_THREADS = 1024 };
-
 void pgo_cli_deinit(struct pgo_cli *cli) {
     pgo_cli_end_progress(cli);
     g_clear_pointer(&cli->respelt, g_strfreev);
@@ -44,8 +42,8 @@ struct pgo_error *pgo_cli_parse(struct pgo_cli *cli, const GOptionEntry *options
         PGO_TRY(pgo_cli_flush());
         exit(EXIT_SUCCESS);
     }
-    if (threads < 0 || threads > MAX_THREADS)
-        return pgo_cli_misuse(cli, "-j takes 1 to %d threads, or 0 for one per core", MAX_THREADS);
+    if (threads < 0 || threads > PGO_MAX_THREADS)
+        return pgo_cli_misuse(cli, "-j takes 1 to %d threads, or 0 for one per core", PGO_MAX_THREADS);
 
     cli->operand_count = cli->operands ? g_strv_length(cli->operands) : 0;
     cli->parallel.threads = threads;

@@ -97,9 +97,10 @@ static struct pgo_error *examine_samples(struct pgo_fit *fit, const struct pgo_d
     fit->contexts = contents->traits.contexts || contents->traits.preinlined;
     fit->flow_sensitive = contents->traits.flow_sensitive;
     /* Extbinary may hash or compress its names, and so has a flag for this. */
-    fit->unique_names = contents->format == &pgo_format_llvm
-                            ? contents->traits.unique_suffixes
-                            : memmem(file->bytes, file->size, ".__uniq.", strlen(".__uniq.")) != NULL;
+    fit->unique_names =
+        contents->format == &pgo_format_llvm
+            ? contents->traits.unique_suffixes
+            : memmem(file->bytes, file->size, PGO_UNIQUE_SUFFIX, strlen(PGO_UNIQUE_SUFFIX)) != NULL;
     fit->legacy_mangling = compiler->kind == PGO_RUSTC && has_legacy_mangling(contents);
     return NULL;
 }

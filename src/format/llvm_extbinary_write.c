@@ -41,7 +41,7 @@ static void add_names(const struct pgo_writer *writer, struct sections *sections
     /* Without this flag the compiler strips the suffix from its own names, and then finds no samples. */
     bool unique_suffix = writer->inventory.guids && writer->profile->traits.unique_suffixes;
     for (uint32_t i = 0; i < names.len && !unique_suffix; i++)
-        unique_suffix = strstr(names.at[i]->text, ".__uniq.");
+        unique_suffix = strstr(names.at[i]->text, PGO_UNIQUE_SUFFIX);
     section->own_flags = unique_suffix * PGO_NAMES_UNIQUE_SUFFIX;
 
     pgo_buffer_uleb(&section->bytes, names.len);

@@ -22,10 +22,6 @@ struct body {
     const struct pgo_probe **call_probes;  /* each instruction's first; NULL if the listing has no probes */
 };
 
-static struct pgo_samples *top_level(struct pgo_profile *profile, const struct pgo_name *name) {
-    return &pgo_profile_function(profile, (struct pgo_context){0}, name)->samples;
-}
-
 struct pgo_location pgo_locate(const struct pgo_profile_traits *traits, const struct pgo_scope *scope,
                                uint32_t line, uint32_t discriminator) {
     if (traits->probes)
@@ -53,7 +49,7 @@ static struct pgo_samples *samples_of(const struct body *body, const struct pgo_
             pgo_locate(&body->profile->traits, scope->caller, scope->call_line, scope->call_discriminator),
             scope->name);
     else if (!body->own)
-        *known = top_level(body->profile, scope->name);
+        *known = pgo_profile_samples(body->profile, scope->name);
     else if (!scope->caller && scope->name == body->name)
         *known = own_samples(body);
     else
@@ -125,7 +121,7 @@ static void add_line_call(const struct pgo_binary *binary, struct pgo_profile *p
     if (!call->callee->extent->is_entry)
         return;
     const struct pgo_name *callee = pgo_callee_name(binary, call->callee);
-    pgo_accumulate(&top_level(profile, callee)->head, call->count);
+    pgo_accumulate(&pgo_profile_samples(profile, callee)->head, call->count);
     const struct pgo_instruction *at = caller ? &caller->listing->instructions.at[call->instruction] : NULL;
     if (at && at->scope)
         add_target(caller, at->scope, pgo_locate(&profile->traits, at->scope, at->line, at->discriminator),

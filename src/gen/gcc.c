@@ -186,9 +186,7 @@ static void add_function(struct body *body, const struct function *function) {
         samples_of(body, body->listing->scopes.at[0])->head =
             MIN(function->entries ?: UINT64_MAX, entry->counts[0]);
     PGO_FOREACH (root, body->roots)
-        pgo_samples_add(&body->profile->arena,
-                        &pgo_profile_function(body->profile, (struct pgo_context){0}, (*root)->name)->samples,
-                        *root, 1);
+        pgo_samples_add(&body->profile->arena, pgo_profile_samples(body->profile, (*root)->name), *root, 1);
 }
 
 static int compare_dies(const void *left, const void *right) {

@@ -104,8 +104,7 @@ static bool can_call(const struct job *job, const struct pgo_counterpart *caller
 }
 
 static struct pgo_samples *base_of(const struct job *job, const struct pgo_outline *function) {
-    struct pgo_samples *base =
-        &pgo_profile_function(job->out, (struct pgo_context){0}, function->name)->samples;
+    struct pgo_samples *base = pgo_profile_samples(job->out, function->name);
     g_hash_table_add(job->hosts, base);
     base->checksum = base->checksum ?: function->checksum;
     return base;

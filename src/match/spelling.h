@@ -4,8 +4,6 @@
 #include "base/names.h"
 #include "base/vector.h"
 
-#define PGO_UNIQUE_SUFFIX ".__uniq."
-
 /* Hashes of identifiers, and of the punctuation between them. */
 struct pgo_words {
     const uint64_t *at;

@@ -19,10 +19,6 @@ static uint32_t elsewhere(const struct pgo_name *name, uint64_t offset) {
     return ELSEWHERE | (uint32_t)((name ? name->hash : 0) + offset);
 }
 
-static struct pgo_samples *samples_of(struct pgo_profile *view, const struct pgo_name *name) {
-    return &pgo_profile_function(view, (struct pgo_context){0}, name)->samples;
-}
-
 static void add(struct pgo_profile *view, struct pgo_samples *samples, uint32_t from, uint32_t to,
                 uint64_t count) {
     if (count)
@@ -32,7 +28,7 @@ static void add(struct pgo_profile *view, struct pgo_samples *samples, uint32_t 
 
 static void add_function(struct pgo_profile *view, const struct pgo_bolt_function *function,
                          GHashTable *names) {
-    struct pgo_samples *samples = samples_of(view, function->name);
+    struct pgo_samples *samples = pgo_profile_samples(view, function->name);
     samples->head = function->executions;
     PGO_FOREACH (branch, function->branches)
         add(view, samples, branch->from,
@@ -55,7 +51,8 @@ static void add_function(struct pgo_profile *view, const struct pgo_bolt_functio
 static void add_unknown_code(struct pgo_profile *view, const struct pgo_bolt_function *code) {
     PGO_FOREACH (branch, code->branches)
         if (branch->to.is_symbol)
-            add(view, samples_of(view, branch->to.name), ELSEWHERE, branch->to.offset, branch->count);
+            add(view, pgo_profile_samples(view, branch->to.name), ELSEWHERE, branch->to.offset,
+                branch->count);
 }
 
 struct pgo_profile *pgo_bolt_view(const struct pgo_bolt_profile *profile) {

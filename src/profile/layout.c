@@ -37,8 +37,7 @@ static void flatten_samples(struct pgo_profile *profile, struct pgo_samples *sam
             flatten_samples(profile, inlinee);
     }
     samples->inlinees.len = 0;
-    pgo_samples_absorb(arena, &pgo_profile_function(profile, (struct pgo_context){0}, samples->name)->samples,
-                       samples);
+    pgo_samples_absorb(arena, pgo_profile_samples(profile, samples->name), samples);
 }
 
 /* Puts the function back with only the innermost `callers` of its context. Its attributes spoke of the whole.

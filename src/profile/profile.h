@@ -80,6 +80,12 @@ struct pgo_function *pgo_profile_find(const struct pgo_profile *profile, struct 
 struct pgo_function *pgo_profile_function(struct pgo_profile *profile, struct pgo_context context,
                                           const struct pgo_name *name);
 
+/* The samples of the function with no context, found or added likewise. */
+static inline struct pgo_samples *pgo_profile_samples(struct pgo_profile *profile,
+                                                      const struct pgo_name *name) {
+    return &pgo_profile_function(profile, (struct pgo_context){0}, name)->samples;
+}
+
 /* Finds the function with the context and name of `function`, or adds that very one. */
 struct pgo_function *pgo_profile_insert(struct pgo_profile *profile, struct pgo_function *function);
 

@@ -38,9 +38,8 @@ static void hang_context(struct pgo_annotation *job, struct pgo_function *functi
            pgo_annotation_definition(job, context.at[first - 1].caller))
         first--;
     const struct pgo_name *leaf = function->samples.name;
-    struct pgo_samples *node = &pgo_profile_function(job->profile, (struct pgo_context){0},
-                                                     first < context.len ? context.at[first].caller : leaf)
-                                    ->samples;
+    struct pgo_samples *node =
+        pgo_profile_samples(job->profile, first < context.len ? context.at[first].caller : leaf);
     for (uint32_t i = first; i < context.len; i++) {
         struct pgo_location site = context.at[i].call_site;
         site.discriminator &= job->traits.flow_sensitive ? PGO_IR_DISCRIMINATOR_BITS : UINT32_MAX;

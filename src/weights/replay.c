@@ -69,15 +69,11 @@ static void collect_leftovers(struct replay *replay, const struct pgo_samples *p
     }
 }
 
-static struct pgo_samples *own_samples(struct pgo_profile *profile, const struct pgo_name *name) {
-    return &pgo_profile_function(profile, (struct pgo_context){0}, name)->samples;
-}
-
 static void hand_out_leftovers(struct replay *replay, const struct pgo_samples *latest) {
     struct pgo_profile *profile = replay->job->profile;
     while (replay->leftovers.len) {
         struct pgo_samples leftover = replay->leftovers.at[--replay->leftovers.len];
-        struct pgo_samples *own = own_samples(profile, leftover.name);
+        struct pgo_samples *own = pgo_profile_samples(profile, leftover.name);
         bool is_late = g_hash_table_contains(replay->planned, own);
         if (is_late && own != latest && replay->loses_like_llvm) {
             replay->job->report->lost_inlinees++;
@@ -98,7 +94,7 @@ struct pgo_error *pgo_annotation_replay(struct pgo_annotation *job) {
     PGO_LOCAL(pgo_ir_expansions, roots);
     pgo_ir_functions order = pgo_order_callers_first(job);
     PGO_FOREACH (function, order) {
-        struct pgo_samples *samples = own_samples(job->profile, (*function)->name);
+        struct pgo_samples *samples = pgo_profile_samples(job->profile, (*function)->name);
         if ((*function)->body) {
             survey(&replay, (*function)->body, samples);
             struct pgo_ir_expansion *root =

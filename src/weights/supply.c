@@ -91,7 +91,7 @@ static struct pgo_error *fetch_definition(struct pgo_annotation *job, struct pgo
     bool found;
     PGO_TRY(fetch(job, function->name, &found));
     const char *text = function->name->text, *dot = strchr(text, '.');
-    if (found || !dot || strstr(text, ".__uniq.") || !pgo_ir_sheds_suffixes(function->value) ||
+    if (found || !dot || strstr(text, PGO_UNIQUE_SUFFIX) || !pgo_ir_sheds_suffixes(function->value) ||
         pgo_annotation_samples(job, function))
         return NULL;
     const struct pgo_name *stem = pgo_names_intern(job->names, text, dot - text);

@@ -136,7 +136,7 @@ static struct pgo_samples *samples_for(const struct walk *walk, struct pgo_profi
         *known = scope->caller
                      ? pgo_samples_inlinee(&profile->arena, samples_for(walk, profile, scope->caller),
                                            call_site_of(scope), scope->name)
-                     : &pgo_profile_function(profile, (struct pgo_context){0}, scope->name)->samples;
+                     : pgo_profile_samples(profile, scope->name);
     return *known;
 }
 
