@@ -10,7 +10,7 @@
 #   make demo           profile an example program, rebuild it and measure the gain
 #   make bench          time pgokit beside its peers; ONLY=gen picks subjects, RUNS=3 the repetitions;
 #                       WRITE=1 puts the tables into docs/performance.md
-#   make fuzz           fuzz each reader for ten minutes; ONLY=afdo picks targets, DURATION=60 the seconds
+#   make fuzz           fuzz each reader for ten minutes; ONLY=bolt picks targets, DURATION=60 the seconds
 #   make lint           check layout, lint rules, types and the layering of src/
 #   make format         lay out the C and the Python
 #   make clean          remove build/
