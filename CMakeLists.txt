@@ -46,7 +46,8 @@ target_link_libraries(pgokit_core PUBLIC PkgConfig::LIBRARIES ${ZYDIS_LIBRARY} $
 
 if(PGOKIT_SANITIZE_THREADS)
   target_sources(pgokit_core PRIVATE tests/support/glib_locks.c)
-  foreach(function g_mutex_lock g_mutex_unlock g_cond_wait g_once_init_enter g_once_init_leave)
+  foreach(function g_mutex_lock g_mutex_unlock g_cond_wait g_once_init_enter g_once_init_leave
+                   g_get_home_dir g_get_user_cache_dir)
     target_link_options(pgokit_core PUBLIC LINKER:--wrap=${function})
   endforeach()
 endif()

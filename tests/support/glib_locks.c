@@ -8,6 +8,8 @@ typeof(g_mutex_lock) __real_g_mutex_lock, __wrap_g_mutex_lock, __real_g_mutex_un
 typeof(g_cond_wait) __real_g_cond_wait, __wrap_g_cond_wait;
 typeof(g_once_init_enter) __real_g_once_init_enter, __wrap_g_once_init_enter;
 typeof(g_once_init_leave) __real_g_once_init_leave, __wrap_g_once_init_leave;
+typeof(g_get_home_dir) __real_g_get_home_dir, __wrap_g_get_home_dir;
+typeof(g_get_user_cache_dir) __real_g_get_user_cache_dir, __wrap_g_get_user_cache_dir;
 
 void __wrap_g_mutex_lock(GMutex *mutex) {
     __real_g_mutex_lock(mutex);
@@ -34,5 +36,22 @@ gboolean __wrap_g_once_init_enter(volatile void *flag) {
 void __wrap_g_once_init_leave(volatile void *flag, gsize value) {
     __tsan_release((void *)flag);
     __real_g_once_init_leave(flag, value);
+}
+
+/* These work out their answers once, under a lock of GLib's own. */
+static const char *ask_in_turn(const char *question(void)) {
+    static GMutex lock;
+    __wrap_g_mutex_lock(&lock);
+    const char *answer = question();
+    __wrap_g_mutex_unlock(&lock);
+    return answer;
+}
+
+const char *__wrap_g_get_home_dir(void) {
+    return ask_in_turn(__real_g_get_home_dir);
+}
+
+const char *__wrap_g_get_user_cache_dir(void) {
+    return ask_in_turn(__real_g_get_user_cache_dir);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
