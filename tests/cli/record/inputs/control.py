@@ -17,7 +17,7 @@ RECORD = ["pgokit", "record", "--rate", "2000000"]
 PATIENT = [
     "sh",
     "-c",
-    "trap 'echo interrupted' INT; ./spin 60; echo $$; while ! read -r _; do :; done; exit 3",
+    "trap 'echo interrupted' INT; ./spin 300; echo $$; for _ in 1 2 3; do read -r _ && break; done; exit 3",
 ]
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
 attaches = unittest.skipIf(YAMA.exists() and int(YAMA.read_text()), "Yama may allow only descendants")
@@ -87,7 +87,7 @@ class Control(unittest.TestCase):
         pid, terminal = pty.fork()
         if pid == 0:
             os.execvp(
-                "env", ["env", "--default-signal", *RECORD, "--", "sh", "-c", "./spin 60; echo; exec cat"]
+                "env", ["env", "--default-signal", *RECORD, "--", "sh", "-c", "./spin 300; echo; exec cat"]
             )
         os.read(terminal, 1)
         os.write(terminal, b"\x03")
