@@ -4,7 +4,6 @@
 
 #include <xxhash.h>
 
-
 enum { IS_WORD = 1, IS_IDENTIFIER = 2, MAX_LESSONS = 128, PAIR_BITS = 11 };
 
 struct pgo_respellings {

@@ -62,8 +62,9 @@ void pgo_source_diff_destroy(struct pgo_source_diff *diff) {
 }
 
 static struct pgo_spot spot_of(const struct pgo_source_diff *diff, const struct pgo_token *new) {
-    const struct pgo_document *home =
-        *PGO_FIND_LAST(document, diff->changed, (uintptr_t)(*document)->tokens.at <= (uintptr_t)new);
+    uint32_t after =
+        PGO_PARTITION_POINT(document, diff->changed, (uintptr_t)(*document)->tokens.at <= (uintptr_t)new);
+    const struct pgo_document *home = diff->changed.at[after - 1];
     return (struct pgo_spot){home->path, pgo_numbered_line(&home->numbering, new->line),
                              pgo_token_column(&home->tokens, new)};
 }

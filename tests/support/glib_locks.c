@@ -3,13 +3,15 @@
 #include <glib.h>
 #include <sanitizer/tsan_interface.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses the names. */
-typeof(g_mutex_lock) __real_g_mutex_lock, __wrap_g_mutex_lock, __real_g_mutex_unlock, __wrap_g_mutex_unlock;
-typeof(g_cond_wait) __real_g_cond_wait, __wrap_g_cond_wait;
-typeof(g_once_init_enter) __real_g_once_init_enter, __wrap_g_once_init_enter;
-typeof(g_once_init_leave) __real_g_once_init_leave, __wrap_g_once_init_leave;
-typeof(g_get_home_dir) __real_g_get_home_dir, __wrap_g_get_home_dir;
-typeof(g_get_user_cache_dir) __real_g_get_user_cache_dir, __wrap_g_get_user_cache_dir;
+/* NOLINTBEGIN(bugprone-reserved-identifier,misc-use-internal-linkage): only the linker uses these. */
+#define WRAPPED(name) __typeof__(name) __real_##name, __wrap_##name
+WRAPPED(g_mutex_lock);
+WRAPPED(g_mutex_unlock);
+WRAPPED(g_cond_wait);
+WRAPPED(g_once_init_enter);
+WRAPPED(g_once_init_leave);
+WRAPPED(g_get_home_dir);
+WRAPPED(g_get_user_cache_dir);
 
 void __wrap_g_mutex_lock(GMutex *mutex) {
     __real_g_mutex_lock(mutex);
@@ -54,4 +56,4 @@ const char *__wrap_g_get_home_dir(void) {
 const char *__wrap_g_get_user_cache_dir(void) {
     return ask_in_turn(__real_g_get_user_cache_dir);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(bugprone-reserved-identifier,misc-use-internal-linkage) */

@@ -1,4 +1,4 @@
-/* early.prof has `top` inline all the others, and then `remote`, whose own copy of `middle` called another. */
+/* In early.prof, `top` inlines all others and `remote`, whose own copy of `middle` called another. */
 void remote(void);
 
 int leaf(int x) {
