@@ -39,7 +39,6 @@ def rows(runs: int) -> Iterator[Row]:
         yield beside_profgen(runs, f"{program}.line.data", f"{program}.line")
         yield beside_profgen(runs, f"{program}.probe.flat.data", f"{program}.probe")
     yield beside_profgen(runs, "duktape.line.script", "duktape.line")
-    yield beside_profgen(runs, "ceph.data", "ceph/libceph-common.so.2")
 
 
 def from_timer(program: str) -> str:
