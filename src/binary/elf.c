@@ -2,8 +2,6 @@
 
 #include "isa/aarch64.h"
 
-#include <elfutils/libdwelf.h>
-
 struct pgo_error *pgo_elf_damage(const struct pgo_elf *elf, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -80,6 +78,35 @@ static struct pgo_error *read_sections(struct pgo_elf *elf) {
     }
     PGO_SORT(elf->code, by_address);
     return NULL;
+}
+
+static bool find_build_id(struct pgo_elf *elf, Elf_Data *notes) {
+    GElf_Nhdr note;
+    size_t name, id;
+    for (size_t next = 0; notes && (next = gelf_getnote(notes, next, &note, &name, &id));) {
+        const char *bytes = notes->d_buf;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp(bytes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
+            elf->build_id = pgo_build_id_of(bytes + id, note.n_descsz);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A debug file may keep segments that no longer say where its notes are, so they serve only without sections.
+ */
+static void read_build_id(struct pgo_elf *elf) {
+    PGO_FOREACH (section, elf->sections)
+        if (section->type == SHT_NOTE &&
+            find_build_id(elf, elf_getdata(elf_getscn(elf->handle, section->index), NULL)))
+            return;
+    GElf_Phdr segment;
+    for (int i = 0; elf->sections.len == 0 && gelf_getphdr(elf->handle, i, &segment); i++)
+        if (segment.p_type == PT_NOTE &&
+            find_build_id(elf, elf_getdata_rawchunk(elf->handle, (int64_t)segment.p_offset, segment.p_filesz,
+                                                    segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR)))
+            return;
 }
 
 static int by_address_and_serial(const void *left, const void *right) {
@@ -173,10 +200,7 @@ struct pgo_error *pgo_elf_init_sections(struct pgo_elf *elf, const char *path) {
     elf->handle = elf_memory((char *)elf->file.bytes, elf->file.size);
     PGO_TRY(check_kind(elf));
     PGO_TRY(read_sections(elf));
-    const void *id;
-    ssize_t id_size = dwelf_elf_gnu_build_id(elf->handle, &id);
-    if (id_size > 0)
-        elf->build_id = pgo_build_id_of(id, id_size);
+    read_build_id(elf);
     return NULL;
 }
 
