@@ -4,6 +4,7 @@ project(pgokit VERSION 0.3.0 LANGUAGES C DESCRIPTION "Sample-based profile-guide
 option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PGOKIT_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(PGOKIT_FUZZ "Build the fuzz targets for libFuzzer, with PGOKIT_SANITIZE's sanitizers; needs Clang" OFF)
+option(PGOKIT_EMBED_LIBRARIES "Link the programs with static libraries, where the system has them" OFF)
 option(PGOKIT_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_C_STANDARD 17)
@@ -33,6 +34,22 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   glib-2.0>=2.72 libdw>=0.188 libelf libdeflate libzstd libxxhash jansson yaml-0.1)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
+
+# Loading shared libraries is half of a run on a small input. Those that have no archive stay shared.
+if(PGOKIT_EMBED_LIBRARIES)
+  list(REMOVE_ITEM LIBRARIES_STATIC_LIBRARIES m pthread dl)
+  foreach(name IN LISTS LIBRARIES_STATIC_LIBRARIES)
+    find_library(archive lib${name}.a HINTS ${LIBRARIES_STATIC_LIBRARY_DIRS} NO_CACHE)
+    if(archive)
+      list(APPEND archives ${archive})
+    endif()
+    unset(archive)
+  endforeach()
+endif()
+function(link_program target)
+  target_link_libraries(${target} PRIVATE pgokit_commands pgokit_core ${archives} ${ARGN})
+  target_link_options(${target} PRIVATE LINKER:--as-needed,--exclude-libs,ALL)
+endfunction()
 
 # The core is everything but the commands, the API and what needs libLLVM. The unit tests link it too.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
@@ -68,7 +85,7 @@ add_library(pgokit_commands STATIC ${cli_sources})
 target_link_libraries(pgokit_commands PUBLIC pgokit_core)
 add_executable(pgokit src/cli/main.c)
 target_compile_definitions(pgokit PRIVATE PGOKIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(pgokit PRIVATE pgokit_commands)
+link_program(pgokit)
 
 # The programs do not link the shared library, which would slow their start.
 add_library(pgokit_api OBJECT ${api_sources})
@@ -85,7 +102,7 @@ if(LLVM_INCLUDE_DIR AND LLVM_LIBRARY)
   file(REAL_PATH ${LLVM_LIBRARY} LLVM_LIBRARY)
   add_executable(pgokit-ir ${ir_helper_sources})
   target_include_directories(pgokit-ir SYSTEM PRIVATE ${LLVM_INCLUDE_DIR})
-  target_link_libraries(pgokit-ir PRIVATE pgokit_commands ${LLVM_LIBRARY})
+  link_program(pgokit-ir ${LLVM_LIBRARY})
   add_dependencies(pgokit pgokit-ir)
 else()
   message(WARNING "pgokit will not read LLVM IR: LLVM 22's development files are not in ${PGOKIT_LLVM_ROOT}. "

@@ -21,13 +21,15 @@ export override PREFIX := $(PREFIX:~/%=$(HOME)/%)
 
 BUILD := build
 CONFIGURE := cmake -G Ninja --log-level=WARNING
-RELEASE := -B $(BUILD) -DCMAKE_BUILD_TYPE=Release
+RELEASE := -B $(BUILD) -DCMAKE_BUILD_TYPE=Release -DPGOKIT_EMBED_LIBRARIES=ON
+# The package uses shared libraries, so that apt's updates reach it.
+PACKAGED := -B $(BUILD)/deb -DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=OFF
 SANITIZE := -B $(BUILD)/sanitize -DCMAKE_BUILD_TYPE=Debug -DPGOKIT_SANITIZE=ON
 THREADS := -B $(BUILD)/threads -DCMAKE_BUILD_TYPE=Debug -DPGOKIT_SANITIZE_THREADS=ON
 FUZZ := -B $(BUILD)/fuzz -DCMAKE_BUILD_TYPE=Debug -DPGOKIT_FUZZ=ON -DCMAKE_C_COMPILER=clang-22
 CTEST := ctest --output-on-failure --no-tests=error -j2
 
-.PHONY: all built install uninstall deb test test-adoption test-threads demo bench fuzz lint format clean
+.PHONY: all built install uninstall deb-contents deb test test-adoption test-threads demo bench fuzz lint format clean
 # The targets share one build folder and apt's lock; Ninja brings the parallelism.
 .NOTPARALLEL:
 
@@ -46,9 +48,13 @@ install: built
 uninstall: built
 	@packaging/uninstall $(BUILD) "$$PREFIX"
 
-deb: all
-	@scripts/install-packages deb
-	@packaging/deb $(BUILD) $(BUILD)
+deb-contents:
+	@scripts/install-packages build deb
+	$(CONFIGURE) $(PACKAGED)
+	cmake --build $(BUILD)/deb
+
+deb: deb-contents
+	@packaging/deb $(BUILD)/deb $(BUILD)
 
 test:
 	@scripts/install-packages build test
@@ -59,8 +65,8 @@ test:
 	cmake --build $(BUILD)/sanitize --target tests
 	$(CTEST) --test-dir $(BUILD)/sanitize
 
-test-adoption: all
-	@scripts/install-packages deb test adoption
+test-adoption: all deb-contents
+	@scripts/install-packages test adoption
 	cmake --build $(BUILD) --target test-adoption
 
 test-threads:
