@@ -1,105 +1,61 @@
 #include "isa/x86.h"
 
+#include "isa/x86_shape.h"
+
 #include <Zydis/Zydis.h>
 
-enum {
-    EVEX_PREFIX = 0x62,
-    VEX_PREFIX = 0xc4,
-    REX2_PREFIX = 0xd5,
-    LOCK_PREFIX = 0xf0,
-    INDIRECT_OPCODE = 0xff
-};
+enum { EVEX_PREFIX = 0x62, VEX_PREFIX = 0xc4, REX2_PREFIX = 0xd5, LOCK_PREFIX = 0xf0 };
 
-static enum pgo_flow flow_of(const ZydisDecodedInstruction *instruction) {
-    switch (instruction->meta.category) {
-    case ZYDIS_CATEGORY_COND_BR:
-        return PGO_FLOW_CONDITIONAL;
-    case ZYDIS_CATEGORY_UNCOND_BR:
-        if (instruction->mnemonic == ZYDIS_MNEMONIC_XABORT)
-            return PGO_FLOW_TRAP;
-        return instruction->opcode == INDIRECT_OPCODE ? PGO_FLOW_INDIRECT_JUMP : PGO_FLOW_JUMP;
-    case ZYDIS_CATEGORY_CALL:
-        return PGO_FLOW_CALL;
-    case ZYDIS_CATEGORY_RET:
-        return PGO_FLOW_RETURN;
-    case ZYDIS_CATEGORY_SYSCALL:
-    case ZYDIS_CATEGORY_SYSRET:
-    case ZYDIS_CATEGORY_INTERRUPT:
-        return PGO_FLOW_TRAP;
-    default:
-        return PGO_FLOW_NONE;
-    }
+static int64_t read_number(const uint8_t *bytes, unsigned size, bool is_signed) {
+    uint64_t number = size && is_signed && bytes[size - 1] > INT8_MAX ? UINT64_MAX : 0;
+    while (size--)
+        number = number << 8 | bytes[size];
+    return (int64_t)number;
 }
 
-static bool decode_briefly(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *ret) {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
-    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, ret));
+static int64_t displacement_of(const uint8_t *bytes, struct pgo_x86_shape shape) {
+    return read_number(bytes + shape.head_size, shape.displacement_size, true);
 }
 
-static struct pgo_decoded summarize(const ZydisDecodedInstruction *instruction) {
-    return (struct pgo_decoded){instruction->length, flow_of(instruction),
-                                instruction->raw.imm[0].is_relative,
-                                (int32_t)instruction->raw.imm[0].value.s};
+static int64_t immediate_of(const uint8_t *bytes, struct pgo_x86_shape shape) {
+    return read_number(bytes + shape.head_size + shape.displacement_size, shape.immediate_size,
+                       shape.is_signed);
 }
 
-/* An instruction of its own, as in LLVM: code jumps over the prefix when it has only one thread. */
-static const struct pgo_decoded lock = {.size = 1, .flow = PGO_FLOW_NONE};
-static const struct pgo_decoded invalid = {.size = 1, .flow = PGO_FLOW_INVALID};
+static struct pgo_decoded summarize(const uint8_t *bytes, struct pgo_x86_shape shape) {
+    return (struct pgo_decoded){shape.size ?: 1, shape.flow, shape.is_relative,
+                                shape.is_relative ? (int32_t)immediate_of(bytes, shape) : 0};
+}
+
+/* `lock` is an instruction of its own, as in LLVM: code jumps over the prefix when it has only one thread. */
+static struct pgo_x86_shape shape_at(const uint8_t *bytes, size_t size) {
+    static const struct pgo_x86_shape lock = {
+        .opcode = PGO_X86_LOCK_PREFIX, .size = 1, .flow = PGO_FLOW_NONE, .trait = PGO_X86_PREFIX};
+    return bytes[0] == LOCK_PREFIX ? lock : pgo_x86_shape_of(bytes, size);
+}
 
 struct pgo_decoded pgo_x86_decode(const uint8_t *bytes, size_t size) {
-    if (bytes[0] == LOCK_PREFIX)
-        return lock;
-    ZydisDecodedInstruction instruction;
-    return decode_briefly(bytes, size, &instruction) ? summarize(&instruction) : invalid;
-}
-
-static enum pgo_x86_trait trait_of(const ZydisDecodedInstruction *instruction) {
-    switch (instruction->mnemonic) {
-    case ZYDIS_MNEMONIC_NOP:
-        return PGO_X86_NOP;
-    case ZYDIS_MNEMONIC_INT3:
-        return PGO_X86_BREAKPOINT;
-    case ZYDIS_MNEMONIC_UD1:
-    case ZYDIS_MNEMONIC_UD2:
-    case ZYDIS_MNEMONIC_HLT:
-        return PGO_X86_STOP;
-    case ZYDIS_MNEMONIC_POP:
-    case ZYDIS_MNEMONIC_POPFQ:
-    case ZYDIS_MNEMONIC_LEAVE:
-        return PGO_X86_POP;
-    case ZYDIS_MNEMONIC_LOOP:
-    case ZYDIS_MNEMONIC_LOOPE:
-    case ZYDIS_MNEMONIC_LOOPNE:
-    case ZYDIS_MNEMONIC_JECXZ:
-    case ZYDIS_MNEMONIC_JRCXZ:
-        return PGO_X86_COUNTED_JUMP;
-    default:
-        return PGO_X86_ORDINARY;
-    }
+    return summarize(bytes, shape_at(bytes, size));
 }
 
 struct pgo_x86_instruction pgo_x86_identify(const uint8_t *bytes, size_t size) {
-    if (bytes[0] == LOCK_PREFIX)
-        return (struct pgo_x86_instruction){lock, PGO_X86_PREFIX, .opcode = PGO_X86_LOCK_PREFIX};
-    ZydisDecodedInstruction instruction;
-    if (!decode_briefly(bytes, size, &instruction)) {
-        bool may_be_new = bytes[0] == EVEX_PREFIX || bytes[0] == VEX_PREFIX || bytes[0] == REX2_PREFIX;
-        return (struct pgo_x86_instruction){invalid,
-                                            .trait = may_be_new ? PGO_X86_TOO_NEW : PGO_X86_ORDINARY};
-    }
-    struct pgo_x86_instruction identified = {
-        .decoded = summarize(&instruction),
-        .trait = trait_of(&instruction),
-        .opcode = pgo_x86_opcode_of(&instruction),
-        .condition = instruction.opcode & 0xf,
-        .is_rip_relative = instruction.raw.modrm.mod == 0 && instruction.raw.modrm.rm == 5,
-    };
-    if (identified.is_rip_relative)
-        identified.decoded.displacement = (int32_t)instruction.raw.disp.value;
-    return identified;
+    const struct pgo_x86_shape shape = shape_at(bytes, size);
+    struct pgo_x86_instruction found = {summarize(bytes, shape), shape.trait, shape.opcode, shape.condition,
+                                        shape.is_rip_relative};
+    if (shape.is_rip_relative)
+        found.decoded.displacement = (int32_t)displacement_of(bytes, shape);
+    if (!shape.size && (bytes[0] == EVEX_PREFIX || bytes[0] == VEX_PREFIX || bytes[0] == REX2_PREFIX))
+        found.trait = PGO_X86_TOO_NEW;
+    return found;
 }
+
+struct pgo_x86_constants pgo_x86_constants(const uint8_t *bytes, size_t size) {
+    const struct pgo_x86_shape shape = shape_at(bytes, size);
+    return (struct pgo_x86_constants){shape.is_relative ? 0 : immediate_of(bytes, shape),
+                                      shape.addresses_field ? displacement_of(bytes, shape) : 0};
+}
+
+/* Effects */
 
 static uint8_t register_number(ZydisRegister name) {
     if (name == ZYDIS_REGISTER_RIP)

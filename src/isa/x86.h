@@ -1,4 +1,4 @@
-/* Decoding x86-64 instructions, at three levels of detail and cost. Each function takes the instruction at
+/* Decoding x86-64 instructions, at several levels of detail and cost. Each function takes the instruction at
  * the start of `size` bytes, of which there is at least one. */
 #pragma once
 
@@ -27,6 +27,14 @@ struct pgo_x86_instruction {
 };
 
 struct pgo_x86_instruction pgo_x86_identify(const uint8_t *bytes, size_t size);
+
+/* The constants that say what an instruction does, and not where the code or its frame lies; or 0. */
+struct pgo_x86_constants {
+    int64_t immediate;
+    int64_t field; /* a displacement from a register other than the stack or instruction pointer */
+};
+
+struct pgo_x86_constants pgo_x86_constants(const uint8_t *bytes, size_t size);
 
 /* Besides the numbers of the 16 general registers. */
 enum { PGO_X86_RIP = 16, PGO_X86_NO_REGISTER };

@@ -1,6 +1,6 @@
 #include "refresh/bolt/graphs.h"
 
-#include "isa/x86_constants.h"
+#include "isa/x86.h"
 #include "refresh/bolt/numbers.h"
 
 enum { MAX_BLOCKS_PASSED = 4 };
