@@ -11,18 +11,33 @@
 
 #define ROOM_REMEDY "set TMPDIR to a folder with room for it, or save the input to a file and name that"
 
-/* What the last page of the mapping holds beyond the file. */
-static size_t slack_of(const struct pgo_file *file) {
-    return -file->size % getpagesize();
+/* Up to this size, reading a file costs less than mapping it. */
+enum { MAX_READ_SIZE = 64 << 10 };
+
+static bool is_mapped(const struct pgo_file *file) {
+    return file->size > MAX_READ_SIZE;
 }
 
-static struct pgo_error *map_descriptor(struct pgo_file *file, int fd) {
+/* What the last page of the mapping holds beyond the file. */
+static size_t slack_of(const struct pgo_file *file) {
+    return is_mapped(file) ? -file->size % getpagesize() : 0;
+}
+
+static struct pgo_error *load(struct pgo_file *file, int fd, size_t size) {
     g_autoptr(GError) failure = NULL;
-    file->mapping = g_mapped_file_new_from_fd(fd, FALSE, &failure);
-    if (!file->mapping)
-        return pgo_error_create("%s: %s", file->path, failure->message);
-    file->size = g_mapped_file_get_length(file->mapping);
-    file->bytes = (const uint8_t *)(file->size ? g_mapped_file_get_contents(file->mapping) : "");
+    if (size > MAX_READ_SIZE) {
+        g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(fd, FALSE, &failure);
+        if (!mapping)
+            return pgo_error_create("%s: %s", file->path, failure->message);
+        file->contents = g_mapped_file_get_bytes(mapping);
+    } else {
+        g_autofree void *bytes = g_malloc(size);
+        ssize_t size_read = pread(fd, bytes, size, 0);
+        if (size_read < 0)
+            return pgo_error_from_errno(file->path, "read");
+        file->contents = g_bytes_new_take(g_steal_pointer(&bytes), size_read);
+    }
+    file->bytes = g_bytes_get_data(file->contents, &file->size) ?: "";
     PGO_POISON(file->bytes + file->size, slack_of(file));
     return NULL;
 }
@@ -37,51 +52,62 @@ static FILE *create_nameless_file(void) {
     return fdopen(fd, "w+b");
 }
 
-static struct pgo_error *map_copy_of_stream(struct pgo_file *file, FILE *stream) {
+static struct pgo_error *load_copy_of_stream(struct pgo_file *file, int fd) {
     FILE *copy = create_nameless_file();
     if (!copy)
         return pgo_error_advise(pgo_error_from_errno(file->path, "create a temporary copy"), ROOM_REMEDY);
     char block[1 << 16];
-    size_t size;
+    ssize_t size;
     do
-        size = fread(block, 1, sizeof block, stream);
-    while (fwrite(block, 1, size, copy) == sizeof block && !feof(stream) && !ferror(stream));
+        size = TEMP_FAILURE_RETRY(read(fd, block, sizeof block));
+    while (size > 0 && fwrite(block, size, 1, copy));
     struct pgo_error *error;
-    if (ferror(stream))
+    if (size < 0)
         error = pgo_error_from_errno(file->path, "read");
     else if (ferror(copy) || fflush(copy) != 0)
         error = pgo_error_advise(pgo_error_from_errno(file->path, "write a temporary copy"), ROOM_REMEDY);
     else
-        error = map_descriptor(file, fileno(copy));
+        error = load(file, fileno(copy), ftell(copy));
     fclose(copy);
     return error;
+}
+
+static struct pgo_error *load_descriptor(struct pgo_file *file, int fd) {
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return pgo_error_from_errno(file->path, "read");
+    if (S_ISDIR(status.st_mode))
+        return pgo_error_advise(pgo_error_create("%s: a folder, where a file is needed", file->path),
+                                "name a file in it");
+    return S_ISREG(status.st_mode) ? load(file, fd, status.st_size) : load_copy_of_stream(file, fd);
 }
 
 struct pgo_error *pgo_file_init(struct pgo_file *file, const char *path) {
     bool is_stdin = strcmp(path, "-") == 0;
     *file = (struct pgo_file){.path = g_strdup(is_stdin ? "standard input" : path)};
-    FILE *stream = is_stdin ? stdin : fopen(path, "rbe");
-    if (!stream)
+    int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
         return pgo_error_advise(pgo_error_from_errno(path, "open"), "check the path and its permissions");
-    struct stat status;
-    bool is_regular = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
-    struct pgo_error *error =
-        is_regular ? map_descriptor(file, fileno(stream)) : map_copy_of_stream(file, stream);
+    struct pgo_error *error = load_descriptor(file, fd);
     if (!is_stdin)
-        fclose(stream);
+        close(fd);
     return error;
 }
 
 void pgo_file_deinit(struct pgo_file *file) {
-    if (file->mapping)
+    if (file->contents)
         PGO_UNPOISON(file->bytes + file->size, slack_of(file));
-    g_clear_pointer(&file->mapping, g_mapped_file_unref);
+    g_clear_pointer(&file->contents, g_bytes_unref);
     g_clear_pointer(&file->path, g_free);
+}
+
+struct pgo_file pgo_file_share(const struct pgo_file *file) {
+    return (struct pgo_file){g_strdup(file->path), file->bytes, file->size, g_bytes_ref(file->contents)};
 }
 
 void pgo_file_evict(const struct pgo_file *file, size_t offset, size_t size) {
     size_t into_page = offset % getpagesize();
-    if (size)
+    if (size && is_mapped(file))
         madvise((void *)(file->bytes + offset - into_page), size + into_page, MADV_DONTNEED);
 }
 

@@ -2,18 +2,22 @@
 
 #include "base/file.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 struct pgo_output {
-    char *path;      /* as the user gave it */
+    char *path;      /* for messages */
     char *target;    /* with symbolic links followed; NULL when writing directly */
     char *temporary; /* the file's name until it replaces the target, if it has one */
     int fd;
+    bool is_terminal;
 };
 
 struct pgo_error *pgo_output_spare(const char *path, const char *const *inputs) {
@@ -26,7 +30,8 @@ struct pgo_error *pgo_output_spare(const char *path, const char *const *inputs) 
 
 static struct pgo_error *write_error(const struct pgo_output *output) {
     return pgo_error_advise(pgo_error_from_errno(output->path, "write"),
-                            "check that its folder exists, is writable and has free space");
+                            output->target ? "check that its folder exists, is writable and has free space"
+                                           : "check where it leads, or name an ordinary file");
 }
 
 /* Unlike realpath(), it follows a link to a file that does not exist yet. */
@@ -56,13 +61,15 @@ static int open_nameless(const char *folder, mode_t mode) {
 
 static char *temporary_beside(const char *target) {
     g_autofree char *folder = g_path_get_dirname(target);
-    return g_strdup_printf("%s/.pgokit-%08x%08x", folder, g_random_int(), g_random_int());
+    uint64_t tag;
+    if (getrandom(&tag, sizeof tag, GRND_NONBLOCK) < 0)
+        tag = gettid();
+    return g_strdup_printf("%s/.pgokit-%" PRIx64, folder, tag);
 }
 
-static int open_temporary(struct pgo_output *output, const struct stat *existing) {
+static int open_temporary(struct pgo_output *output, mode_t mode) {
     output->target = follow_links(output->path);
     g_autofree char *folder = g_path_get_dirname(output->target);
-    mode_t mode = existing ? 0600 : 0666;
     int fd = open_nameless(folder, mode);
     if (fd < 0) {
         g_autofree char *temporary = temporary_beside(output->target);
@@ -71,8 +78,6 @@ static int open_temporary(struct pgo_output *output, const struct stat *existing
             return fd;
         output->temporary = g_steal_pointer(&temporary);
     }
-    if (existing)
-        fchmod(fd, existing->st_mode & ACCESSPERMS);
     return fd;
 }
 
@@ -85,22 +90,58 @@ static struct pgo_error *give_name(struct pgo_output *output) {
     return NULL;
 }
 
-struct pgo_error *pgo_output_create(const char *path, struct pgo_output **ret) {
-    PGO_OWNED(pgo_output) *output = g_new0(struct pgo_output, 1);
-    output->path = g_strdup(path);
+/* What a slip such as `-o *.data` must not cost: "a program", "a recording", or NULL. */
+static const char *treasure_in(const char *path, bool may_be_recording) {
+    Elf64_Ehdr start = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    bool is_read = read(fd, &start, sizeof start) == sizeof start;
+    close(fd);
+    if (is_read && memcmp(&start, ELFMAG, SELFMAG) == 0 && start.e_type != ET_REL)
+        return "a program";
+    return is_read && !may_be_recording && memcmp(&start, "PERFILE2", 8) == 0 ? "a recording" : NULL;
+}
+
+static struct pgo_error *open_output(struct pgo_output *output, const char *path, bool is_recording) {
+    const mode_t private = S_IRUSR | S_IWUSR;
     struct stat existing;
-    if (strcmp(path, "-") == 0)
+    if (strcmp(path, "-") == 0) {
         output->fd = dup(STDOUT_FILENO);
-    else if (stat(path, &existing) != 0)
-        output->fd = open_temporary(output, NULL);
-    else if (S_ISREG(existing.st_mode))
-        output->fd = open_temporary(output, &existing);
-    else
+    } else if (stat(path, &existing) != 0) {
+        output->fd = open_temporary(output, is_recording ? private : DEFFILEMODE);
+    } else if (S_ISDIR(existing.st_mode)) {
+        return pgo_error_advise(pgo_error_create("%s: a folder, where a file is to be written", path),
+                                "name a file in it");
+    } else if (!S_ISREG(existing.st_mode)) {
         output->fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (output->fd < 0)
-        return write_error(output);
+    } else {
+        const char *treasure = treasure_in(path, is_recording);
+        if (treasure)
+            return pgo_error_advise(pgo_error_create("%s: the output would replace %s", path, treasure),
+                                    "write elsewhere, or remove it first");
+        output->fd = open_temporary(output, private);
+        if (output->fd >= 0 && !is_recording)
+            fchmod(output->fd, existing.st_mode & ACCESSPERMS);
+    }
+    return output->fd < 0 ? write_error(output) : NULL;
+}
+
+static struct pgo_error *create(const char *path, bool is_recording, struct pgo_output **ret) {
+    PGO_OWNED(pgo_output) *output = g_new(struct pgo_output, 1);
+    *output = (struct pgo_output){.path = g_strdup(strcmp(path, "-") ? path : "standard output"), .fd = -1};
+    PGO_TRY(open_output(output, path, is_recording));
+    output->is_terminal = !output->target && isatty(output->fd);
     *ret = g_steal_pointer(&output);
     return NULL;
+}
+
+struct pgo_error *pgo_output_create(const char *path, struct pgo_output **ret) {
+    return create(path, false, ret);
+}
+
+struct pgo_error *pgo_output_create_recording(const char *path, struct pgo_output **ret) {
+    return create(path, true, ret);
 }
 
 void pgo_output_destroy(struct pgo_output *output) {
@@ -117,6 +158,9 @@ void pgo_output_destroy(struct pgo_output *output) {
 }
 
 struct pgo_error *pgo_output_write(struct pgo_output *output, const void *bytes, size_t size) {
+    if (output->is_terminal && size && memchr(bytes, '\0', size))
+        return pgo_error_advise(pgo_error_create("%s: a terminal cannot show a binary format", output->path),
+                                "name a file with -o, or choose a text format");
     for (size_t done = 0; done < size;) {
         ssize_t written = TEMP_FAILURE_RETRY(write(output->fd, (const char *)bytes + done, size - done));
         if (written < 0)

@@ -14,8 +14,13 @@ struct pgo_output;
 /* Fails if `path` leads to one of `inputs`, which end with NULL and may be NULL. */
 struct pgo_error *pgo_output_spare(const char *path, const char *const *inputs);
 
-/* The path "-" is standard output. That, a device or a pipe is written directly. */
+/* The path "-" is standard output. That, a device or a pipe is written directly.
+ * It refuses to replace a program or a recording. */
 struct pgo_error *pgo_output_create(const char *path, struct pgo_output **ret);
+
+/* The same, but it may replace a recording. Only its owner can read it, since its addresses give away the
+ * layout of processes that may still run. */
+struct pgo_error *pgo_output_create_recording(const char *path, struct pgo_output **ret);
 
 /* Discards what has not been committed. */
 void pgo_output_destroy(struct pgo_output *output);

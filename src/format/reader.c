@@ -23,8 +23,7 @@ struct pgo_error *pgo_reader_create_over(struct pgo_names *names, const struct p
                                          const struct pgo_parallel *parallel, struct pgo_reader **ret) {
     PGO_OWNED(pgo_reader) *reader = g_new0(struct pgo_reader, 1);
     reader->names = names;
-    reader->file =
-        (struct pgo_file){g_strdup(file->path), file->bytes, file->size, g_mapped_file_ref(file->mapping)};
+    reader->file = pgo_file_share(file);
     reader->contents.file_size = reader->file.size;
     /* What the compiler assumes of a format that does not say. */
     reader->contents.traits.unique_suffixes = true;

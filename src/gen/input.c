@@ -16,11 +16,9 @@ static struct pgo_error *open_file(struct pgo_gen_input *input, struct pgo_file 
     }
     if (!is_stdin && g_file_test(input->path, G_FILE_TEST_IS_REGULAR))
         return pgo_file_init(file, input->path);
-    if (!input->stream.mapping)
+    if (!input->stream.contents)
         PGO_TRY(pgo_file_init(&input->stream, input->path));
-    *file = input->stream;
-    file->path = g_strdup(file->path);
-    g_mapped_file_ref(file->mapping);
+    *file = pgo_file_share(&input->stream);
     return NULL;
 }
 

@@ -7,7 +7,6 @@
 
 #include <limits.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 enum {
     RECORD_FINISHED_ROUND = 68,
@@ -65,12 +64,7 @@ struct pgo_error *pgo_perf_writer_create(const char *path, uint64_t period, bool
         .comm_exec = 1,
         .sample_id_all = 1,
     };
-    /* The addresses give away the layout of processes that may still run, so the file is its owner's alone.
-     */
-    mode_t mask = umask(S_IRWXG | S_IRWXO);
-    struct pgo_error *error = pgo_output_create(path, &writer->output);
-    umask(mask);
-    PGO_TRY(error);
+    PGO_TRY(pgo_output_create_recording(path, &writer->output));
     /* Finds out now, and not after the run, if the output is a pipe. */
     const struct file_start blank = {0};
     PGO_TRY(pgo_output_rewrite(writer->output, 0, &blank, sizeof blank));

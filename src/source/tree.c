@@ -136,7 +136,7 @@ struct pgo_error *pgo_tree_read(const struct pgo_tree *tree, const struct pgo_na
         g_autofree char *path = g_build_filename(tree->folder, paths[i]->text, NULL);
         PGO_GUARD(pgo_file_deinit) struct pgo_file file = {0};
         PGO_TRY(pgo_file_init(&file, path));
-        contents[i] = g_mapped_file_get_bytes(file.mapping);
+        contents[i] = g_bytes_ref(file.contents);
     }
     return NULL;
 }
