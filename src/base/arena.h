@@ -36,9 +36,14 @@ static inline void *pgo_arena_alloc(struct pgo_arena *arena, size_t size) {
     return part;
 }
 
+static inline void *pgo_arena_alloc_zeroed(struct pgo_arena *arena, size_t size) {
+    return memset(pgo_arena_alloc(arena, size), 0, size);
+}
+
 static inline void *pgo_arena_copy(struct pgo_arena *arena, const void *bytes, size_t size) {
     return size ? memcpy(pgo_arena_alloc(arena, size), bytes, size) : NULL;
 }
 
-/* One zeroed `type`. */
-#define PGO_ARENA_NEW(arena, type) ((type *)memset(pgo_arena_alloc(arena, sizeof(type)), 0, sizeof(type)))
+/* `count` zeroed items of `type`, or one. */
+#define PGO_ARENA_ZEROS(arena, type, count) ((type *)pgo_arena_alloc_zeroed(arena, (count) * sizeof(type)))
+#define PGO_ARENA_NEW(arena, type) PGO_ARENA_ZEROS(arena, type, 1)

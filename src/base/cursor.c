@@ -24,7 +24,7 @@ uint64_t pgo_cursor_long_uleb(struct pgo_cursor *in) {
     return 0;
 }
 
-int64_t pgo_cursor_sleb(struct pgo_cursor *in) {
+int64_t pgo_cursor_long_sleb(struct pgo_cursor *in) {
     uint64_t value = 0;
     const uint8_t *at = in->at;
     for (unsigned shift = 0; at < in->end && (shift < 63 || *at == 0 || *at == 0x7f); shift += 7) {

@@ -104,7 +104,13 @@ static inline uint64_t pgo_cursor_u64(struct pgo_cursor *in) {
 
 /* LEB128 (DWARF 5, section 7.6). A number that does not fit 64 bits fails the cursor. */
 uint64_t pgo_cursor_long_uleb(struct pgo_cursor *in);
-int64_t pgo_cursor_sleb(struct pgo_cursor *in);
+int64_t pgo_cursor_long_sleb(struct pgo_cursor *in);
+
+static inline int64_t pgo_cursor_sleb(struct pgo_cursor *in) {
+    if (G_LIKELY(in->at < in->end && *in->at < 0x80))
+        return (*in->at++ ^ 0x40) - 0x40;
+    return pgo_cursor_long_sleb(in);
+}
 
 static inline uint64_t pgo_cursor_uleb(struct pgo_cursor *in) {
     if (G_LIKELY(in->at < in->end && *in->at < 0x80))

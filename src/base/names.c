@@ -87,7 +87,7 @@ static struct table *table_with_room(struct shard *shard) {
         return old;
     size_t slot_count = old ? 2 * old->slot_count : FIRST_SLOT_COUNT;
     size_t size = sizeof *old + slot_count * sizeof *old->slots;
-    struct table *table = memset(pgo_arena_alloc(&shard->arena, size), 0, size);
+    struct table *table = pgo_arena_alloc_zeroed(&shard->arena, size);
     table->slot_count = slot_count;
     for (size_t i = 0; old && i < old->slot_count; i++)
         if (old->slots[i].name)
@@ -162,13 +162,6 @@ uint64_t pgo_guid(const char *text, size_t len) {
     gsize size = sizeof digest;
     g_checksum_get_digest(md5, (guint8 *)digest, &size);
     return GUINT64_FROM_LE(digest[0]);
-}
-
-uint64_t pgo_name_guid(const struct pgo_name *name) {
-    uint64_t guid = name->guid;
-    if (!guid && !name->is_guid)
-        ((struct pgo_name *)name)->guid = guid = pgo_guid(name->text, name->len);
-    return guid;
 }
 
 int pgo_name_compare(const struct pgo_name *a, const struct pgo_name *b) {

@@ -45,7 +45,13 @@ uint32_t pgo_names_count(const struct pgo_names *names);
 
 /* LLVM's GUID: the low 64 bits of the MD5 of the name. */
 uint64_t pgo_guid(const char *text, size_t len);
-uint64_t pgo_name_guid(const struct pgo_name *name);
+
+static inline uint64_t pgo_name_guid(const struct pgo_name *name) {
+    uint64_t guid = name->guid;
+    if (!guid && !name->is_guid)
+        ((struct pgo_name *)name)->guid = guid = pgo_guid(name->text, name->len);
+    return guid;
+}
 
 /* The order of LLVM's profiles: bare GUIDs by value, then names by their bytes. */
 int pgo_name_compare(const struct pgo_name *a, const struct pgo_name *b);

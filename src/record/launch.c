@@ -27,8 +27,9 @@ static struct pgo_error *start_child(pid_t pid, const char *name, int child) {
         return NULL;
     errno = cause;
     return pgo_error_advise(pgo_error_from_errno(name, "run"),
-                            cause == EACCES ? "name a program, and one that you may execute: see chmod +x"
-                                            : "name an executable on the PATH, or give its path, as in ./program");
+                            cause == EACCES
+                                ? "name a program, and one that you may execute: see chmod +x"
+                                : "name an executable on the PATH, or give its path, as in ./program");
 }
 
 struct pgo_error *pgo_launch(char *const *command, const struct pgo_relay *relay, pid_t *ret) {

@@ -1,7 +1,6 @@
 #include "record/interpreter/view.h"
 
 #include "record/interpreter/mxcsr.h"
-#include "record/interpreter/pool.h"
 
 #include <xxhash.h>
 
@@ -23,7 +22,7 @@ void pgo_view_init(struct pgo_memory_view *view) {
         clear_tlb_entries(view, number);
     view->by_number = g_hash_table_new(NULL, NULL);
     view->pages = g_new(struct pgo_view_page, MAX_PAGES);
-    view->buffers = pgo_pool_alloc(MAX_BUFFERS, PGO_PAGE_SIZE);
+    view->buffers = g_aligned_alloc(MAX_BUFFERS, PGO_PAGE_SIZE, PGO_PAGE_SIZE);
 }
 
 void pgo_view_deinit(struct pgo_memory_view *view) {
