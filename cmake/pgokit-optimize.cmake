@@ -53,7 +53,7 @@ function(_pgokit_watch profile)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${found})
 endfunction()
 
-# Sets `result` to the output of `pgokit flags` with these options, as one option that CMake will not take apart.
+# Sets `result` to the output of `pgokit flags` with these options, quoted as for the shell.
 function(_pgokit_ask_flags result pgokit language)
   separate_arguments(compiler_arguments UNIX_COMMAND "${CMAKE_${language}_COMPILER_ARG1}")
   execute_process(COMMAND "${pgokit}" flags --json ${ARGN} -- "${CMAKE_${language}_COMPILER}" ${compiler_arguments}
@@ -67,16 +67,32 @@ function(_pgokit_ask_flags result pgokit language)
     message(STATUS "${complaint}")
   endif()
 
-  set(option "SHELL:")
+  set(words "")
   string(JSON count LENGTH "${json}" flags)
   math(EXPR last "${count} - 1")
   foreach(index RANGE ${last})
     string(JSON flag GET "${json}" flags ${index})
-    string(REGEX REPLACE "([\\\\\"' ])" "\\\\\\1" flag "${flag}")
-    string(REPLACE ">" "$<ANGLE-R>" flag "${flag}")
-    string(APPEND option " ${flag}")
+    string(REGEX REPLACE "([\\\\\"' \t])" "\\\\\\1" flag "${flag}")
+    string(APPEND words " ${flag}")
   endforeach()
-  set(${result} "${option}" PARENT_SCOPE)
+  set(${result} "${words}" PARENT_SCOPE)
+endfunction()
+
+# Gives the flags to the target's compiles and links in that language.
+function(_pgokit_give_flags target language flags)
+  # CMake quotes a `$` wrongly in a link. So such flags go into a response file, which is named after its contents
+  # and lies where the commands run, since the build folder's path may have a `$` too.
+  if(flags MATCHES "[$>]")
+    get_target_property(folder ${target} BINARY_DIR)
+    if(CMAKE_GENERATOR MATCHES Ninja)
+      set(folder "${CMAKE_BINARY_DIR}")
+    endif()
+    string(MD5 hash "${flags}")
+    file(WRITE "${folder}/CMakeFiles/pgokit-${hash}.flags" "${flags}\n")
+    set(flags "@CMakeFiles/pgokit-${hash}.flags")
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:$<$<COMPILE_LANGUAGE:${language}>:SHELL:${flags}>>")
+  target_link_options(${target} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:$<$<LINK_LANGUAGE:${language}>:SHELL:${flags}>>")
 endfunction()
 
 # Sets `result` to a condition that holds where the target is not optimised. Its profile would fit no other build.
@@ -116,6 +132,11 @@ function(pgokit_optimize name)
   if(arg_PROFILE)
     cmake_path(ABSOLUTE_PATH arg_PROFILE NORMALIZE OUTPUT_VARIABLE profile)
   endif()
+  # These break the files that CMake generates, or make it configure without end.
+  if(profile MATCHES "[|;\"\\\\\n]|[$][({<]")
+    message(FATAL_ERROR "pgokit_optimize: CMake cannot depend on a file with `${CMAKE_MATCH_0}` in its path: "
+                        "give PROFILE another path than ${profile}")
+  endif()
 
   # Flags
   set(options --source-root "${CMAKE_SOURCE_DIR}" --source-root "${CMAKE_BINARY_DIR}")
@@ -140,8 +161,7 @@ function(pgokit_optimize name)
     if(CMAKE_${language}_COMPILER_LOADED)
       _pgokit_ask_flags(flags "${pgokit}" ${language} ${options})
       foreach(target IN LISTS targets)
-        target_compile_options(${target} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:$<$<COMPILE_LANGUAGE:${language}>:${flags}>>")
-        target_link_options(${target} PRIVATE "$<$<NOT:$<CONFIG:Debug>>:$<$<LINK_LANGUAGE:${language}>:${flags}>>")
+        _pgokit_give_flags(${target} ${language} "${flags}")
       endforeach()
     endif()
   endforeach()

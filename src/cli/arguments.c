@@ -6,6 +6,15 @@
 
 enum { MAX_FILES = 256 };
 
+struct respelling {
+    const GOptionEntry *options;
+    bool stops_at_operand;
+    GPtrArray *out;
+    GHashTable *given;            /* the options with a value */
+    bool is_value, options_ended; /* of the next argument */
+    unsigned files;
+};
+
 static const GOptionEntry *find_option(const GOptionEntry *options, const char *word) {
     for (; *word && options->long_name; options++)
         if (word[1] ? strcmp(word, options->long_name) == 0 : *word == options->short_name)
@@ -17,8 +26,17 @@ static bool is_either(const char *value, const char *word, const char *digit) {
     return g_ascii_strcasecmp(value, word) == 0 || strcmp(value, digit) == 0;
 }
 
-/* Appends `argument` as GLib wants it, and tells whether the next one is its value. */
-static bool respell(const GOptionEntry *options, const char *argument, GPtrArray *out) {
+/* GLib would keep the last, and an input would go unread in silence. The last -o wins, as everywhere. */
+static struct pgo_error *refuse_repeat(const struct respelling *r, const GOptionEntry *option) {
+    if (option->arg != G_OPTION_ARG_FILENAME || option->short_name == 'o' ||
+        g_hash_table_add(r->given, (void *)option))
+        return NULL;
+    return pgo_error_advise(pgo_error_create("--%s is given twice, and takes one value", option->long_name),
+                            "leave one out");
+}
+
+/* Appends `argument` as GLib wants it. */
+static struct pgo_error *respell(struct respelling *r, const char *argument) {
     static const GOptionEntry jobs[] = {{.long_name = "jobs", .short_name = 'j', .arg = G_OPTION_ARG_INT},
                                         {0}};
     const char *name = argument + strspn(argument, "-"), *name_end = strchrnul(name, '=');
@@ -27,21 +45,22 @@ static bool respell(const GOptionEntry *options, const char *argument, GPtrArray
     const char *value = *name_end ? name_end + (*name_end == '=') : NULL;
     g_autofree char *word = name > argument ? g_strndup(name, name_end - name) : g_strdup("");
     if (strcmp(word, "sample") == 0)
-        return false;
+        return NULL;
 
-    const GOptionEntry *option = strcmp(word, "num-threads") == 0 ? jobs : find_option(options, word) ?: find_option(jobs, word);
+    const GOptionEntry *option = strcmp(word, "num-threads") == 0 ? jobs : find_option(r->options, word) ?: find_option(jobs, word);
     if (option && option->arg != G_OPTION_ARG_NONE) {
-        g_ptr_array_add(out, g_strconcat("--", option->long_name, value ? "=" : NULL, value, NULL));
-        return !value;
+        g_ptr_array_add(r->out, g_strconcat("--", option->long_name, value ? "=" : NULL, value, NULL));
+        r->is_value = !value;
+        return refuse_repeat(r, option);
     }
     if (!option)
-        g_ptr_array_add(out, g_strdup(argument));
+        g_ptr_array_add(r->out, g_strdup(argument));
     else if (!value || is_either(value, "true", "1"))
-        g_ptr_array_add(out, g_strconcat("--", option->long_name, NULL));
+        g_ptr_array_add(r->out, g_strconcat("--", option->long_name, NULL));
     else if (!is_either(value, "false", "0"))
         /* GLib would take `=no` for yes. Spelt like this, it reports an unknown option. */
-        g_ptr_array_add(out, g_strdup_printf("--%s with the value `%s`", option->long_name, value));
-    return false;
+        g_ptr_array_add(r->out, g_strdup_printf("--%s with the value `%s`", option->long_name, value));
+    return NULL;
 }
 
 static struct pgo_error *read_words(const char *path, char ***ret) {
@@ -62,13 +81,6 @@ static struct pgo_error *read_words(const char *path, char ***ret) {
     return pgo_error_advise(pgo_error_create("%s: a quotation is not closed", path), WORDS_REMEDY);
 }
 
-struct respelling {
-    const GOptionEntry *options;
-    GPtrArray *out;
-    bool is_value, options_ended; /* of the next argument */
-    unsigned files;
-};
-
 static struct pgo_error *respell_all(struct respelling *r, char *const *arguments) {
     for (; arguments && *arguments; arguments++) {
         const char *argument = *arguments;
@@ -77,7 +89,8 @@ static struct pgo_error *respell_all(struct respelling *r, char *const *argument
             g_ptr_array_add(r->out, g_strdup(argument));
             r->is_value = false;
         } else if (argument[0] != '@' || !argument[1] || g_file_test(argument, G_FILE_TEST_EXISTS)) {
-            r->is_value = respell(r->options, argument, r->out);
+            r->options_ended = r->stops_at_operand && argument[0] != '-';
+            PGO_TRY(respell(r, argument));
         } else if (++r->files > MAX_FILES) {
             return pgo_error_advise(
                 pgo_error_create("%s: over %d files of arguments", argument + 1, MAX_FILES),
@@ -91,9 +104,12 @@ static struct pgo_error *respell_all(struct respelling *r, char *const *argument
     return NULL;
 }
 
-struct pgo_error *pgo_arguments_respell(char *const *arguments, const GOptionEntry *options, char ***ret) {
+struct pgo_error *pgo_arguments_respell(char *const *arguments, const GOptionEntry *options,
+                                        bool stops_at_operand, char ***ret) {
     g_autoptr(GPtrArray) respelt = g_ptr_array_new_with_free_func(g_free);
-    PGO_TRY(respell_all(&(struct respelling){options, respelt, .is_value = true}, arguments));
+    g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
+    PGO_TRY(respell_all(&(struct respelling){options, stops_at_operand, respelt, given, .is_value = true},
+                        arguments));
     g_ptr_array_add(respelt, NULL);
     *ret = (char **)g_ptr_array_steal(respelt, NULL);
     return NULL;

@@ -5,6 +5,9 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
+
 /* A copy of `arguments`, which start with the command's name, as GLib wants them. Free it with g_strfreev().
- */
-struct pgo_error *pgo_arguments_respell(char *const *arguments, const GOptionEntry *options, char ***ret);
+ * With `stops_at_operand`, the first operand and all after it stay as they are. */
+struct pgo_error *pgo_arguments_respell(char *const *arguments, const GOptionEntry *options,
+                                        bool stops_at_operand, char ***ret);

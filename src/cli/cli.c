@@ -15,6 +15,15 @@ void pgo_cli_deinit(struct pgo_cli *cli) {
     g_clear_pointer(&cli->operands, g_strfreev);
 }
 
+/* GLib speaks of a "double value" where the user wrote 10% or 5s. */
+static struct pgo_error *explain(const struct pgo_cli *cli, const GError *failure) {
+    g_autoptr(GRegex) number =
+        g_regex_new("^Cannot parse \\w+ value “(.*)” for (\\S+)$", G_REGEX_RAW, 0, NULL);
+    g_autofree char *cause =
+        g_regex_replace(number, failure->message, -1, 0, "\\2 takes a plain number, not `\\1`", 0, NULL);
+    return pgo_cli_misuse(cli, "%s", cause);
+}
+
 struct pgo_error *pgo_cli_parse(struct pgo_cli *cli, const GOptionEntry *options) {
     int threads = 0;
     gboolean wants_help = false;
@@ -27,16 +36,17 @@ struct pgo_error *pgo_cli_parse(struct pgo_cli *cli, const GOptionEntry *options
     };
     g_autoptr(GOptionContext) parser = g_option_context_new(NULL);
     g_option_context_set_help_enabled(parser, false);
+    g_option_context_set_strict_posix(parser, cli->command->runs_a_command);
     g_option_context_add_main_entries(parser, options, NULL);
     g_option_context_add_main_entries(parser, common, NULL);
 
     /* A file of arguments may be a pipe, which pgokit-ir could not read again. */
-    PGO_TRY(pgo_arguments_respell(cli->arguments, options, &cli->respelt));
+    PGO_TRY(pgo_arguments_respell(cli->arguments, options, cli->command->runs_a_command, &cli->respelt));
     cli->arguments = cli->respelt;
     g_auto(GStrv) arguments = g_strdupv(cli->arguments);
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse_strv(parser, &arguments, &failure))
-        return pgo_cli_misuse(cli, "%s", failure->message);
+        return explain(cli, failure);
     if (wants_help) {
         pgo_help_command(cli->command, (const GOptionEntry *[]){options, common, NULL});
         PGO_TRY(pgo_cli_flush());

@@ -14,6 +14,7 @@ struct pgo_command {
     const char *usage;    /* what follows the name */
     const char *summary;  /* one line */
     const char *examples; /* the end of --help */
+    bool runs_a_command;  /* its operands are another program's command line, in which no option is ours */
     /* An error ends the program with status 2. */
     struct pgo_error *(*run)(struct pgo_cli *cli);
 };

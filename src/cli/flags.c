@@ -30,7 +30,13 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         {0},
     };
     PGO_TRY(pgo_cli_parse(cli, entries));
-    return cli->operand_count ? NULL : pgo_cli_misuse(cli, "no compiler given");
+    if (cli->operand_count == 0)
+        return pgo_cli_misuse(cli, "no compiler given");
+    /* A compiler would ignore it when asked for its version, and the build would go without. */
+    for (char **word = cli->operands; *word; word++)
+        if (pgo_is_profile(*word, &cli->parallel))
+            return pgo_cli_misuse(cli, "%s: a profile goes after --use", *word);
+    return NULL;
 }
 
 static void print_json(const struct pgo_driver *compiler, char **flags) {

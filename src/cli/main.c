@@ -30,7 +30,9 @@ static struct pgo_error *run_command(struct pgo_cli *cli) {
             return cli->command->run(cli);
         }
     }
-    return pgo_error_advise(pgo_error_create("there is no command `%s`", word), "`pgokit --help` lists them");
+    return pgo_error_advise(pgo_error_create("there is no command `%s`", word),
+                            "`pgokit --help` lists them%s",
+                            word[0] == '-' ? "; options go after the command" : "");
 }
 
 static struct pgo_error *dispatch(struct pgo_cli *cli) {

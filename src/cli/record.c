@@ -202,5 +202,6 @@ const struct pgo_command pgo_record_command = {
                 "  pgokit record -- ./server --benchmark\n"
                 "  pgokit record -p $(pidof server) --duration 60 -o server.data\n"
                 "  pgokit gen perf.data -b server -o server.prof\n",
+    .runs_a_command = true,
     .run = run,
 };

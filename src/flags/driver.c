@@ -22,11 +22,13 @@ static char *find(const char *pattern, const char *text) {
     return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-/* All that the command prints when given `question`, whatever its status. The caller frees `*ret`. */
+/* All that the command prints when given the words of `question`, whatever its status. The caller frees
+ * `*ret`. */
 static struct pgo_error *ask(char *const *command, const char *question, char **ret) {
+    g_auto(GStrv) words = g_strsplit(question, " ", 0);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)command);
-    g_strv_builder_add(builder, question);
+    g_strv_builder_addv(builder, (const char **)words);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     /* GCC translates its answers, and a stable rustc hides its -Z options. */
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", TRUE);
@@ -75,10 +77,9 @@ static char *find_rustc_option(const char *name_pattern, const char *help) {
 }
 
 static struct pgo_error *learn_rustc_options(struct pgo_driver *compiler, char *const *command) {
-    g_autofree char *stable = NULL, *unstable = NULL;
-    PGO_TRY(ask(command, "-Chelp", &stable));
-    PGO_TRY(ask(command, "-Zhelp", &unstable));
-    g_autofree char *help = g_strconcat(stable, unstable, NULL);
+    /* A release that prints only the second list has both options there. */
+    g_autofree char *help = NULL;
+    PGO_TRY(ask(command, "-Chelp -Zhelp", &help));
     compiler->debug_info_option = find_rustc_option("debug-?info-for-profiling", help);
     compiler->profile_option = find_rustc_option("profile-sample-use", help);
     if (compiler->debug_info_option && compiler->profile_option)

@@ -1,13 +1,22 @@
 #include "flags/fit.h"
 
-#include "base/text.h"
+#include "flags/spelling.h"
+#include "format/bolt.h"
 #include "format/reader.h"
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
 #define RECORD_AGAIN "record a build that has the flags of `pgokit flags` for this compiler"
-#define REWRITE "write it again: `pgokit merge PROFILE -o NEW`"
+
+/* The first releases that read each. */
+enum { CLANG_REPEATS = 18, CLANG_VTABLES = 22 };
+
+static struct pgo_error *refuse_empty(const struct pgo_file *file) {
+    return pgo_error_advise(pgo_error_create("%s: the profile has no samples", file->path),
+                            "record a run in which the program does work");
+}
 
 static struct pgo_error *check_family(const struct pgo_driver *compiler, const char *path,
                                       enum pgo_family family) {
@@ -42,16 +51,36 @@ static struct pgo_error *check_for_gcc(const struct pgo_driver *compiler, const 
     return NULL;
 }
 
-/* LLVM takes a byte order mark for a part of the first, hottest name, and a trailing blank for damage. */
-static struct pgo_error *check_text_for_llvm(const struct pgo_file *file) {
-    struct pgo_text rest, line;
-    PGO_TRY(pgo_text_of_file(file, &rest));
-    if (rest.at != (const char *)file->bytes)
-        return pgo_error_advise(pgo_text_error(file, rest.at, "LLVM misreads a byte order mark"), REWRITE);
-    while (pgo_text_next_line(&rest, &line))
-        if (line.end < rest.end && (*line.end == ' ' || *line.end == '\t') && *line.at != '#')
-            return pgo_error_advise(pgo_text_error(file, line.end, "LLVM cannot read a trailing blank"),
-                                    REWRITE);
+/* What only the records tell. */
+struct survey {
+    atomic_bool has_samples, has_vtables;
+    atomic_bool has_nested_contexts; /* inlinees that the pre-inliner made */
+    bool has_repeats;                /* of a function */
+};
+
+static void survey_samples(struct survey *survey, const struct pgo_samples *samples) {
+    if (!survey->has_samples && (samples->total || samples->head))
+        survey->has_samples = true;
+    if (samples->vtables.len)
+        survey->has_vtables = true;
+    PGO_FOREACH (inlinee, samples->inlinees) {
+        if ((*inlinee)->attributes & PGO_SHOULD_BE_INLINED && !survey->has_nested_contexts)
+            survey->has_nested_contexts = true;
+        survey_samples(survey, *inlinee);
+    }
+}
+
+static void survey_function(void *survey, G_GNUC_UNUSED size_t index, const struct pgo_samples *samples,
+                            G_GNUC_UNUSED unsigned worker) {
+    survey_samples(survey, samples);
+}
+
+/* It reads every record, so damage shows here and not in the middle of a build. */
+static struct pgo_error *survey_records(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
+                                        struct survey *ret) {
+    PGO_OWNED(pgo_profile) *profile = NULL;
+    PGO_TRY(pgo_reader_load(reader, parallel, survey_function, ret, &profile));
+    ret->has_repeats = profile->functions.len < pgo_reader_contents(reader)->entries.len;
     return NULL;
 }
 
@@ -61,11 +90,41 @@ static struct pgo_error *check_for_llvm(const struct pgo_driver *compiler, const
         return pgo_error_advise(
             pgo_error_create("%s: a profile for GCC, not for %s", file->path, pgo_driver_name(compiler)),
             RECORD_AGAIN);
+    if (contents->format == &pgo_format_llvm_text)
+        PGO_TRY(pgo_spelling_check_llvm(file, compiler->kind == PGO_CLANG ? compiler->release : 0));
     if (has_hashed_names && contents->format != &pgo_format_llvm)
         return pgo_error_advise(
             pgo_error_create("%s: its names are MD5 hashes, which LLVM finds only in extbinary", file->path),
             "convert it: `pgokit merge PROFILE -f llvm -o NEW`");
-    return contents->format == &pgo_format_llvm_text ? check_text_for_llvm(file) : NULL;
+    return NULL;
+}
+
+static struct pgo_error *check_for_clang(const struct pgo_driver *compiler, const char *path,
+                                         const struct survey *survey) {
+    if (survey->has_repeats && compiler->release < CLANG_REPEATS)
+        return pgo_error_advise(pgo_error_create("%s: it lists a function twice, and clang %u keeps only one",
+                                                 path, compiler->release),
+                                "add them up: `pgokit merge PROFILE -o NEW`");
+    if (survey->has_vtables && compiler->release < CLANG_VTABLES)
+        return pgo_error_advise(
+            pgo_error_create("%s: it has vtable counts, which clang %u cannot read", path, compiler->release),
+            "use release %d or later, or make the profile with `pgokit gen`", CLANG_VTABLES);
+    return NULL;
+}
+
+static struct pgo_error *check_for_rustc(const char *path, struct pgo_profile_traits traits,
+                                         const struct survey *survey) {
+    if (traits.probes)
+        return pgo_error_advise(pgo_error_create("%s: a probe profile, and rustc has no pseudo-probes", path),
+                                RECORD_AGAIN);
+    /* Contexts need LTO, which Cargo does not take from RUSTFLAGS. */
+    if (traits.contexts || survey->has_nested_contexts)
+        return pgo_error_advise(
+            pgo_error_create("%s: a profile with calling contexts, which are for Clang and not for rustc",
+                             path),
+            "make it again without --context, or flatten it: "
+            "`pgokit merge PROFILE --convert-sample-profile-layout=flat -o NEW`");
+    return NULL;
 }
 
 /* Rust's standard library comes compiled, perhaps with the other mangling, so its names have no vote. */
@@ -86,12 +145,15 @@ static struct pgo_error *examine_samples(struct pgo_fit *fit, const struct pgo_d
     PGO_OWNED(pgo_reader) *reader = NULL;
     PGO_TRY(pgo_reader_create_over(names, file, parallel, &reader));
     const struct pgo_contents *contents = pgo_reader_contents(reader);
-    if (contents->entries.len == 0)
-        return pgo_error_advise(pgo_error_create("%s: the profile has no functions", file->path),
-                                RECORD_AGAIN);
+    struct survey survey = {0};
+    PGO_TRY(survey_records(reader, parallel, &survey));
+    if (!survey.has_samples)
+        return refuse_empty(file);
     if (compiler->kind == PGO_GCC)
         return check_for_gcc(compiler, file->path, contents);
     PGO_TRY(check_for_llvm(compiler, file, contents, pgo_names_has_guids(names)));
+    PGO_TRY(compiler->kind == PGO_CLANG ? check_for_clang(compiler, file->path, &survey)
+                                        : check_for_rustc(file->path, contents->traits, &survey));
 
     fit->probes = contents->traits.probes;
     fit->contexts = contents->traits.contexts || contents->traits.preinlined;
@@ -103,6 +165,31 @@ static struct pgo_error *examine_samples(struct pgo_fit *fit, const struct pgo_d
             : memmem(file->bytes, file->size, PGO_UNIQUE_SUFFIX, strlen(PGO_UNIQUE_SUFFIX)) != NULL;
     fit->legacy_mangling = compiler->kind == PGO_RUSTC && has_legacy_mangling(contents);
     return NULL;
+}
+
+static bool has_count_over(const struct pgo_bolt_profile *profile, uint64_t limit) {
+    PGO_FOREACH (function, profile->functions) {
+        PGO_FOREACH (branch, (*function)->branches)
+            if (branch->count > limit)
+                return true;
+        PGO_FOREACH (sample, (*function)->samples)
+            if (sample->count > limit)
+                return true;
+    }
+    return false;
+}
+
+static struct pgo_error *examine_for_bolt(const struct pgo_driver *compiler, const struct pgo_file *file) {
+    PGO_OWNED(pgo_names) *names = pgo_names_create();
+    PGO_OWNED(pgo_bolt_profile) *profile = NULL;
+    PGO_TRY(pgo_bolt_read_term(names, file, &profile));
+    if (!pgo_bolt_profile_has_counts(profile))
+        return refuse_empty(file);
+    if (has_count_over(profile, pgo_bolt_max_count(profile->header.form)))
+        return pgo_error_advise(
+            pgo_error_create("%s: llvm-bolt cannot read a count of 2^63 or more", file->path),
+            "write it again: `pgokit merge PROFILE -o NEW`");
+    return pgo_spelling_check_bolt(file, &profile->header, compiler->release);
 }
 
 /* Symbolic links stay, so that one can be pointed elsewhere; so does "..", which may follow one. */
@@ -129,9 +216,30 @@ struct pgo_error *pgo_fit_init(struct pgo_fit *fit, const struct pgo_driver *com
 
     fit->path = absolute_path(path);
     fit->fingerprint = XXH3_64bits(file.bytes, file.size);
-    return compiler->kind == PGO_BOLT ? NULL : examine_samples(fit, compiler, &file, parallel);
+    return compiler->kind == PGO_BOLT ? examine_for_bolt(compiler, &file)
+                                      : examine_samples(fit, compiler, &file, parallel);
 }
 
 void pgo_fit_deinit(struct pgo_fit *fit) {
     g_free(fit->path);
+}
+
+static struct pgo_error *open_as_profile(const char *path, const struct pgo_parallel *parallel) {
+    PGO_GUARD(pgo_file_deinit) struct pgo_file file;
+    PGO_TRY(pgo_file_init(&file, path));
+    const struct pgo_format *format;
+    PGO_TRY(pgo_format_of_file(&file, &format));
+    /* Any text is taken for LLVM's, until it is opened. */
+    PGO_OWNED(pgo_names) *names = pgo_names_create();
+    PGO_OWNED(pgo_reader) *reader = NULL;
+    return format == &pgo_format_llvm_text ? pgo_reader_create_over(names, &file, parallel, &reader) : NULL;
+}
+
+bool pgo_is_profile(const char *path, const struct pgo_parallel *parallel) {
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    struct pgo_error *error = open_as_profile(path, parallel);
+    bool opened = !error;
+    pgo_error_destroy(error);
+    return opened;
 }

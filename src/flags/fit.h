@@ -20,3 +20,6 @@ struct pgo_fit {
 struct pgo_error *pgo_fit_init(struct pgo_fit *fit, const struct pgo_driver *compiler, const char *path,
                                const struct pgo_parallel *parallel);
 void pgo_fit_deinit(struct pgo_fit *fit);
+
+/* Whether `path` names a profile of any kind. */
+bool pgo_is_profile(const char *path, const struct pgo_parallel *parallel);

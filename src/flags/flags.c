@@ -1,5 +1,7 @@
 #include "flags/flags.h"
 
+#include "flags/line.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,9 +106,11 @@ static struct pgo_error *choose_for_clang(const struct build *build) {
     add_printf(build, "-fprofile-sample-use=%s", fit->path);
     if (build->compiler->release >= CLANG_PROFI)
         ADD(build, "-fsample-profile-use-profi");
-    /* Lists the profile among the headers in what -MD writes. */
-    ADD(build, "-Xclang");
-    add_printf(build, "-fdepfile-entry=%s", fit->path);
+    /* Lists the profile among the headers in what -MD writes, unless Make or Ninja would misread it there. */
+    if (!strpbrk(fit->path, "\"&'*:;<>?\\^`|\t\n")) {
+        ADD(build, "-Xclang");
+        add_printf(build, "-fdepfile-entry=%s", fit->path);
+    }
     add_fingerprint(build);
     return NULL;
 }
@@ -129,20 +133,20 @@ static struct pgo_error *choose_for_gcc(const struct build *build) {
     /* BOLT gives up on many of the functions that GCC has split. */
     if (build->options->bolt)
         ADD(build, "-fno-reorder-blocks-and-partition", "-Wl,--emit-relocs");
-    if (build->fit) {
-        add_printf(build, "-fauto-profile=%s", build->fit->path);
-        add_fingerprint(build);
-    }
+    if (!build->fit)
+        return NULL;
+    /* For parallel LTO, GCC copies its options into a Makefile, and escapes nothing. */
+    g_autofree char *alias = NULL;
+    if (strpbrk(build->fit->path, "$'\n"))
+        PGO_TRY(pgo_flags_alias(build->fit->path, &alias));
+    add_printf(build, "-fauto-profile=%s", alias ?: build->fit->path);
+    add_fingerprint(build);
     return NULL;
 }
 
 /* rustc lists the profile among its dependencies by itself. */
 static struct pgo_error *choose_for_rustc(const struct build *build) {
     const struct pgo_fit *fit = build->fit;
-    if (fit && fit->probes)
-        return pgo_error_advise(
-            pgo_error_create("%s: a probe profile, and rustc has no pseudo-probes", fit->path),
-            "record a build that has the flags of `pgokit flags rustc`");
     /* Cargo strips a release build, unless a later flag says otherwise. */
     ADD(build, "-Cdebuginfo=1", "-Cstrip=none", build->compiler->debug_info_option);
     /* The default depends on the release, the channel and RUSTC_BOOTSTRAP; the other mangling matches

@@ -2,13 +2,14 @@
 
 #include "base/output.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdbool.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
-#define OTHER_CACHE \
-    "point XDG_CACHE_HOME at a writable folder with a plain name, or take the flags from --json"
+#define OTHER_CACHE "point XDG_CACHE_HOME at a writable folder with a plain name"
 
 static bool is_plain(char c) {
     return g_ascii_isalnum(c) || (unsigned char)c > 0x7f || strchr("+,-./=@_", c);
@@ -34,12 +35,16 @@ static char *response_text(const struct pgo_driver *compiler, char **flags) {
     return g_string_free(text, FALSE);
 }
 
-static struct pgo_error *save(const char *folder, const char *path, const char *text) {
+/* A path in the cache folder that is named after `key`. The caller frees `*ret`, even after a failure. */
+static struct pgo_error *cache_path(const char *key, const char *suffix, char **ret) {
+    g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "pgokit", NULL);
+    *ret = g_strdup_printf("%s/%016" PRIx64 ".%s", folder, XXH3_64bits(key, strlen(key)), suffix);
     if (!is_plain_word(folder))
-        return pgo_error_create(
-            "%s: the flags need a response file, and this path for it would need quotes too", folder);
-    if (g_mkdir_with_parents(folder, 0700) != 0)
-        return pgo_error_from_errno(folder, "create");
+        return pgo_error_create("%s: the flags need a file here, and its path would need quotes too", folder);
+    return g_mkdir_with_parents(folder, 0700) == 0 ? NULL : pgo_error_from_errno(folder, "create");
+}
+
+static struct pgo_error *save(const char *path, const char *text) {
     PGO_OWNED(pgo_output) *output = NULL;
     PGO_TRY(pgo_output_create(path, &output));
     PGO_TRY(pgo_output_write(output, text, strlen(text)));
@@ -57,12 +62,17 @@ struct pgo_error *pgo_flags_line(const struct pgo_driver *compiler, char **flags
                                 "rename it, or take the flags from --json");
 
     g_autofree char *text = response_text(compiler, flags);
-    g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "pgokit", NULL);
-    g_autofree char *path =
-        g_strdup_printf("%s/%016" PRIx64 ".flags", folder, XXH3_64bits(text, strlen(text)));
-    struct pgo_error *error = save(folder, path, text);
+    g_autofree char *path = NULL;
+    struct pgo_error *error = cache_path(text, "flags", &path) ?: save(path, text);
     if (error)
-        return pgo_error_advise(error, OTHER_CACHE);
+        return pgo_error_advise(error, OTHER_CACHE ", or take the flags from --json");
     *ret = g_strconcat("@", path, NULL);
     return NULL;
+}
+
+struct pgo_error *pgo_flags_alias(const char *path, char **ret) {
+    struct pgo_error *error = cache_path(path, "prof", ret);
+    if (!error && symlink(path, *ret) != 0 && errno != EEXIST)
+        error = pgo_error_from_errno(*ret, "create");
+    return error ? pgo_error_advise(error, OTHER_CACHE ", or move the profile") : NULL;
 }

@@ -8,3 +8,7 @@
 
 /* On success the caller frees `*ret`. */
 struct pgo_error *pgo_flags_line(const struct pgo_driver *compiler, char **flags, char **ret);
+
+/* A symbolic link in that folder to the absolute `path`, with a name that needs no quotes. The caller frees
+ * `*ret`, even after a failure. */
+struct pgo_error *pgo_flags_alias(const char *path, char **ret);
