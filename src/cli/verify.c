@@ -116,8 +116,7 @@ static struct pgo_error *run(struct pgo_cli *cli) {
 
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     struct pgo_verified report;
-    PGO_TRY(cli->ir_jobs->verify(&(struct pgo_verify_options){cli->operands[0], pipeline, cli->parallel},
-                                 names, &report));
+    PGO_TRY(cli->ir_jobs->verify(&(struct pgo_verify_options){cli->operands[0], pipeline}, names, &report));
     PGO_LOCAL(culprit_list, culprits);
     list_culprits(report.findings, &culprits);
     if (cli->json)

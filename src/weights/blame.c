@@ -11,7 +11,6 @@ static const char NOBODY[] = "";
 struct pgo_blame {
     struct pgo_inspector inspector;
     GHashTable *by_function; /* its pgo_findings when it was last seen, if it had any */
-    pgo_ir_choices choices;
 };
 
 /* What the last look at a function found, for the next to go by. */
@@ -88,8 +87,7 @@ static void free_findings(void *findings) {
 static void look_at(struct pgo_blame *blame, pgo_ir_value function, const char *pass) {
     struct pgo_inspector *inspector = &blame->inspector;
     pgo_findings found = {0};
-    pgo_ir_list_choices(inspector->unit, function, &blame->choices);
-    pgo_inspect(inspector, function, blame->choices, &found);
+    pgo_inspect(inspector, function, &found);
     const pgo_findings *before = g_hash_table_lookup(blame->by_function, function);
     if (!found.len && !before)
         return;
@@ -98,7 +96,7 @@ static void look_at(struct pgo_blame *blame, pgo_ir_value function, const char *
     PGO_FOREACH (finding, found)
         finding->pass = own_culprit(inspector, &heritage, finding);
     /* What has been mended is no flaw's source any more. */
-    PGO_FOREACH (choice, blame->choices)
+    PGO_FOREACH (choice, inspector->choices)
         if (choice->note && g_hash_table_remove(heritage.vanished, choice->instruction))
             pgo_ir_set_tag(inspector->unit, choice->instruction, NULL);
     PGO_FOREACH (finding, found) {
@@ -139,7 +137,6 @@ void pgo_blame_destroy(struct pgo_blame *blame) {
         return;
     pgo_inspector_deinit(&blame->inspector);
     g_hash_table_unref(blame->by_function);
-    PGO_FREE(blame->choices);
     g_free(blame);
 }
 

@@ -26,6 +26,7 @@ void pgo_inspector_init(struct pgo_inspector *inspector, const struct pgo_ir_uni
 void pgo_inspector_deinit(struct pgo_inspector *inspector) {
     g_hash_table_unref(inspector->constructors);
     g_hash_table_unref(inspector->sound_notes);
+    PGO_FREE(inspector->choices);
     PGO_FREE(inspector->weights);
 }
 
@@ -48,15 +49,15 @@ static bool find_flaw(struct pgo_inspector *inspector, const struct pgo_ir_choic
     return false;
 }
 
-bool pgo_inspect(struct pgo_inspector *inspector, pgo_ir_value function, pgo_ir_choices choices,
-                 pgo_findings *findings) {
+bool pgo_inspect(struct pgo_inspector *inspector, pgo_ir_value function, pgo_findings *findings) {
     uint64_t entries;
     bool is_annotated = pgo_ir_get_entry_count(inspector->unit, function, &entries) != PGO_IR_NOT_ANNOTATED;
     bool is_exempt = entries == 0 || pgo_ir_is_assembly(function) ||
                      g_hash_table_contains(inspector->constructors, function);
     if (!is_annotated && !is_exempt)
         report((struct pgo_finding){.flaw = PGO_FLAW_NO_ENTRY_COUNT}, function, inspector->names, findings);
-    PGO_FOREACH (choice, choices) {
+    pgo_ir_list_choices(inspector->unit, function, &inspector->choices);
+    PGO_FOREACH (choice, inspector->choices) {
         struct pgo_finding finding;
         /* The wrong number is invalid IR, which nothing excuses. */
         if (find_flaw(inspector, choice, &finding) && (!is_exempt || finding.flaw == PGO_FLAW_WRONG_NUMBER))

@@ -5,73 +5,38 @@
 #include "weights/inject.h"
 #include "weights/inspect.h"
 
-/* A module, and what is found in it while LLVM verifies it. */
-struct search {
-    struct pgo_ir_unit *unit;
-    struct pgo_error *invalidity;
-    pgo_ir_values functions;
-    pgo_ir_choices *choices; /* by function */
-};
-
-static void search_deinit(struct search *search) {
-    for (uint32_t i = 0; i < search->functions.len; i++)
-        PGO_FREE(search->choices[i]);
-    g_free(search->choices);
-    PGO_FREE(search->functions);
-    pgo_error_destroy(search->invalidity);
-}
-
-static void list_choices(struct search *search) {
-    pgo_ir_list_definitions(search->unit, &search->functions);
-    search->choices = g_new0(pgo_ir_choices, search->functions.len);
-    for (uint32_t i = 0; i < search->functions.len; i++)
-        pgo_ir_list_choices(search->unit, search->functions.at[i], &search->choices[i]);
-}
-
-static struct pgo_error *verify_or_list(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
-    struct search *search = context;
-    if (index == 0)
-        search->invalidity = pgo_ir_validate(search->unit);
-    else
-        list_choices(search);
-    return NULL;
-}
-
 /* Adds to the findings, and replaces the other figures. `blame` may be NULL. */
-static struct pgo_error *inspect_module(const struct search *search, struct pgo_names *names,
+static struct pgo_error *inspect_module(const struct pgo_ir_unit *unit, struct pgo_names *names,
                                         const struct pgo_blame *blame, struct pgo_verified *report) {
-    *report = (struct pgo_verified){.functions = search->functions.len, .findings = report->findings};
+    PGO_LOCAL(pgo_ir_values, functions);
+    pgo_ir_list_definitions(unit, &functions);
+    *report = (struct pgo_verified){.functions = functions.len, .findings = report->findings};
     pgo_findings *findings = &report->findings;
     PGO_GUARD(pgo_inspector_deinit) struct pgo_inspector inspector;
-    pgo_inspector_init(&inspector, search->unit, names);
-    for (uint32_t number = 0; number < search->functions.len; number++) {
-        pgo_ir_value function = search->functions.at[number];
+    pgo_inspector_init(&inspector, unit, names);
+    PGO_FOREACH (function, functions) {
         uint32_t first = findings->len;
-        if (pgo_inspect(&inspector, function, search->choices[number], findings))
-            report->choices += search->choices[number].len;
+        if (pgo_inspect(&inspector, *function, findings))
+            report->choices += inspector.choices.len;
         else
             report->exempt_functions++;
         if (findings->len > first)
-            PGO_TRY(pgo_estimate_heat(search->unit, function, findings->at + first, findings->len - first));
+            PGO_TRY(pgo_estimate_heat(unit, *function, findings->at + first, findings->len - first));
         for (uint32_t i = first; blame && i < findings->len; i++)
-            findings->at[i].pass = pgo_blame_pass(blame, function, &findings->at[i]);
+            findings->at[i].pass = pgo_blame_pass(blame, *function, &findings->at[i]);
     }
     return NULL;
 }
 
-static struct pgo_error *inspect_input(struct pgo_ir_unit *unit, struct pgo_parallel parallel,
-                                       struct pgo_names *names, struct pgo_verified *report) {
-    PGO_GUARD(search_deinit) struct search search = {.unit = unit};
-    parallel.threads = unit->size < PGO_IR_SMALL_MODULE ? 1 : parallel.threads;
-    pgo_parallel_for(&parallel, NULL, 2, verify_or_list, &search);
-    PGO_TRY(inspect_module(&search, names, NULL, report));
-    if (!search.invalidity)
-        return NULL;
+static struct pgo_error *inspect_input(struct pgo_ir_unit *unit, struct pgo_names *names,
+                                       struct pgo_verified *report) {
+    struct pgo_ir_validator validator = pgo_ir_start_validating(unit);
+    PGO_TRY(inspect_module(unit, names, NULL, report));
     /* LLVM's verifier refuses weights of the wrong number, and its passes may crash on them. */
     PGO_FOREACH (finding, report->findings)
         if (finding->flaw == PGO_FLAW_WRONG_NUMBER)
             pgo_ir_drop_annotation(unit, finding->choice.instruction);
-    return pgo_ir_validate(unit);
+    return pgo_ir_finish_validating(unit, validator);
 }
 
 static struct pgo_error *inspect_after_passes(struct pgo_ir_unit *unit, const char *pipeline,
@@ -80,9 +45,7 @@ static struct pgo_error *inspect_after_passes(struct pgo_ir_unit *unit, const ch
     PGO_TRY(pgo_inject_into(unit, PGO_DEFAULT_ENTRY_COUNT, &(struct pgo_injected){0}));
     PGO_OWNED(pgo_blame) *blame = NULL;
     PGO_TRY(pgo_blame_create(unit, pipeline, names, &blame));
-    PGO_GUARD(search_deinit) struct search search = {.unit = unit};
-    list_choices(&search);
-    return inspect_module(&search, names, blame, report);
+    return inspect_module(unit, names, blame, report);
 }
 
 static int hottest_first(const void *left, const void *right, G_GNUC_UNUSED void *context) {
@@ -95,7 +58,7 @@ struct pgo_error *pgo_verify(const struct pgo_verify_options *options, struct pg
     *ret = (struct pgo_verified){0};
     struct pgo_ir_unit unit;
     PGO_TRY(pgo_ir_parse(&unit, options->module, PGO_IR_TO_READ));
-    PGO_TRY(inspect_input(&unit, options->parallel, names, ret));
+    PGO_TRY(inspect_input(&unit, names, ret));
     if (options->pipeline)
         PGO_TRY(inspect_after_passes(&unit, options->pipeline, names, ret));
     g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);

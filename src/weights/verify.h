@@ -1,14 +1,12 @@
 /* Finds the profile annotations that a module lacks, and the passes that dropped them. */
 #pragma once
 
-#include "base/parallel.h"
 #include "ir/helper/choices.h"
 #include "ir/helper/functions.h"
 
 struct pgo_verify_options {
     const char *module;   /* a path */
     const char *pipeline; /* if not NULL: inject, and run this first */
-    struct pgo_parallel parallel;
 };
 
 enum pgo_flaw {

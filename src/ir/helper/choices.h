@@ -22,8 +22,7 @@ struct pgo_ir_choice {
 
 typedef PGO_VECTOR(struct pgo_ir_choice) pgo_ir_choices;
 
-/* Replaces the contents of `ret`. A select of vectors by a vector is no choice.
- * Threads may call this at once, if none changes the module. */
+/* Replaces the contents of `ret`. A select of vectors by a vector is no choice. */
 void pgo_ir_list_choices(const struct pgo_ir_unit *unit, pgo_ir_value function, pgo_ir_choices *ret);
 
 /* What shows that a block seldom runs. */

@@ -23,7 +23,7 @@ static pgo_ir_note pick_note(const struct pgo_ir_unit *unit, LLVMValueMetadataEn
     return note;
 }
 
-/* LLVMGetMetadata() would wrap the node in a value, which changes the context. */
+/* LLVMGetMetadata() would wrap the node in a value, which takes longer. */
 pgo_ir_note pgo_ir_get_note(const struct pgo_ir_unit *unit, pgo_ir_value instruction) {
     size_t count;
     LLVMValueMetadataEntry *entries = LLVMInstructionGetAllMetadataOtherThanDebugLoc(instruction, &count);

@@ -15,7 +15,6 @@ enum pgo_ir_annotation {
 /* The `!prof` node of an instruction, or NULL. Equal ones are mostly the same, and none is ever freed. */
 typedef struct LLVMOpaqueMetadata *pgo_ir_note;
 
-/* Threads may call this at once, if none changes the module. */
 pgo_ir_note pgo_ir_get_note(const struct pgo_ir_unit *unit, pgo_ir_value instruction);
 
 /* Replaces the contents of `ret`, which stays empty if the note is not one of branch weights. */

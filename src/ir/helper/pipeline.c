@@ -22,7 +22,7 @@ static struct pgo_error *run(const struct pgo_ir_unit *unit, const char *pipelin
     if (failure)
         return pgo_error_advise(
             pgo_error_create("the pipeline is not valid: %s", LLVMGetErrorMessage(failure)),
-            "spell it as for `opt -passes`; `opt --print-passes` lists the names");
+            "spell it as for `opt -passes`, such as 'default<O2>'; `opt --print-passes` lists the names");
     if (unit->complaint)
         return pgo_error_advise(pgo_error_create("%s: a pass failed: %s", unit->path, unit->complaint),
                                 "check that `opt -passes='%s'` runs on the module", pipeline);

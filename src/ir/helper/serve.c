@@ -30,7 +30,7 @@ static struct pgo_error *predict_keys(struct pgo_ir_module *module, enum pgo_ir_
 struct pgo_error *pgo_ir_serve_description(const char *keys, const char *path, struct pgo_buffer *answer) {
     struct pgo_ir_unit unit;
     PGO_TRY(pgo_ir_parse(&unit, path, PGO_IR_TO_READ));
-    pid_t validator = pgo_ir_start_validating(&unit);
+    struct pgo_ir_validator validator = pgo_ir_start_validating(&unit);
     struct pgo_ir_module module;
     pgo_ir_read_symbols(&module, &unit, pgo_names_create());
     PGO_TRY(pgo_ir_read_all_bodies(&module));

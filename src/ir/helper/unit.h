@@ -1,8 +1,7 @@
 /* An LLVM module, and its way from and to a file.
  *
  * The headers that other folders use need none of LLVM's. The helper does one job and exits, so a module, and
- * what has been read from it, is never freed. Only one thread may touch it, unless a function says otherwise.
- */
+ * what has been read from it, is never freed. Only one thread at a time may touch it. */
 #pragma once
 
 #include "base/error.h"
@@ -30,9 +29,6 @@ struct pgo_ir_unit {
     char *complaint;    /* the first error that LLVM has reported */
     struct pgo_ir_times times;
 };
-
-/* Below this size of its file, a module is not worth a second thread or process. */
-enum { PGO_IR_SMALL_MODULE = 64 << 10 };
 
 enum pgo_ir_purpose { PGO_IR_TO_READ, PGO_IR_TO_REWRITE };
 

@@ -10,6 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* In bytes of the file. */
+enum { SMALL_MODULE = 64 << 10 };
+
 /* The verifier never ends on debug scopes that form a cycle. Otherwise it is quicker than reading was. */
 static struct itimerval patience(void) {
     enum { TIMES_AS_LONG = 50 };
@@ -36,21 +39,23 @@ struct pgo_error *pgo_ir_validate(struct pgo_ir_unit *unit) {
         PGO_IR_CORRECT_IT);
 }
 
-pid_t pgo_ir_start_validating(const struct pgo_ir_unit *unit) {
-    if (unit->size < PGO_IR_SMALL_MODULE)
-        return -1;
+struct pgo_ir_validator pgo_ir_start_validating(const struct pgo_ir_unit *unit) {
     struct itimerval limit = patience();
-    pid_t parent = getpid(), child = fork();
+    pid_t parent = getpid(), child = unit->size < SMALL_MODULE ? -1 : fork();
     if (child != 0)
-        return child;
+        return (struct pgo_ir_validator){child, g_get_monotonic_time()};
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     _exit(getppid() != parent || is_invalid(unit, limit, NULL));
 }
 
-struct pgo_error *pgo_ir_finish_validating(struct pgo_ir_unit *unit, pid_t validator) {
+struct pgo_error *pgo_ir_finish_validating(struct pgo_ir_unit *unit, struct pgo_ir_validator validator) {
     int status = -1;
-    if (validator > 0 && waitpid(validator, &status, 0) == validator && WIFSIGNALED(status) &&
-        WTERMSIG(status) == PGO_IR_OUT_OF_PATIENCE)
+    /* If the child is the last to finish, the caller's work has added nothing to its time. */
+    if (validator.child > 0 && waitpid(validator.child, &status, WNOHANG) == 0) {
+        waitpid(validator.child, &status, 0);
+        unit->times.verifying += g_get_monotonic_time() - validator.start;
+    }
+    if (WIFSIGNALED(status) && WTERMSIG(status) == PGO_IR_OUT_OF_PATIENCE)
         raise(PGO_IR_OUT_OF_PATIENCE);
     return status == 0 ? NULL : pgo_ir_validate(unit);
 }

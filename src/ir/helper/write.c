@@ -69,7 +69,7 @@ static struct pgo_error *encode(const struct pgo_ir_unit *unit, bool as_bitcode,
 struct pgo_error *pgo_ir_write(struct pgo_ir_unit *unit, const char *path) {
     struct pgo_ir_times *times = &unit->times;
     int64_t start = g_get_monotonic_time(), verifying = times->verifying;
-    pid_t validator = pgo_ir_start_validating(unit);
+    struct pgo_ir_validator validator = pgo_ir_start_validating(unit);
     struct pgo_text bytes;
     PGO_TRY(encode(
         unit, g_str_has_suffix(path, ".bc") || (unit->is_bitcode && !g_str_has_suffix(path, ".ll")), &bytes));
