@@ -90,6 +90,8 @@ static void print_report(FILE *stream, const struct pgo_annotated *report, struc
     PGO_FOREACH (step, report->explanation)
         print_step(stream, step, style);
     const uint64_t *steps = report->steps;
+    if (report->had_profile)
+        fputs("Replaced the weights and counts of an earlier profile.\n", stream);
     if (report->was_prepared)
         fputs("Ran Clang's early passes first, for the discriminators or probes that the profile needs.\n",
               stream);
@@ -126,10 +128,11 @@ static json_t *report_json(const struct request *request, const struct pgo_annot
         json_object_set_new(steps, step_names[kind], pgo_json_count(report->steps[kind]));
     PGO_FOREACH (step, report->explanation)
         json_array_append_new(explanation, step_json(step));
-    return json_pack("{sosososbsosososo*}", "output", pgo_json_text(request->output), "functions",
+    return json_pack("{sosososbsbsosososo*}", "output", pgo_json_text(request->output), "functions",
                      pgo_json_count(report->functions), "annotated_functions",
                      pgo_json_count(report->sampled_functions), "prepared", report->was_prepared,
-                     "lost_samples", pgo_json_count(report->lost_samples), "lost_inlinees",
+                     "replaced_profile", report->had_profile, "lost_samples",
+                     pgo_json_count(report->lost_samples), "lost_inlinees",
                      pgo_json_count(report->lost_inlinees), "steps", steps, "explanation", explanation);
 }
 

@@ -75,6 +75,7 @@ struct pgo_error *pgo_annotate(const struct pgo_annotate_options *options, struc
         PGO_TRY(pgo_ir_validate(&job.unit));
     if (options->thinlto)
         PGO_TRY(pgo_ir_ask_for_summary(&job.unit));
+    ret->had_profile = pgo_ir_erase_profile(&job.unit);
     /* Lowered any later, __builtin_expect would win after all. */
     if (options->overwrite)
         PGO_TRY(pgo_ir_lower_expectations(&job.unit));
@@ -85,7 +86,7 @@ struct pgo_error *pgo_annotate(const struct pgo_annotate_options *options, struc
     pgo_annotation_nest(&job);
     PGO_TRY(pgo_annotation_replay(&job));
     PGO_TRY(pgo_annotation_apply(&job));
-    pgo_ir_add_summary(&job.unit, &job.summary, job.traits.partial);
+    pgo_ir_set_summary(&job.unit, &job.summary, job.traits.partial);
     PGO_TRY(pgo_ir_write(&job.unit, options->output));
     ret->times = job.unit.times;
     return NULL;

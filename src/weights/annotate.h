@@ -41,7 +41,7 @@ struct pgo_annotated {
     uint64_t steps[PGO_STEP_KINDS];        /* how many of each were taken */
     uint64_t lost_samples;                 /* of code that has changed */
     uint64_t lost_inlinees;                /* only without inlining */
-    bool was_prepared;
+    bool was_prepared, had_profile;
     struct pgo_ir_times times;
     PGO_VECTOR(struct pgo_step) explanation; /* if asked for: the steps, in their order */
     struct pgo_arena arena;

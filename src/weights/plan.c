@@ -32,7 +32,8 @@ struct plan {
     uint64_t hot_count, hot_total; /* the least */
     int64_t room;                  /* in instructions */
     GSequence *candidates;
-    GHashTable *compatible; /* the callees that have been found to suit the root */
+    GHashTable *compatible;   /* the callees that have been found to suit the root */
+    pgo_ir_value personality; /* of the root, or else of what has been inlined into it */
     uint32_t serial;
 };
 
@@ -114,12 +115,15 @@ static bool try_to_inline(struct plan *plan, const struct candidate *candidate,
     if (!callee || !callee->body || !callee->has_debug_info || callee == plan->root)
         return false;
     struct pgo_ir_bulk bulk = bulk_of(plan->planner, callee);
+    pgo_ir_value personality = pgo_ir_personality(callee->value);
     if (!bulk.is_inlinable || !is_worthwhile(plan, candidate, inlinee, bulk) ||
+        (personality && plan->personality && personality != plan->personality) ||
         !pgo_ir_call_admits(call->value, callee->value) ||
         (!g_hash_table_contains(plan->compatible, callee) &&
          !pgo_ir_are_compatible(plan->root->value, callee->value)))
         return false;
     g_hash_table_add(plan->compatible, callee);
+    plan->personality = plan->personality ?: personality;
 
     struct pgo_ir_expansion *expansion = PGO_ARENA_NEW(&plan->planner->arena, struct pgo_ir_expansion);
     *expansion = (struct pgo_ir_expansion){.function = callee, .call = call->value};
@@ -157,7 +161,9 @@ static void promote(struct plan *plan, const struct candidate *candidate) {
         bool is_common = !promoted || 100 * (double)target->entries >= MIN_PROMOTED_PERCENT * calls;
         bool is_hot = plan->goes_by_entries ? is_common && target->entries >= plan->hot_count
                                             : target->inlinee->total >= plan->hot_total;
-        if (is_hot && promoted < MAX_PROMOTIONS)
+        if (g_hash_table_contains(plan->planner->present, target->inlinee))
+            promoted++;
+        else if (is_hot && promoted < MAX_PROMOTIONS)
             promoted += try_to_inline(plan, candidate, target->inlinee);
     }
 }
@@ -190,6 +196,7 @@ struct pgo_ir_expansion *pgo_plan_inlining(struct pgo_planner *planner, struct p
         .room = room_to_grow(planner, function),
         .candidates = candidates,
         .compatible = compatible,
+        .personality = pgo_ir_personality(function->value),
     };
     struct pgo_ir_expansion *root = PGO_ARENA_NEW(&planner->arena, struct pgo_ir_expansion);
     root->function = function;

@@ -5,9 +5,10 @@
 #include "ir/helper/inliner.h"
 #include "weights/annotation.h"
 
-/* Set `job`, and zero the rest. */
+/* Set the first two members, and zero the rest. */
 struct pgo_planner {
     struct pgo_annotation *job;
+    GHashTable *present;       /* the inlinees that were inlined before the module came here */
     struct pgo_arena arena;    /* holds the expansions */
     struct pgo_ir_bulk *bulks; /* by function; one without instructions is yet to be measured */
 };

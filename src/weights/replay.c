@@ -11,6 +11,7 @@
 struct replay {
     struct pgo_annotation *job;
     bool loses_like_llvm;
+    GHashTable *present;                      /* see the planner */
     GHashTable *called;                       /* if so: the inlinees whose calls have been found */
     GHashTable *planned;                      /* the samples of functions */
     PGO_VECTOR(struct pgo_samples) leftovers; /* copies of inlinees that stay calls */
@@ -38,8 +39,10 @@ static void survey(struct replay *replay, const struct pgo_ir_body *body, const 
                                                                           instruction->callee->name));
         }
     }
-    if (records.copies)
+    if (records.copies) {
         add_all_values(replay->job->inlined, records.copies);
+        add_all_values(replay->present, records.copies);
+    }
 }
 
 /* A copy that never ran would only make lines known as cold that are unknown. */
@@ -87,10 +90,11 @@ static void hand_out_leftovers(struct replay *replay, const struct pgo_samples *
 
 struct pgo_error *pgo_annotation_replay(struct pgo_annotation *job) {
     job->inlined = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL), called = g_hash_table_new(NULL, NULL);
-    struct replay replay = {job, job->options->no_inlining && !job->traits.contexts, called,
+    g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL), called = g_hash_table_new(NULL, NULL),
+                          present = g_hash_table_new(NULL, NULL);
+    struct replay replay = {job, job->options->no_inlining && !job->traits.contexts, present, called,
                             .planned = planned};
-    PGO_GUARD(pgo_planner_deinit) struct pgo_planner planner = {.job = job};
+    PGO_GUARD(pgo_planner_deinit) struct pgo_planner planner = {.job = job, .present = present};
     PGO_LOCAL(pgo_ir_expansions, roots);
     pgo_ir_functions order = pgo_order_callers_first(job);
     PGO_FOREACH (function, order) {

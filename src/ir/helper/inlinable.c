@@ -120,9 +120,8 @@ static bool has_features(const char *offered, const char *needed) {
     return true;
 }
 
-static bool same_personality(LLVMValueRef caller, LLVMValueRef callee) {
-    return !LLVMHasPersonalityFn(caller) || !LLVMHasPersonalityFn(callee) ||
-           LLVMGetPersonalityFn(caller) == LLVMGetPersonalityFn(callee);
+pgo_ir_value pgo_ir_personality(pgo_ir_value function) {
+    return LLVMHasPersonalityFn(function) ? LLVMGetPersonalityFn(function) : NULL;
 }
 
 /* A function that implements memcpy, say, must not have its loop taken for a call to that. */
@@ -175,8 +174,8 @@ bool pgo_ir_are_compatible(pgo_ir_value caller, pgo_ir_value callee) {
         if (g_strcmp0(pgo_ir_function_setting(caller, settings[i]),
                       pgo_ir_function_setting(callee, settings[i])))
             return false;
-    return !has(caller, "optnone") && same_personality(caller, callee) &&
-           keeps_builtins_off(caller, callee) && g_strcmp0(LLVMGetGC(caller), LLVMGetGC(callee)) == 0 &&
+    return !has(caller, "optnone") && keeps_builtins_off(caller, callee) &&
+           g_strcmp0(LLVMGetGC(caller), LLVMGetGC(callee)) == 0 &&
            has_features(pgo_ir_function_setting(caller, "target-features"),
                         pgo_ir_function_setting(callee, "target-features"));
 }

@@ -16,6 +16,9 @@ struct pgo_ir_bulk {
 /* `function` is a definition. */
 struct pgo_ir_bulk pgo_ir_measure(pgo_ir_value function);
 
+/* The routine that unwinds it, or NULL. A caller takes on that of its callee, and can have only one. */
+pgo_ir_value pgo_ir_personality(pgo_ir_value function);
+
 /* Whether code compiled as `callee` is may become part of `caller`. */
 bool pgo_ir_are_compatible(pgo_ir_value caller, pgo_ir_value callee);
 

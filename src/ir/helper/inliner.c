@@ -23,7 +23,8 @@ struct site {
 /* What is to be inlined at a site. */
 struct graft {
     struct site site;
-    struct shape *shape;
+    struct shape *shape; /* NULL once a call has been marked for it */
+    size_t rank;         /* in its list, before that is sorted */
 };
 
 typedef PGO_VECTOR(struct graft) graft_list;
@@ -97,7 +98,7 @@ static struct shape shape_of(struct inliner *inliner, const struct pgo_ir_expans
             struct shape *callee = intern(inliner, shape_of(inliner, expansion->children.at[i]));
             PGO_PUSH_IN(&inliner->arena, dispatcher.grafts, (struct graft){.shape = callee});
         }
-        struct graft graft = {site_of(call), dispatcher.grafts.at[0].shape};
+        struct graft graft = {site_of(call), dispatcher.grafts.at[0].shape, shape.grafts.len};
         if (!graft.site.callee)
             graft.shape = intern(inliner, dispatcher);
         PGO_PUSH_IN(&inliner->arena, shape.grafts, graft);
@@ -112,16 +113,30 @@ static int by_site(const void *left, const void *right) {
     return PGO_COMPARE(a->location, b->location) ?: PGO_COMPARE(a->callee, b->callee);
 }
 
-/* Several indirect calls can share a location, so a site may have several grafts. NULL if none fits. */
-static const struct graft *find_graft(graft_list grafts, LLVMValueRef call) {
+static int by_site_and_rank(const void *left, const void *right) {
+    const struct graft *a = left, *b = right;
+    return by_site(a, b) ?: PGO_COMPARE(a->rank, b->rank);
+}
+
+static bool suits(const struct shape *shape, LLVMValueRef call) {
+    if (shape->function)
+        return pgo_ir_call_admits(call, shape->function);
+    return pgo_ir_call_admits(call, shape->grafts.at[0].shape->function) &&
+           pgo_ir_dispatcher_fits(shape->body, call);
+}
+
+/* Calls can share a site. Each takes a graft of its own, or the code would outgrow the plan exponentially.
+ * NULL if none suits it. */
+static const struct shape *take_graft(graft_list grafts, LLVMValueRef call) {
     struct site site = site_of(call);
-    for (uint32_t i = PGO_PARTITION_POINT(graft, grafts, by_site(graft, &site) < 0);
-         i < grafts.len && by_site(&grafts.at[i], &site) == 0; i++) {
+    uint32_t first = PGO_PARTITION_POINT(graft, grafts, (by_site(graft, &site) ?: graft->shape ? 1 : -1) < 0);
+    for (uint32_t i = first; i < grafts.len && by_site(&grafts.at[i], &site) == 0; i++) {
         const struct shape *shape = grafts.at[i].shape;
-        if (shape->function ? pgo_ir_call_admits(call, shape->function)
-                            : pgo_ir_call_admits(call, shape->grafts.at[0].shape->function) &&
-                                  pgo_ir_dispatcher_fits(shape->body, call))
-            return &grafts.at[i];
+        if (suits(shape, call)) {
+            grafts.at[i].shape = grafts.at[first].shape;
+            grafts.at[first].shape = NULL;
+            return shape;
+        }
     }
     return NULL;
 }
@@ -129,16 +144,16 @@ static const struct graft *find_graft(graft_list grafts, LLVMValueRef call) {
 static void mark_sites(struct inliner *inliner, const struct shape *shape) {
     if (!shape->grafts.len)
         return;
-    PGO_SORT(shape->grafts, by_site);
+    PGO_SORT(shape->grafts, by_site_and_rank);
     PGO_IR_FOREACH_BLOCK (block, shape->body) {
         PGO_IR_FOREACH_INSTRUCTION (at, block) {
-            const struct graft *graft = pgo_ir_is_call_or_invoke(at) ? find_graft(shape->grafts, at) : NULL;
+            const struct shape *graft = pgo_ir_is_call_or_invoke(at) ? take_graft(shape->grafts, at) : NULL;
             if (!graft)
                 continue;
-            if (graft->site.callee)
-                LLVMSetOperand(at, LLVMGetNumOperands(at) - 1, graft->shape->body);
+            if (graft->function)
+                LLVMSetOperand(at, LLVMGetNumOperands(at) - 1, graft->body);
             else
-                at = pgo_ir_call_dispatcher(at, graft->shape->body);
+                at = pgo_ir_call_dispatcher(at, graft->body);
             LLVMAddCallSiteAttribute(at, PGO_IR_WHOLE_FUNCTION, inliner->mark);
         }
     }

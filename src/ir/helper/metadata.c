@@ -128,10 +128,27 @@ void pgo_ir_set_entry_count(const struct pgo_ir_unit *unit, pgo_ir_value functio
     LLVMGlobalSetMetadata(function, unit->prof_kind, field(unit, "function_entry_count", i64(unit, count)));
 }
 
-void pgo_ir_add_summary(const struct pgo_ir_unit *unit, const struct pgo_summary *summary, bool is_partial) {
-    static const char flag[] = "ProfileSummary";
-    if (LLVMGetModuleFlag(unit->module, flag, strlen(flag)))
-        return;
+/* The whole profile */
+
+static const char SUMMARY_FLAG[] = "ProfileSummary";
+
+/* LLVM-C can only add a flag. */
+static void set_module_flag(const struct pgo_ir_unit *unit, const char *key, LLVMMetadataRef value) {
+    enum { BEHAVIOUR, KEY, VALUE };
+    static const char list[] = "llvm.module.flags";
+    unsigned count = LLVMGetNamedMetadataNumOperands(unit->module, list);
+    g_autofree LLVMValueRef *flags = g_new(LLVMValueRef, count);
+    LLVMGetNamedMetadataOperands(unit->module, list, flags);
+    for (unsigned i = 0; i < count; i++) {
+        if (LLVMGetNumOperands(flags[i]) > VALUE && is_string(flags[i], KEY, key)) {
+            LLVMReplaceMDNodeOperandWith(flags[i], VALUE, value);
+            return;
+        }
+    }
+    LLVMAddModuleFlag(unit->module, LLVMModuleFlagBehaviorError, key, strlen(key), value);
+}
+
+void pgo_ir_set_summary(const struct pgo_ir_unit *unit, const struct pgo_summary *summary, bool is_partial) {
     LLVMMetadataRef percentiles[PGO_CUTOFF_COUNT];
     for (int i = 0; i < PGO_CUTOFF_COUNT; i++) {
         struct pgo_percentile each = summary->percentiles[i];
@@ -152,8 +169,23 @@ void pgo_ir_add_summary(const struct pgo_ir_unit *unit, const struct pgo_summary
               LLVMValueAsMetadata(LLVMConstReal(LLVMDoubleTypeInContext(unit->context), 0))),
         field(unit, "DetailedSummary", LLVMMDNodeInContext2(unit->context, percentiles, PGO_CUTOFF_COUNT)),
     };
-    LLVMAddModuleFlag(unit->module, LLVMModuleFlagBehaviorError, flag, strlen(flag),
-                      LLVMMDNodeInContext2(unit->context, fields, G_N_ELEMENTS(fields)));
+    set_module_flag(unit, SUMMARY_FLAG, LLVMMDNodeInContext2(unit->context, fields, G_N_ELEMENTS(fields)));
+}
+
+bool pgo_ir_erase_profile(const struct pgo_ir_unit *unit) {
+    if (!LLVMGetModuleFlag(unit->module, SUMMARY_FLAG, strlen(SUMMARY_FLAG)))
+        return false;
+    PGO_IR_FOREACH_FUNCTION (function, unit) {
+        LLVMGlobalEraseMetadata(function, unit->prof_kind);
+        PGO_IR_FOREACH_BLOCK (block, function) {
+            PGO_IR_FOREACH_INSTRUCTION (at, block) {
+                LLVMValueRef node = LLVMGetMetadata(at, unit->prof_kind);
+                if (node && !is_string(node, 1, "expected"))
+                    pgo_ir_drop_annotation(unit, at);
+            }
+        }
+    }
+    return true;
 }
 
 /* Tags */

@@ -42,8 +42,11 @@ enum pgo_ir_annotation pgo_ir_get_entry_count(const struct pgo_ir_unit *unit, pg
                                               uint64_t *ret);
 void pgo_ir_set_entry_count(const struct pgo_ir_unit *unit, pgo_ir_value function, uint64_t count);
 
-/* A summary that is there already stays. */
-void pgo_ir_add_summary(const struct pgo_ir_unit *unit, const struct pgo_summary *summary, bool is_partial);
+void pgo_ir_set_summary(const struct pgo_ir_unit *unit, const struct pgo_summary *summary, bool is_partial);
+
+/* If a summary shows that a profile has been applied, drops all weights and counts but those of
+ * __builtin_expect, and returns true. */
+bool pgo_ir_erase_profile(const struct pgo_ir_unit *unit);
 
 /* A name in metadata of our own, which passes ignore, and which the copies of an instruction inherit. NULL is
  * none. */
