@@ -17,7 +17,9 @@ install(DIRECTORY ../docs TYPE DOC)
 install(DIRECTORY ../examples TYPE DOC USE_SOURCE_PERMISSIONS # but not what running them has left
         REGEX "/(demo|build|plain|target|__pycache__|.gitignore|Cargo.lock|perf.data|alerts.prof|query.afdo)$" EXCLUDE)
 install(PROGRAMS ../tools/gain DESTINATION ${CMAKE_INSTALL_DOCDIR}/tools)
-install(FILES ../tools/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/tools)
+foreach(folder IN ITEMS tools bench bench/corpus fuzz) # the pages link to theirs
+  install(FILES ../${folder}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder})
+endforeach()
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE TYPE DOC)
 
 file(RELATIVE_PATH headers_from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
