@@ -224,22 +224,25 @@ void pgo_fit_deinit(struct pgo_fit *fit) {
     g_free(fit->path);
 }
 
-static struct pgo_error *open_as_profile(const char *path, const struct pgo_parallel *parallel) {
+static struct pgo_error *open_as_profile(const char *path, const struct pgo_parallel *parallel, bool *ret) {
     PGO_GUARD(pgo_file_deinit) struct pgo_file file;
     PGO_TRY(pgo_file_init(&file, path));
     const struct pgo_format *format;
     PGO_TRY(pgo_format_of_file(&file, &format));
+    *ret = format != &pgo_format_llvm_text;
+    if (*ret)
+        return NULL;
     /* Any text is taken for LLVM's, until it is opened. */
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     PGO_OWNED(pgo_reader) *reader = NULL;
-    return format == &pgo_format_llvm_text ? pgo_reader_create_over(names, &file, parallel, &reader) : NULL;
+    PGO_TRY(pgo_reader_create_over(names, &file, parallel, &reader));
+    *ret = pgo_reader_contents(reader)->entries.len;
+    return NULL;
 }
 
 bool pgo_is_profile(const char *path, const struct pgo_parallel *parallel) {
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return false;
-    struct pgo_error *error = open_as_profile(path, parallel);
-    bool opened = !error;
-    pgo_error_destroy(error);
-    return opened;
+    bool is_profile = false;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        pgo_error_destroy(open_as_profile(path, parallel, &is_profile));
+    return is_profile;
 }
