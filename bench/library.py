@@ -1,5 +1,6 @@
 """Each entry point of libpgokit, called by a small program, beside the command and its peer."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ from bench.peers import perf2bolt, profdata, profgen
 
 RUNS = 3
 INPUTS = 50
+TOTALS = (r" total (\d+)", r": total (\d+)")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,20 @@ class Case:
     call: Command  # the arguments of tests/unit/api_client.c
     command: Command
     peer: Command
+    figures: tuple[str, str] | None = None  # patterns for what both print, where they write no file
+
+
+def figures_in(command: Command, pattern: str) -> list[str]:
+    return sorted(re.findall(pattern, run(command).decode().replace(",", "")))
+
+
+def agrees(case: Case, client: Path, ours: Path, theirs: Path) -> bool:
+    if not case.figures:
+        return ours.read_bytes() == theirs.read_bytes() != b""
+    of_client, of_command = case.figures
+    return (
+        figures_in([client, *case.call], of_client) == figures_in([PGOKIT, *case.command], of_command) != []
+    )
 
 
 def build_client(folder: Path) -> Path:
@@ -46,18 +62,21 @@ def reading_cases() -> Iterator[Case]:
         ["open", "summary", "--", profile],
         ["show", profile],
         profdata("show", profile, "--detailed-summary", "--function=absent"),
+        figures=(r"samples (\d+)", r"Samples +(\d+)"),
     )
     yield Case(
         "`_open`, `_find`",
         ["open", f"find={name}", "--", profile],
         ["show", profile, "--function", name],
         profdata("show", profile, f"--function={name}"),
+        figures=TOTALS,
     )
     yield Case(
         "`_open`, printing every record",
         ["open", "all", "--", profile],
         ["show", profile, "--all-functions"],
         profdata("show", profile),
+        figures=TOTALS,
     )
 
 
@@ -101,6 +120,7 @@ def matching_cases(ours: Path, theirs: Path) -> Iterator[Case]:
         ["check", f"targets={module}", "--", stale],
         ["check", stale, "--against", module],
         [*opt, "-report-profile-staleness"],
+        figures=(r"stale ([\d.]+)", r"Stale: ([\d.]+)"),
     )
     yield Case(
         "`pgokit_refresh` to IR",
@@ -124,7 +144,7 @@ def appendix() -> Iterator[str]:
             theirs.write_bytes(b"")
             costs = measure(RUNS, [client, *case.call], [PGOKIT, *case.command], case.peer, patience=3)
             yield table_row(
-                case.name if ours.read_bytes() == theirs.read_bytes() else f"{case.name} {DIFFERENT}",
+                case.name if agrees(case, client, ours, theirs) else f"{case.name} {DIFFERENT}",
                 *(duration(cost.seconds) for cost in costs),
                 f"{costs[2].seconds / costs[0].seconds:.1f}x",
             )
