@@ -56,7 +56,8 @@ def build_client(folder: Path) -> Path:
 
 
 def reading_cases() -> Iterator[Case]:
-    profile, name = corpus_file("sqlite-3.49.probe.cs.prof"), "sqlite3VdbeExec"
+    profile = corpus_file("sqlite-3.49.probe.cs.prof")
+    name = re.findall(r"\S*sqlite3VdbeExec\S*", run([PGOKIT, "show", profile, "--mangled"]).decode())[0]
     yield Case(
         "`pgokit_profile_open`, `_summary`",
         ["open", "summary", "--", profile],
