@@ -2,6 +2,7 @@
 
 #include "flags/spelling.h"
 #include "format/bolt.h"
+#include "format/kinds.h"
 #include "format/reader.h"
 
 #include <stdatomic.h>
@@ -23,8 +24,7 @@ static struct pgo_error *check_family(const struct pgo_driver *compiler, const c
     if (family == (compiler->kind == PGO_BOLT ? PGO_FAMILY_BOLT : PGO_FAMILY_SAMPLES))
         return NULL;
     if (family == PGO_FAMILY_COUNTS)
-        return pgo_error_advise(pgo_error_create("%s: it holds address counts, not a profile", path),
-                                "turn it into one with `pgokit gen`");
+        return pgo_family_refuse(path, family, pgo_driver_name(compiler));
     if (family == PGO_FAMILY_BOLT)
         return pgo_error_advise(
             pgo_error_create("%s: a profile for BOLT, not for %s", path, pgo_driver_name(compiler)),
@@ -182,7 +182,7 @@ static bool has_count_over(const struct pgo_bolt_profile *profile, uint64_t limi
 static struct pgo_error *examine_for_bolt(const struct pgo_driver *compiler, const struct pgo_file *file) {
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     PGO_OWNED(pgo_bolt_profile) *profile = NULL;
-    PGO_TRY(pgo_bolt_read_term(names, file, &profile));
+    PGO_TRY(pgo_bolt_read(names, file, &profile));
     if (!pgo_bolt_profile_has_counts(profile))
         return refuse_empty(file);
     if (has_count_over(profile, pgo_bolt_max_count(profile->header.form)))
