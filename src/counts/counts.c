@@ -1,6 +1,7 @@
 #include "counts/counts.h"
 
 #include "base/saturate.h"
+#include "base/sort.h"
 
 void pgo_contexts_deinit(struct pgo_contexts *contexts) {
     PGO_FREE(contexts->stacks);
@@ -26,89 +27,59 @@ void pgo_counts_name_event(struct pgo_counts *counts, const char *name) {
 
 /* Normalizing */
 
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
-
-/* Records start with `keys` numbers of 32 bits. */
-struct shape {
-    size_t size, keys;
-};
-
-#define SHAPE(vector, keys) ((struct shape){sizeof *(vector).at, keys})
-
-static inline uint32_t digit_of(const char *record, size_t key, unsigned shift) {
-    return ((const uint32_t *)record)[key] >> shift & (DIGITS - 1);
+static inline uint64_t pair(uint32_t major, uint32_t minor) {
+    return (uint64_t)major << 32 | minor;
 }
 
-static inline bool is_sorted(const char *records, size_t count, struct shape shape) {
-    for (size_t i = 1; i < count; i++) {
-        const uint32_t *before = (const uint32_t *)(records + (i - 1) * shape.size),
-                       *keys = (const uint32_t *)(records + i * shape.size);
-        size_t key = 0;
-        while (key + 1 < shape.keys && before[key] == keys[key])
-            key++;
-        if (before[key] > keys[key])
-            return false;
-    }
-    return true;
+/* Leaves one record for each two keys, which are expressions in `item`; `add` adds another to it. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a variable being declared. */
+#define SORT_AND_SUM(item, vector, major, minor, add)                                  \
+    do {                                                                               \
+        unsigned __int128 last_ = 0;                                                   \
+        bool is_sorted_ = true;                                                        \
+        PGO_FOREACH (item, vector) {                                                   \
+            const unsigned __int128 key_ = (unsigned __int128)(major) << 32 | (minor); \
+            is_sorted_ &= last_ <= key_;                                               \
+            last_ = key_;                                                              \
+        }                                                                              \
+        if (!is_sorted_) {                                                             \
+            PGO_SORT_BY_KEY(item, vector, minor);                                      \
+            PGO_SORT_BY_KEY(item, vector, major);                                      \
+        }                                                                              \
+        uint32_t kept_ = 0;                                                            \
+        PGO_FOREACH (item, vector) {                                                   \
+            const unsigned __int128 key_ = (unsigned __int128)(major) << 32 | (minor); \
+            if (kept_ && key_ == last_)                                                \
+                add(&(vector).at[kept_ - 1], item);                                    \
+            else                                                                       \
+                (vector).at[kept_++] = *item;                                          \
+            last_ = key_;                                                              \
+        }                                                                              \
+        (vector).len = kept_;                                                          \
+    } while (0)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static void add_trace(struct pgo_trace *sum, const struct pgo_trace *term) {
+    pgo_accumulate(&sum->count, term->count);
+    pgo_accumulate(&sum->mispredicts, term->mispredicts);
 }
 
-/* A radix sort, inlined for each shape: the keys are too wide for one pass of base/sort.h, and with qsort(),
- * sorting is a third of the work on contexts. */
-static inline __attribute__((always_inline)) void sort(void *records, size_t count, struct shape shape) {
-    if (is_sorted(records, count, shape))
-        return;
-    size_t size = count * shape.size;
-    g_autofree char *spare = g_malloc(size);
-    char *from = records, *to = spare;
-    for (size_t key = shape.keys; key--;) {
-        uint32_t all_bits = 0;
-        for (const char *record = from; record < from + size; record += shape.size)
-            all_bits |= ((const uint32_t *)record)[key];
-        for (unsigned shift = 0; shift < 32 && all_bits >> shift; shift += DIGIT_BITS) {
-            uint32_t starts[DIGITS + 1] = {0};
-            for (const char *record = from; record < from + size; record += shape.size)
-                starts[digit_of(record, key, shift) + 1]++;
-            for (size_t digit = 1; digit < DIGITS; digit++)
-                starts[digit] += starts[digit - 1];
-            for (const char *record = from; record < from + size; record += shape.size)
-                memcpy(to + starts[digit_of(record, key, shift)]++ * shape.size, record, shape.size);
-            char *sorted = to;
-            to = from;
-            from = sorted;
-        }
-    }
-    if (from != records)
-        memcpy(records, from, size);
+static void add_hit(struct pgo_hit *sum, const struct pgo_hit *term) {
+    pgo_accumulate(&sum->count, term->count);
 }
 
-/* For records in which counts of 64 bits follow the keys. Returns how many are left. */
-static inline __attribute__((always_inline)) uint32_t sort_and_sum(void *records, size_t count,
-                                                                   struct shape shape) {
-    sort(records, count, shape);
-    char *all = records;
-    uint32_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        const char *record = all + i * shape.size;
-        if (kept == 0 || memcmp(all + (kept - 1) * shape.size, record, shape.keys * sizeof(uint32_t)) != 0) {
-            memmove(all + kept++ * shape.size, record, shape.size);
-            continue;
-        }
-        uint64_t *sum = (uint64_t *)(all + (kept - 1) * shape.size);
-        for (size_t word = (shape.keys + 1) / 2; word < shape.size / sizeof *sum; word++)
-            pgo_accumulate(&sum[word], ((const uint64_t *)record)[word]);
-    }
-    return kept;
+static void add_passage(struct pgo_passage *sum, const struct pgo_passage *term) {
+    pgo_accumulate(&sum->count, term->count);
 }
-
-#define SORT_AND_SUM(vector, keys) \
-    ((vector).len = sort_and_sum((vector).at, (vector).len, SHAPE(vector, keys)))
 
 struct numbered_path {
     uint32_t key, label, id;
 };
 
+typedef PGO_VECTOR(struct numbered_path) numbered_paths;
+
 /* The stacks that passages need, with their depths as keys. */
-static struct numbered_path *list_needed_stacks(const struct pgo_contexts *contexts, uint32_t *count) {
+static numbered_paths list_needed_stacks(const struct pgo_contexts *contexts) {
     pgo_path_list stacks = contexts->stacks;
     g_autofree bool *is_needed = g_new0(bool, stacks.len + 1);
     PGO_FOREACH (range, contexts->ranges)
@@ -119,32 +90,33 @@ static struct numbered_path *list_needed_stacks(const struct pgo_contexts *conte
         is_needed[pgo_path_at(stacks, id).parent] |= is_needed[id];
 
     g_autofree uint32_t *depths = g_new0(uint32_t, stacks.len + 1);
-    struct numbered_path *needed = g_new(struct numbered_path, stacks.len + 1);
-    *count = 0;
+    numbered_paths needed = {0};
     for (uint32_t id = 1; id <= stacks.len; id++) {
         struct pgo_path stack = pgo_path_at(stacks, id);
         depths[id] = depths[stack.parent] + 1;
         if (is_needed[id])
-            needed[(*count)++] = (struct numbered_path){depths[id], stack.label, id};
+            PGO_PUSH(needed, (struct numbered_path){depths[id], stack.label, id});
     }
     return needed;
 }
 
 /* Gives each stack one id, which does not depend on the order in which they came. Returns the new ids. */
 static uint32_t *renumber_stacks(struct pgo_contexts *contexts) {
-    uint32_t count, *new_ids = g_new0(uint32_t, contexts->stacks.len + 1);
-    g_autofree struct numbered_path *all = list_needed_stacks(contexts, &count);
-    sort(all, count, (struct shape){sizeof *all, 1});
+    uint32_t *new_ids = g_new0(uint32_t, contexts->stacks.len + 1);
+    PGO_LOCAL(numbered_paths, all);
+    all = list_needed_stacks(contexts);
+    PGO_SORT_BY_KEY(path, all, path->key);
     pgo_path_list stacks = {0};
-    for (uint32_t first = 0, end; first < count; first = end) {
-        uint32_t depth = all[first].key;
-        for (end = first; end < count && all[end].key == depth; end++)
-            all[end].key = new_ids[pgo_path_at(contexts->stacks, all[end].id).parent];
-        sort(all + first, end - first, (struct shape){sizeof *all, 2});
-        for (uint32_t i = first; i < end; i++) {
-            if (i == first || all[i].key != all[i - 1].key || all[i].label != all[i - 1].label)
-                PGO_PUSH(stacks, (struct pgo_path){all[i].key, all[i].label});
-            new_ids[all[i].id] = stacks.len;
+    for (uint32_t first = 0, end; first < all.len; first = end) {
+        const uint32_t depth = all.at[first].key;
+        for (end = first; end < all.len && all.at[end].key == depth; end++)
+            all.at[end].key = new_ids[pgo_path_at(contexts->stacks, all.at[end].id).parent];
+        const numbered_paths level = {all.at + first, .len = end - first};
+        PGO_SORT_BY_KEY(path, level, pair(path->key, path->label));
+        PGO_FOREACH (path, level) {
+            if (path == level.at || path->key != path[-1].key || path->label != path[-1].label)
+                PGO_PUSH(stacks, (struct pgo_path){path->key, path->label});
+            new_ids[path->id] = stacks.len;
         }
     }
     PGO_FREE(contexts->stacks);
@@ -155,7 +127,7 @@ static uint32_t *renumber_stacks(struct pgo_contexts *contexts) {
 static void normalize_passages(pgo_passages *passages, const uint32_t *new_ids) {
     PGO_FOREACH (passage, *passages)
         passage->context = new_ids[passage->context];
-    SORT_AND_SUM(*passages, 3);
+    SORT_AND_SUM(passage, *passages, pair(passage->context, passage->from), passage->to, add_passage);
 }
 
 static size_t size_of(const struct pgo_counts *counts) {
@@ -165,8 +137,8 @@ static size_t size_of(const struct pgo_counts *counts) {
 }
 
 void pgo_counts_normalize(struct pgo_counts *counts) {
-    SORT_AND_SUM(counts->traces, 3);
-    SORT_AND_SUM(counts->hits, 1);
+    SORT_AND_SUM(trace, counts->traces, pair(trace->from, trace->to), trace->next_from, add_trace);
+    SORT_AND_SUM(hit, counts->hits, hit->offset, hit->offset, add_hit);
     g_autofree uint32_t *new_ids = renumber_stacks(&counts->contexts);
     normalize_passages(&counts->contexts.ranges, new_ids);
     normalize_passages(&counts->contexts.branches, new_ids);

@@ -68,6 +68,18 @@ static size_t drop_repeats(uint32_t *labels, size_t len, size_t n, size_t *uncha
     return len;
 }
 
+/* False only if no label is there twice, as in most paths. */
+static bool may_repeat(const uint32_t *labels, size_t len) {
+    enum { HASH_BITS = 12 };
+    uint64_t seen[(1 << HASH_BITS) / 64] = {0}, again = 0;
+    for (size_t i = 0; i < len; i++) {
+        const uint32_t hash = labels[i] * 0x9e3779b9U >> (32 - HASH_BITS);
+        again |= seen[hash / 64] & 1ULL << hash % 64;
+        seen[hash / 64] |= 1ULL << hash % 64;
+    }
+    return again;
+}
+
 uint32_t pgo_paths_fold(struct pgo_paths *paths, uint32_t id, uint32_t max_len) {
     uint32_t label_room[PGO_MAX_FOLDED_LABELS], id_room[PGO_MAX_FOLDED_LABELS];
     size_t first = PGO_MAX_FOLDED_LABELS;
@@ -77,8 +89,9 @@ uint32_t pgo_paths_fold(struct pgo_paths *paths, uint32_t id, uint32_t max_len) 
     }
     uint32_t *labels = label_room + first;
     size_t len = PGO_MAX_FOLDED_LABELS - first, unchanged = id ? 0 : len;
-    for (size_t n = 1; 2 * n <= len; n++)
-        len = drop_repeats(labels, len, n, &unchanged);
+    if (may_repeat(labels, len))
+        for (size_t n = 1; 2 * n <= len; n++)
+            len = drop_repeats(labels, len, n, &unchanged);
 
     size_t next = len > max_len ? len - max_len : unchanged;
     uint32_t folded = len <= max_len && unchanged ? id_room[first + unchanged - 1] : 0;
