@@ -1,5 +1,6 @@
 #include "profile/layout.h"
 
+#include "base/sort.h"
 #include "profile/algebra.h"
 
 static uint64_t minus_or_zero(uint64_t a, uint64_t b) {
@@ -84,10 +85,19 @@ static struct pgo_function *find_caller(const struct pgo_profile *profile, struc
                             context.at[context.len - 1].caller);
 }
 
-/* This puts the callees of one context side by side, in the order of inlinees. */
-static int deepest_first(const void *left, const void *right) {
-    const struct pgo_function *const *a = left, *const *b = right;
-    return PGO_COMPARE((*b)->context.len, (*a)->context.len) ?: pgo_function_compare(*a, *b);
+struct call {
+    struct pgo_function *caller, *callee;
+};
+
+typedef PGO_VECTOR(struct call) call_list;
+
+static struct pgo_location site_of(const struct call *call) {
+    return call->callee->context.at[call->callee->context.len - 1].call_site;
+}
+
+static int as_inlinees(const void *left, const void *right) {
+    const struct call *a = left, *b = right;
+    return pgo_call_compare(site_of(a), a->callee->samples.name, site_of(b), b->callee->samples.name);
 }
 
 /* Takes from the caller's lines and targets the calls that `inlinees`, in order, now stand for. */
@@ -126,21 +136,24 @@ static void remove_inlined_calls(struct pgo_samples *caller, struct pgo_samples 
     caller->targets.len = kept_targets;
 }
 
-static void inline_callees(struct pgo_arena *arena, struct pgo_samples *caller, pgo_functions callees,
-                           bool duplicate_into_base) {
+/* The calls have one caller. An inlinee shares the records of its context, which are final, unless both are
+ * needed and it may yet be summed with an inlinee that the caller already has. */
+static void inline_callees(struct pgo_arena *arena, call_list calls, bool duplicate_into_base) {
+    struct pgo_samples *caller = &calls.at->caller->samples;
     uint32_t first = caller->inlinees.len;
-    PGO_FOREACH (callee, callees) {
-        struct pgo_samples *inlinee = pgo_arena_copy(arena, &(*callee)->samples, sizeof *inlinee);
-        if (duplicate_into_base) {
-            pgo_samples_copy(arena, &(*callee)->samples, 1, inlinee);
-            inlinee->attributes |= PGO_DUPLICATED_INTO_BASE;
-        }
-        inlinee->call_site = (*callee)->context.at[(*callee)->context.len - 1].call_site;
+    PGO_SORT(calls, as_inlinees);
+    PGO_RESERVE_IN(arena, caller->inlinees, (size_t)first + calls.len);
+    PGO_FOREACH (call, calls) {
+        struct pgo_samples *inlinee = pgo_arena_copy(arena, &call->callee->samples, sizeof *inlinee);
+        if (duplicate_into_base && first)
+            pgo_samples_copy(arena, &call->callee->samples, 1, inlinee);
+        inlinee->attributes |= duplicate_into_base ? PGO_DUPLICATED_INTO_BASE : 0;
+        inlinee->call_site = site_of(call);
         inlinee->head = 0;
         pgo_accumulate(&caller->total, inlinee->total);
         PGO_PUSH_IN(arena, caller->inlinees, inlinee);
     }
-    remove_inlined_calls(caller, caller->inlinees.at + first, callees.len);
+    remove_inlined_calls(caller, caller->inlinees.at + first, calls.len);
     pgo_samples_normalize_top(arena, caller);
 }
 
@@ -163,6 +176,22 @@ static int llvm_promotion_order(const void *left, const void *right) {
     return PGO_COMPARE(b->context.len, a->context.len) ?: pgo_function_compare(a, b);
 }
 
+/* Adds each to its function without callers. Only the order among the contexts of one function matters. */
+static void promote(struct pgo_profile *profile, pgo_functions contexts) {
+    PGO_SORT_BY_KEY(context, contexts, (*context)->samples.name->hash >> 32);
+    for (uint32_t first = 0, end; first < contexts.len; first = end) {
+        const uint64_t key = contexts.at[first]->samples.name->hash >> 32;
+        for (end = first + 1; end < contexts.len && contexts.at[end]->samples.name->hash >> 32 == key;)
+            end++;
+        qsort(contexts.at + first, end - first, sizeof *contexts.at, llvm_promotion_order);
+    }
+    for (uint32_t i = 0; i < contexts.len; i++) {
+        const struct pgo_samples *term = &contexts.at[i]->samples;
+        pgo_samples_add_ranked(&profile->arena, pgo_profile_samples(profile, term->name), term,
+                               (struct pgo_term){.weight = 1, .precedence = contexts.len - i});
+    }
+}
+
 struct pgo_error *pgo_profile_nest(struct pgo_profile *profile, bool duplicate_into_base) {
     if (!profile->traits.contexts)
         return NULL;
@@ -172,29 +201,28 @@ struct pgo_error *pgo_profile_nest(struct pgo_profile *profile, bool duplicate_i
                                                      (*function)->samples.name->text, PGO_MAX_INLINE_DEPTH),
                                     "keep the contexts flat");
 
-    PGO_SORT(profile->functions, deepest_first);
-    PGO_LOCAL_VECTOR(struct pgo_function *, promoted);
-    for (uint32_t first = 0, end; first < profile->functions.len; first = end) {
-        struct pgo_function **all = profile->functions.at,
-                            *caller = find_caller(profile, all[first]->context);
-        for (end = first; end < profile->functions.len && find_caller(profile, all[end]->context) == caller;
-             end++)
-            if (!caller || duplicate_into_base)
-                PGO_PUSH(promoted, all[end]);
+    PGO_LOCAL(call_list, calls);
+    PGO_LOCAL(pgo_functions, promoted);
+    PGO_FOREACH (function, profile->functions) {
+        struct pgo_function *caller = find_caller(profile, (*function)->context);
         if (caller)
-            inline_callees(&profile->arena, &caller->samples, (pgo_functions){all + first, end - first, 0},
-                           duplicate_into_base);
+            PGO_PUSH(calls, (struct call){caller, *function});
+        if (!caller || duplicate_into_base)
+            PGO_PUSH(promoted, *function);
+    }
+    /* The deepest first. The addresses only bring the calls of one caller together. */
+    PGO_SORT_BY_KEY(call, calls, (uintptr_t)call->caller);
+    PGO_SORT_BY_KEY(call, calls, PGO_MAX_INLINE_DEPTH - call->callee->context.len);
+    for (uint32_t first = 0, end; first < calls.len; first = end) {
+        for (end = first + 1; end < calls.len && calls.at[end].caller == calls.at[first].caller;)
+            end++;
+        inline_callees(&profile->arena, (call_list){calls.at + first, .len = end - first},
+                       duplicate_into_base);
     }
 
     g_free(pgo_profile_take_functions(profile).at);
     profile->traits.contexts = false;
-    PGO_SORT(promoted, llvm_promotion_order);
-    for (uint32_t i = 0; i < promoted.len; i++) {
-        const struct pgo_samples *term = &promoted.at[i]->samples;
-        struct pgo_function *base = pgo_profile_function(profile, (struct pgo_context){0}, term->name);
-        pgo_samples_add_ranked(&profile->arena, &base->samples, term,
-                               (struct pgo_term){.weight = 1, .precedence = promoted.len - i});
-    }
+    promote(profile, promoted);
     pgo_profile_settle(profile);
     return NULL;
 }
