@@ -6,7 +6,7 @@
 #include "binary/inlines.h"
 #include "binary/probes.h"
 
-struct worker {
+struct __attribute__((aligned(64))) worker {
     struct pgo_arena arena;
     PGO_VECTOR(struct pgo_instruction) scratch;
     struct pgo_inline_reader inlines;
@@ -18,6 +18,7 @@ struct job {
     PGO_VECTOR(struct pgo_function_parts) functions;
     PGO_VECTOR(uint32_t) units; /* those that describe any of them */
     struct worker *workers;
+    pgo_probe_scopes probe_scopes;
 };
 
 static bool wants_lines(const struct pgo_code *code) {
@@ -26,10 +27,20 @@ static bool wants_lines(const struct pgo_code *code) {
 
 /* Instructions */
 
+static const struct pgo_ruler *make_rulers(const struct pgo_listing *listing, struct pgo_arena *arena) {
+    const size_t count = (listing->extent->end - listing->extent->start) / PGO_RULER_SIZE + 1;
+    struct pgo_ruler *rulers = PGO_ARENA_ZEROS(arena, struct pgo_ruler, count);
+    PGO_FOREACH (instruction, listing->instructions)
+        rulers[instruction->offset / PGO_RULER_SIZE].starts |= 1U << instruction->offset % PGO_RULER_SIZE;
+    for (size_t i = 1; i < count; i++)
+        rulers[i].before = rulers[i - 1].before + __builtin_popcount(rulers[i - 1].starts);
+    return rulers;
+}
+
 /* A linear sweep that starts afresh at each symbol, and steps over bytes that are not instructions. */
 static void disassemble(const struct pgo_elf *elf, struct pgo_listing *listing, struct worker *worker) {
     const struct pgo_extent *extent = listing->extent;
-    uint32_t symbol = pgo_elf_first_symbol(elf, extent->start);
+    uint32_t symbol = pgo_elf_first_symbol(elf, extent->start), stretch = 0;
     worker->scratch.len = 0;
     for (uint64_t vaddr = extent->start; vaddr < extent->end;) {
         struct pgo_decoded decoded = pgo_elf_decode(elf, vaddr);
@@ -38,7 +49,9 @@ static void disassemble(const struct pgo_elf *elf, struct pgo_listing *listing, 
                                                                .size = decoded.size,
                                                                .flow = decoded.flow,
                                                                .is_direct = decoded.is_direct,
-                                                               .displacement = decoded.displacement});
+                                                               .displacement = decoded.displacement,
+                                                               .stretch = stretch});
+        stretch += pgo_ends_stretch(decoded.flow);
         while (symbol < elf->symbols.len && elf->symbols.at[symbol].vaddr <= vaddr)
             symbol++;
         vaddr =
@@ -47,18 +60,14 @@ static void disassemble(const struct pgo_elf *elf, struct pgo_listing *listing, 
     listing->instructions.len = listing->instructions.capacity = worker->scratch.len;
     listing->instructions.at =
         pgo_arena_copy(&worker->arena, worker->scratch.at, worker->scratch.len * sizeof *worker->scratch.at);
+    listing->rulers = make_rulers(listing, &worker->arena);
 }
 
-static struct pgo_error *read_function(void *context, size_t index, unsigned worker_number) {
-    struct job *job = context;
-    const struct pgo_binary *binary = job->code->binary;
-    struct worker *worker = &job->workers[worker_number];
-    const struct pgo_function_parts parts = job->functions.at[index];
-    PGO_FOREACH (part, parts)
-        disassemble(&binary->elf, *part, worker);
-    if (!wants_lines(job->code) || parts.at[0]->extent->die.unit == PGO_NO_UNIT)
-        return NULL;
-    return pgo_inlines_read(&worker->inlines, job->code, &worker->arena, parts);
+static struct pgo_error *disassemble_function(void *context, size_t index, unsigned worker) {
+    const struct job *job = context;
+    PGO_FOREACH (part, job->functions.at[index])
+        disassemble(&job->code->binary->elf, *part, &job->workers[worker]);
+    return NULL;
 }
 
 /* Lines */
@@ -107,9 +116,8 @@ static void write_span(void *context, const struct pgo_line_span *span) {
     }
 }
 
-static struct pgo_error *read_lines(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
-    struct job *job = context;
-    struct line_writer writer = {.code = job->code, .unit = job->units.at[index]};
+static struct pgo_error *read_lines(const struct job *job, uint32_t unit) {
+    struct line_writer writer = {.code = job->code, .unit = unit};
     struct pgo_cursor table = pgo_line_table_of(pgo_dwarf_unit(job->code->binary->dwarf, writer.unit));
     if (pgo_cursor_remaining(&table) == 0)
         return pgo_error_advise(
@@ -154,13 +162,29 @@ static void plan(struct job *job, const bool *is_chosen) {
     PGO_SORT_BY_KEY(function, job->functions, ~size_of(*function));
 }
 
-static struct pgo_error *run(struct job *job, const struct pgo_parallel *parallel) {
-    PGO_TRY(pgo_parallel_for(parallel, "reading functions", job->functions.len, read_function, job));
-    if (job->code->binary->has_probes)
-        PGO_TRY(pgo_probes_read(job->code));
-    if (!wants_lines(job->code))
+/* Probes, lines and scopes are fields of their own, so they are read side by side: the longest tasks first.
+ */
+static struct pgo_error *describe(void *context, size_t index, unsigned worker_number) {
+    struct job *job = context;
+    struct worker *worker = &job->workers[worker_number];
+    if (job->code->binary->has_probes && index-- == 0)
+        return pgo_probes_read(job->code, &worker->arena, &job->probe_scopes);
+    if (index < job->units.len)
+        return read_lines(job, job->units.at[index]);
+    const struct pgo_function_parts parts = job->functions.at[index - job->units.len];
+    if (parts.at[0]->extent->die.unit == PGO_NO_UNIT)
         return NULL;
-    return pgo_parallel_for(parallel, "reading line tables", job->units.len, read_lines, job);
+    return pgo_inlines_read(&worker->inlines, job->code, &worker->arena, parts);
+}
+
+static struct pgo_error *run(struct job *job, const struct pgo_parallel *parallel) {
+    PGO_TRY(pgo_parallel_for(parallel, "disassembling", job->functions.len, disassemble_function, job));
+    const size_t tasks = job->code->binary->has_probes +
+                         (wants_lines(job->code) ? (size_t)job->units.len + job->functions.len : 0);
+    PGO_TRY(pgo_parallel_for(parallel, "reading functions", tasks, describe, job));
+    PGO_FOREACH (made, job->probe_scopes)
+        made->scope->id = made->listing->scope_count++;
+    return NULL;
 }
 
 struct pgo_error *pgo_code_read(const struct pgo_binary *binary, const bool *is_chosen,
@@ -171,7 +195,9 @@ struct pgo_error *pgo_code_read(const struct pgo_binary *binary, const bool *is_
     code->detail = detail;
     code->listings = g_new0(struct pgo_listing, binary->extents.len);
     unsigned worker_count = pgo_parallel_workers(parallel);
-    struct job job = {.code = code, .workers = g_new0(struct worker, worker_count)};
+    struct job job = {.code = code,
+                      .workers =
+                          g_aligned_alloc0(worker_count, sizeof(struct worker), _Alignof(struct worker))};
     plan(&job, is_chosen);
     struct pgo_error *error = run(&job, parallel);
 
@@ -180,7 +206,8 @@ struct pgo_error *pgo_code_read(const struct pgo_binary *binary, const bool *is_
         PGO_FREE(worker->scratch);
         pgo_inline_reader_deinit(&worker->inlines);
     }
-    g_free(job.workers);
+    g_aligned_free(job.workers);
+    PGO_FREE(job.probe_scopes);
     PGO_FREE(job.listings);
     PGO_FREE(job.functions);
     PGO_FREE(job.units);

@@ -9,7 +9,7 @@ struct pgo_scope {
     const struct pgo_scope *caller; /* NULL if it is not inlined */
     const struct pgo_scope *host;   /* with probes: what it was inlined into, even by a call with no probe */
     const struct pgo_name *name;    /* as in a profile */
-    uint32_t id;                    /* dense within its listing */
+    uint32_t id;                    /* dense within its listing, and above its caller's */
     uint32_t first_line;            /* of the declaration; 0 with probes */
     uint32_t call_line;             /* in the caller; with probes, the index of the call's probe */
     uint32_t call_discriminator;
@@ -24,10 +24,16 @@ struct pgo_instruction {
     uint32_t offset;               /* from the start of its extent */
     uint32_t file, line, column, discriminator;
     int32_t displacement; /* see struct pgo_decoded */
+    uint32_t stretch;     /* how many before it in its listing end one: see pgo_ends_stretch() */
     uint8_t size;
     uint8_t flow; /* an enum pgo_flow */
     bool is_direct, has_line;
 };
+
+/* Control can fall through a stretch of code. An indirect jump's target may be the next instruction. */
+static inline bool pgo_ends_stretch(enum pgo_flow flow) {
+    return flow == PGO_FLOW_JUMP || flow == PGO_FLOW_CALL || flow == PGO_FLOW_RETURN;
+}
 
 struct pgo_probe {
     const struct pgo_scope *scope;
@@ -50,11 +56,21 @@ struct pgo_statement {
     uint32_t file, line, column, discriminator;
 };
 
+/* Where instructions start in so many bytes. A search for each range, probe and trace would be a good part of
+ * all the work. */
+enum { PGO_RULER_SIZE = 32 };
+
+struct pgo_ruler {
+    uint32_t starts; /* a bit for each byte */
+    uint32_t before; /* how many start before these bytes */
+};
+
 /* The code of one extent. */
 struct pgo_listing {
     const struct pgo_extent *extent;
     PGO_VECTOR(struct pgo_instruction) instructions; /* by address; empty if the extent was not chosen */
     PGO_VECTOR(struct pgo_probe) probes;             /* in the order of their section */
+    const struct pgo_ruler *rulers;                  /* over all of a chosen extent */
     /* What its probes call the function, which for a coroutine's part is not the extent's name; or NULL. */
     const struct pgo_name *probe_name;
     uint32_t scope_count;
@@ -93,15 +109,21 @@ static inline struct pgo_listing *pgo_code_listing(const struct pgo_code *code,
 
 /* The index of the first instruction at or after `vaddr`. */
 static inline uint32_t pgo_listing_seek(const struct pgo_listing *listing, uint64_t vaddr) {
-    uint64_t start = listing->extent->start;
-    return PGO_PARTITION_POINT(instruction, listing->instructions, start + instruction->offset < vaddr);
+    if (!listing->rulers || vaddr < listing->extent->start)
+        return 0;
+    if (vaddr >= listing->extent->end)
+        return listing->instructions.len;
+    const uint64_t offset = vaddr - listing->extent->start;
+    const struct pgo_ruler ruler = listing->rulers[offset / PGO_RULER_SIZE];
+    return ruler.before + __builtin_popcount(ruler.starts & ((1U << offset % PGO_RULER_SIZE) - 1));
 }
 
 /* Whether an instruction starts at `vaddr`; if so, `*ret` is its index. */
 static inline bool pgo_listing_find(const struct pgo_listing *listing, uint64_t vaddr, uint32_t *ret) {
     *ret = pgo_listing_seek(listing, vaddr);
-    return *ret < listing->instructions.len &&
-           listing->extent->start + listing->instructions.at[*ret].offset == vaddr;
+    const uint64_t offset = vaddr - listing->extent->start;
+    return listing->rulers && offset < listing->extent->end - listing->extent->start &&
+           listing->rulers[offset / PGO_RULER_SIZE].starts >> offset % PGO_RULER_SIZE & 1;
 }
 
 /* Whether the instruction is a direct branch or call; if so, `*ret` is the address of its target. */

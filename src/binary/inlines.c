@@ -110,9 +110,7 @@ static void cover(const struct job *job, uint64_t start, uint64_t end) {
          part < job->parts.len && job->parts.at[part]->extent->start < end; part++) {
         const struct pgo_listing *listing = job->parts.at[part];
         const struct pgo_scope *scope = innermost_in(job, part);
-        for (uint32_t i = pgo_listing_seek(listing, start);
-             i < listing->instructions.len &&
-             listing->extent->start + listing->instructions.at[i].offset < end;
+        for (uint32_t i = pgo_listing_seek(listing, start), past = pgo_listing_seek(listing, end); i < past;
              i++)
             listing->instructions.at[i].scope = scope;
     }

@@ -36,7 +36,9 @@ struct record {
 };
 
 struct reader {
-    struct pgo_code *code;
+    const struct pgo_code *code;
+    struct pgo_arena *arena;
+    pgo_probe_scopes *scopes;
     struct pgo_cursor in;
     PGO_VECTOR(struct descriptor) descriptors;
     GHashTable *descriptor_of_guid;
@@ -45,8 +47,9 @@ struct reader {
     bool is_chosen;                /* that function is */
     uint64_t vaddr;                /* of the last probe */
     enum { AT_OWN_SYMBOL, KNOWN, UNKNOWN } vaddr_state;
-    bool has_absolute_addresses; /* as LLVM wrote them before version 16 */
-    struct pgo_listing *listing; /* of the last probe */
+    bool has_absolute_addresses;         /* as LLVM wrote them before version 16 */
+    struct pgo_listing *listing;         /* of the last probe */
+    PGO_VECTOR(struct pgo_probe) probes; /* its latest, which it does not have yet */
 };
 
 static struct pgo_error *read_descriptors(struct reader *reader, struct pgo_cursor in) {
@@ -144,7 +147,7 @@ static struct pgo_error *make_scope(struct reader *reader, struct record *record
             "rustc's probes are like that: use a line profile, with --ignore-probes; for Clang's, build the "
             "file again");
 
-    struct pgo_scope *scope = PGO_ARENA_NEW(&reader->code->arena, struct pgo_scope);
+    struct pgo_scope *scope = PGO_ARENA_NEW(reader->arena, struct pgo_scope);
     /* Index 0 is a call that had no probe. The callee then stands as a function of its own. */
     if (record->caller) {
         PGO_TRY(make_scope(reader, record->caller));
@@ -154,20 +157,33 @@ static struct pgo_error *make_scope(struct reader *reader, struct record *record
     }
     scope->name = name_of(reader, descriptor);
     scope->checksum = descriptor->checksum;
-    scope->id = reader->listing->scope_count++;
+    PGO_PUSH(*reader->scopes, (struct pgo_probe_scope){scope, reader->listing});
     record->scope = scope;
     record->listing = reader->listing;
     return NULL;
 }
 
+/* Most listings get all of their probes at once, and then take no more room than those need. */
+static void hand_probes_over(struct reader *reader) {
+    if (reader->probes.len == 0)
+        return;
+    __auto_type probes = &reader->listing->probes;
+    PGO_RESERVE_IN(reader->arena, *probes, (size_t)probes->len + reader->probes.len);
+    memcpy(probes->at + probes->len, reader->probes.at, reader->probes.len * sizeof *probes->at);
+    probes->len += reader->probes.len;
+    reader->probes.len = 0;
+}
+
 /* Sets `reader->listing`. False if the last address is not that of a chosen instruction. */
 static bool find_instruction(struct reader *reader, uint32_t *ret) {
     const struct pgo_extent *extent = reader->listing ? reader->listing->extent : NULL;
-    if (!extent || reader->vaddr < extent->start || reader->vaddr >= extent->end)
+    if (!extent || reader->vaddr < extent->start || reader->vaddr >= extent->end) {
         extent = pgo_binary_extent_at(reader->code->binary, reader->vaddr);
-    if (!extent)
-        return false;
-    reader->listing = pgo_code_listing(reader->code, extent);
+        if (!extent)
+            return false;
+        hand_probes_over(reader);
+        reader->listing = pgo_code_listing(reader->code, extent);
+    }
     return pgo_listing_find(reader->listing, reader->vaddr, ret);
 }
 
@@ -183,7 +199,7 @@ static struct pgo_error *read_probe(struct reader *reader, struct record *record
         return NULL;
     PGO_TRY(make_scope(reader, record));
     probe.scope = record->scope;
-    PGO_PUSH_IN(&reader->code->arena, reader->listing->probes, probe);
+    PGO_PUSH(reader->probes, probe);
     return NULL;
 }
 
@@ -228,15 +244,18 @@ static struct pgo_error *read_sections(struct reader *reader) {
     reader->in = pgo_cursor_window(file, probes->bytes - file.at, probes->size);
     while (pgo_cursor_remaining(&reader->in))
         PGO_TRY(read_record(reader, NULL));
+    hand_probes_over(reader);
     return NULL;
 }
 
-struct pgo_error *pgo_probes_read(struct pgo_code *code) {
-    struct reader reader = {.code = code,
+struct pgo_error *pgo_probes_read(const struct pgo_code *code, struct pgo_arena *arena,
+                                  pgo_probe_scopes *ret) {
+    struct reader reader = {code, arena, ret,
                             .descriptor_of_guid = g_hash_table_new(g_int64_hash, g_int64_equal)};
     struct pgo_error *error = read_sections(&reader);
     g_hash_table_unref(reader.descriptor_of_guid);
     PGO_FREE(reader.descriptors);
     PGO_FREE(reader.bases);
+    PGO_FREE(reader.probes);
     return error;
 }

@@ -7,6 +7,13 @@
 /* Fewer functions are not worth a thread. */
 enum { FUNCTIONS_PER_TASK = 64 };
 
+/* Where the counts of a scope go. It is filled in on first use. */
+struct account {
+    struct pgo_samples *samples;
+    struct account *caller;
+    uint64_t total; /* that is still to be added to those of the samples and of the callers */
+};
+
 /* One listing's part in the profile. Threads share the listings out by function. The little that a listing
  * has of other functions waits for a second round, on one thread. */
 struct body {
@@ -18,8 +25,8 @@ struct body {
     struct pgo_arena *arena;
     struct pgo_function **own; /* in the first round: its function, once that has samples; afterwards NULL */
     bool has_guests;           /* code that belongs to other functions */
-    struct pgo_samples **samples_of_scope; /* filled on first use */
-    const struct pgo_probe **call_probes;  /* each instruction's first; NULL if the listing has no probes */
+    struct account *accounts;  /* by scope */
+    uint32_t *call_probes; /* for each instruction: 1 + the index of its first, or 0; NULL without probes */
 };
 
 struct pgo_location pgo_locate(const struct pgo_profile_traits *traits, const struct pgo_scope *scope,
@@ -37,43 +44,70 @@ static struct pgo_samples *own_samples(const struct body *body) {
     return &(*body->own)->samples;
 }
 
+static bool is_initialiser(const struct pgo_name *name) {
+    return name->len > 1 && name->text[1] == '_' &&
+           (g_str_has_prefix(name->text, "__cxx_global_var_init") ||
+            g_str_has_prefix(name->text, "__tls_init"));
+}
+
+/* An initialiser stays out of the tree, though its samples are in the totals. */
+static struct pgo_samples *inlinee_of(const struct body *body, struct pgo_samples *caller,
+                                      const struct pgo_scope *scope) {
+    if (is_initialiser(scope->name))
+        return PGO_ARENA_NEW(body->arena, struct pgo_samples);
+    return pgo_samples_inlinee(
+        body->arena, caller,
+        pgo_locate(&body->profile->traits, scope->caller, scope->call_line, scope->call_discriminator),
+        scope->name);
+}
+
 /* NULL for a guest in the first round. */
-static struct pgo_samples *samples_of(const struct body *body, const struct pgo_scope *scope) {
-    struct pgo_samples **known = &body->samples_of_scope[scope->id];
-    if (*known)
-        return *known;
-    struct pgo_samples *caller = scope->caller ? samples_of(body, scope->caller) : NULL;
-    if (caller)
-        *known = pgo_samples_inlinee(
-            body->arena, caller,
-            pgo_locate(&body->profile->traits, scope->caller, scope->call_line, scope->call_discriminator),
-            scope->name);
+static struct account *account_of(const struct body *body, const struct pgo_scope *scope) {
+    struct account *account = &body->accounts[scope->id];
+    if (account->samples)
+        return account;
+    account->caller = scope->caller ? account_of(body, scope->caller) : NULL;
+    if (account->caller)
+        account->samples = inlinee_of(body, account->caller->samples, scope);
     else if (!body->own)
-        *known = pgo_profile_samples(body->profile, scope->name);
+        account->samples = pgo_profile_samples(body->profile, scope->name);
     else if (!scope->caller && scope->name == body->name)
-        *known = own_samples(body);
+        account->samples = own_samples(body);
     else
         return NULL;
-    (*known)->checksum = scope->checksum;
-    return *known;
+    account->samples->checksum = scope->checksum;
+    return account;
 }
 
 /* NULL unless the scope is for this round. */
-static struct pgo_samples *samples_due(struct body *body, const struct pgo_scope *scope) {
+static struct account *account_due(struct body *body, const struct pgo_scope *scope) {
     if (!body->own) {
         const struct pgo_scope *root = scope;
         while (root->caller)
             root = root->caller;
-        return root->name == body->name ? NULL : samples_of(body, scope);
+        return root->name == body->name ? NULL : account_of(body, scope);
     }
-    struct pgo_samples *samples = samples_of(body, scope);
-    body->has_guests |= !samples;
-    return samples;
+    struct account *account = account_of(body, scope);
+    body->has_guests |= !account;
+    return account;
+}
+
+static void settle_accounts(const struct body *body) {
+    for (uint32_t id = body->listing->scope_count; id--;) {
+        struct account *account = &body->accounts[id];
+        if (account->total == 0)
+            continue;
+        pgo_accumulate(&account->samples->total, account->total);
+        if (account->caller)
+            pgo_accumulate(&account->caller->total, account->total);
+        account->total = 0;
+    }
 }
 
 static void add_target(const struct body *body, const struct pgo_scope *scope, struct pgo_location location,
                        const struct pgo_name *callee, uint64_t count) {
-    pgo_accumulate(&pgo_samples_target(body->arena, samples_of(body, scope), location, callee)->count, count);
+    pgo_accumulate(
+        &pgo_samples_target(body->arena, account_of(body, scope)->samples, location, callee)->count, count);
 }
 
 const struct pgo_name *pgo_callee_name(const struct pgo_binary *binary, const struct pgo_listing *listing) {
@@ -93,7 +127,7 @@ void pgo_line_raise(const struct pgo_profile_traits *traits, struct pgo_line *li
 
 static void add_lines(struct body *body) {
     const struct pgo_instruction *previous = NULL;
-    struct pgo_samples *samples = NULL;
+    struct account *account = NULL;
     struct pgo_line *line = NULL;
     for (uint32_t i = 0; i < body->listing->instructions.len; i++) {
         const struct pgo_instruction *instruction = &body->listing->instructions.at[i];
@@ -103,15 +137,15 @@ static void add_lines(struct body *body) {
         if (!previous || instruction->scope != previous->scope || instruction->line != previous->line ||
             instruction->discriminator != previous->discriminator) {
             previous = NULL;
-            samples = samples_due(body, instruction->scope);
-            if (!samples)
+            account = account_due(body, instruction->scope);
+            if (!account)
                 continue;
-            line = pgo_samples_line(body->arena, samples,
+            line = pgo_samples_line(body->arena, account->samples,
                                     pgo_locate(&body->profile->traits, instruction->scope, instruction->line,
                                                instruction->discriminator));
         }
         previous = instruction;
-        pgo_accumulate(&samples->total, pgo_saturating_multiply(count, instruction->size));
+        pgo_accumulate(&account->total, pgo_saturating_multiply(count, instruction->size));
         pgo_line_raise(&body->profile->traits, line, instruction, count);
     }
 }
@@ -135,26 +169,26 @@ static void add_probes(struct body *body) {
         if (!pgo_probe_is_readable(probe))
             continue;
         if (probe->is_call && !body->call_probes[probe->instruction])
-            body->call_probes[probe->instruction] = probe;
+            body->call_probes[probe->instruction] = 1 + (probe - body->listing->probes.at);
         uint64_t count = body->counts[probe->instruction];
-        struct pgo_samples *samples = count || body->has_run ? samples_due(body, probe->scope) : NULL;
-        if (!samples)
+        struct account *account = count || body->has_run ? account_due(body, probe->scope) : NULL;
+        if (!account)
             continue;
         struct pgo_location location = {probe->index, probe->discriminator};
-        pgo_accumulate(&pgo_samples_line(body->arena, samples, location)->count, count);
-        pgo_accumulate(&samples->total, count);
+        pgo_accumulate(&pgo_samples_line(body->arena, account->samples, location)->count, count);
+        pgo_accumulate(&account->total, count);
         if (probe->index == PGO_ENTRY_PROBE && !probe->scope->caller)
-            pgo_accumulate(&samples->head, count);
+            pgo_accumulate(&account->samples->head, count);
     }
 }
 
 static void add_probe_call(const struct pgo_binary *binary, const struct body *caller,
                            const struct pgo_call *call) {
-    const struct pgo_probe *probe =
-        caller && caller->call_probes ? caller->call_probes[call->instruction] : NULL;
-    if (probe)
-        add_target(caller, probe->scope, (struct pgo_location){probe->index, 0},
-                   pgo_callee_name(binary, call->callee), call->count);
+    if (!caller || !caller->call_probes || !caller->call_probes[call->instruction])
+        return;
+    const struct pgo_probe *probe = &caller->listing->probes.at[caller->call_probes[call->instruction] - 1];
+    add_target(caller, probe->scope, (struct pgo_location){probe->index, 0},
+               pgo_callee_name(binary, call->callee), call->count);
 }
 
 /* The finish */
@@ -173,19 +207,11 @@ void pgo_raise_lines_to_calls(struct pgo_samples *samples) {
     }
 }
 
-static bool is_initialiser(const struct pgo_name *name) {
-    return name->len > 1 && name->text[1] == '_' &&
-           (g_str_has_prefix(name->text, "__cxx_global_var_init") ||
-            g_str_has_prefix(name->text, "__tls_init"));
-}
-
-/* The totals keep their samples. With `adds_up`, those do not include the inlinees' yet. */
-static void drop_inlined_initialisers(struct pgo_samples *samples, bool adds_up) {
-    PGO_FOREACH (inlinee, samples->inlinees) {
-        drop_inlined_initialisers(*inlinee, adds_up);
-        pgo_accumulate(&samples->total, adds_up ? (*inlinee)->total : 0);
-    }
+/* The totals keep their samples. */
+static void drop_inlined_initialisers(struct pgo_samples *samples) {
     PGO_FILTER(inlinee, samples->inlinees, !is_initialiser((*inlinee)->name));
+    PGO_FOREACH (inlinee, samples->inlinees)
+        drop_inlined_initialisers(*inlinee);
 }
 
 static bool is_no_initialiser(struct pgo_function *function, G_GNUC_UNUSED void *context) {
@@ -194,19 +220,8 @@ static bool is_no_initialiser(struct pgo_function *function, G_GNUC_UNUSED void 
 
 void pgo_drop_initialisers(struct pgo_profile *profile) {
     PGO_FOREACH (function, profile->functions)
-        drop_inlined_initialisers(&(*function)->samples, false);
+        drop_inlined_initialisers(&(*function)->samples);
     pgo_profile_filter(profile, is_no_initialiser, NULL);
-}
-
-static struct pgo_error *finish_functions(void *context, struct pgo_span span,
-                                          G_GNUC_UNUSED unsigned worker) {
-    const struct pgo_profile *profile = context;
-    for (size_t i = span.first; i < span.end; i++) {
-        drop_inlined_initialisers(&profile->functions.at[i]->samples, true);
-        /* LLVM does this at the top level only. */
-        pgo_raise_lines_to_calls(&profile->functions.at[i]->samples);
-    }
-    return NULL;
 }
 
 /* The whole job */
@@ -229,8 +244,9 @@ struct job {
     struct workspace *workspaces;
 };
 
-static void *null_pointers(struct pgo_arena *arena, size_t count) {
-    return memset(pgo_arena_alloc(arena, count * sizeof(void *)), 0, count * sizeof(void *));
+static void add_body(const struct job *job, struct body *body) {
+    (job->has_probes ? add_probes : add_lines)(body);
+    settle_accounts(body);
 }
 
 static void list_groups(struct job *job, const struct pgo_execution *execution, struct pgo_profile *profile) {
@@ -259,10 +275,11 @@ static struct pgo_error *add_groups(void *context, struct pgo_span span, unsigne
             struct body *body = job->order.at[i];
             body->arena = &workspace->arena;
             body->own = &group->function;
-            body->samples_of_scope = null_pointers(&workspace->scratch, body->listing->scope_count);
+            body->accounts = PGO_ARENA_ZEROS(&workspace->scratch, struct account, body->listing->scope_count);
             if (body->listing->probes.len)
-                body->call_probes = null_pointers(&workspace->scratch, body->listing->instructions.len);
-            (job->has_probes ? add_probes : add_lines)(body);
+                body->call_probes =
+                    PGO_ARENA_ZEROS(&workspace->scratch, uint32_t, body->listing->instructions.len);
+            add_body(job, body);
         }
     }
     return NULL;
@@ -278,7 +295,7 @@ static void add_guests_and_calls(const struct job *job, const struct pgo_executi
         (*body)->arena = &profile->arena;
         (*body)->own = NULL;
         if ((*body)->has_guests)
-            (job->has_probes ? add_probes : add_lines)(*body);
+            add_body(job, *body);
     }
     PGO_FOREACH (call, execution->calls) {
         const struct body *caller = call->caller ? &job->bodies[call->caller - code->listings] : NULL;
@@ -311,9 +328,9 @@ struct pgo_error *pgo_attribute(const struct pgo_execution *execution, const str
     g_free(job.bodies);
     PGO_FREE(job.order);
     PGO_FREE(job.groups);
-    PGO_TRY(error);
-    PGO_TRY(pgo_parallel_for_spans(parallel, NULL, profile->functions.len, FUNCTIONS_PER_TASK,
-                                   finish_functions, profile));
     pgo_profile_filter(profile, is_no_initialiser, NULL);
-    return NULL;
+    /* LLVM does this at the top level only. */
+    PGO_FOREACH (function, profile->functions)
+        pgo_raise_lines_to_calls(&(*function)->samples);
+    return error;
 }

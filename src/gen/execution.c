@@ -3,8 +3,6 @@
 #include "gen/estimate.h"
 #include "gen/machine.h"
 
-enum { RULER_SIZE = 32 };
-
 struct pgo_place pgo_place_at(const struct pgo_binary *binary, uint32_t offset,
                               const struct pgo_extent *nearby) {
     uint64_t vaddr = pgo_machine_vaddr(&binary->elf, offset);
@@ -29,42 +27,23 @@ static void mark_whole_functions(const struct pgo_binary *binary, bool *marks) {
                            marks);
 }
 
-static void make_room(struct pgo_execution *execution) {
-    const struct pgo_listing *listings = execution->code->listings;
-    uint32_t count = execution->code->binary->extents.len;
-    size_t *firsts = execution->firsts = g_new0(size_t, count + 1);
-    size_t *first_rulers = execution->first_rulers = g_new0(size_t, count + 1);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t len = listings[i].instructions.len;
-        firsts[i + 1] = firsts[i] + len;
-        first_rulers[i + 1] =
-            first_rulers[i] + (len ? listings[i].instructions.at[len - 1].offset / RULER_SIZE + 1 : 0);
-    }
-    execution->runs = g_new(uint32_t, firsts[count] + 1);
-    execution->counts = g_new0(uint64_t, firsts[count] + 1);
-    execution->rulers = g_new0(struct pgo_ruler, first_rulers[count] + 1);
-}
-
-/* An indirect jump does not end a run, since its target may be the next instruction. */
 static void number_instructions(struct pgo_execution *execution) {
-    uint32_t *next = execution->runs, run = 0;
+    const uint32_t count = execution->code->binary->extents.len;
+    size_t *firsts = execution->firsts = g_new0(size_t, count + 1);
+    execution->first_stretches = g_new0(uint32_t, count);
+    uint32_t stretch = 0;
     uint64_t end = 0;
-    for (uint32_t i = 0; i < execution->code->binary->extents.len; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         const struct pgo_listing *listing = &execution->code->listings[i];
+        firsts[i + 1] = firsts[i] + listing->instructions.len;
         if (listing->instructions.len == 0)
             continue;
-        run += listing->extent->start != end;
+        const struct pgo_instruction *last = &listing->instructions.at[listing->instructions.len - 1];
+        execution->first_stretches[i] = stretch + (listing->extent->start != end);
+        stretch = execution->first_stretches[i] + last->stretch + pgo_ends_stretch(last->flow);
         end = listing->extent->end;
-        struct pgo_ruler *rulers = &execution->rulers[execution->first_rulers[i]];
-        PGO_FOREACH (instruction, listing->instructions) {
-            *next++ = run;
-            run += instruction->flow == PGO_FLOW_JUMP || instruction->flow == PGO_FLOW_CALL ||
-                   instruction->flow == PGO_FLOW_RETURN;
-            struct pgo_ruler *ruler = &rulers[instruction->offset / RULER_SIZE];
-            *ruler = (struct pgo_ruler){ruler->starts | 1U << instruction->offset % RULER_SIZE,
-                                        instruction - listing->instructions.at};
-        }
     }
+    execution->counts = g_new0(uint64_t, firsts[count] + 1);
 }
 
 struct pgo_error *pgo_execution_init_blank(struct pgo_execution *execution, const struct pgo_binary *binary,
@@ -73,24 +52,19 @@ struct pgo_error *pgo_execution_init_blank(struct pgo_execution *execution, cons
     *execution = (struct pgo_execution){.has_run = g_new0(bool, binary->extents.len)};
     mark_whole_functions(binary, marks);
     PGO_TRY(pgo_code_read(binary, marks, detail, parallel, &execution->code));
-    make_room(execution);
     number_instructions(execution);
     return NULL;
 }
 
 struct pgo_spot pgo_execution_find(const struct pgo_execution *execution, struct pgo_place place) {
-    if (!place.extent)
-        return (struct pgo_spot){0};
-    const size_t *firsts = &execution->first_rulers[place.extent - execution->code->binary->extents.at];
-    uint64_t offset = place.vaddr - place.extent->start;
-    if (offset / RULER_SIZE >= firsts[1] - firsts[0])
-        return (struct pgo_spot){0};
-    struct pgo_ruler ruler = execution->rulers[firsts[0] + offset / RULER_SIZE];
-    uint32_t bit = 1U << offset % RULER_SIZE;
-    if (!(ruler.starts & bit))
-        return (struct pgo_spot){0};
-    return (struct pgo_spot){pgo_code_listing(execution->code, place.extent),
-                             ruler.last + 1 - __builtin_popcount(ruler.starts & -bit)};
+    struct pgo_spot spot = {.listing = place.extent ? pgo_code_listing(execution->code, place.extent) : NULL};
+    return spot.listing && pgo_listing_find(spot.listing, place.vaddr, &spot.index) ? spot
+                                                                                    : (struct pgo_spot){0};
+}
+
+static uint32_t stretch_of(const struct pgo_execution *execution, struct pgo_spot spot) {
+    return execution->first_stretches[spot.listing - execution->code->listings] +
+           spot.listing->instructions.at[spot.index].stretch;
 }
 
 enum pgo_range_fate pgo_execution_find_range(const struct pgo_execution *execution, struct pgo_place first,
@@ -100,8 +74,7 @@ enum pgo_range_fate pgo_execution_find_range(const struct pgo_execution *executi
     ends[0] = pgo_execution_find(execution, first);
     ends[1] = pgo_execution_find(execution, last);
     bool is_possible = ends[0].listing && ends[1].listing && first.vaddr <= last.vaddr &&
-                       execution->runs[pgo_execution_number(execution, ends[0])] ==
-                           execution->runs[pgo_execution_number(execution, ends[1])];
+                       stretch_of(execution, ends[0]) == stretch_of(execution, ends[1]);
     return is_possible ? PGO_RANGE_USED : PGO_RANGE_IMPOSSIBLE;
 }
 
@@ -125,15 +98,41 @@ static struct resolved_trace resolve_trace(const struct pgo_binary *binary, cons
     return resolved;
 }
 
-/* Notes only where the count rises and falls; the sums come later. They are wide, so that they can saturate.
- */
+/* A range notes only where the count rises and falls; the sums come later. The halves of counts are summed
+ * apart, so that neither wraps around and the whole can saturate. */
+struct changes {
+    uint64_t *low, *high; /* for each instruction and the end; the second is NULL while it would be all 0 */
+    size_t instruction_count;
+};
+
+static void note_changes(struct changes *changes, size_t first, size_t last, uint64_t count) {
+    changes->low[first] += (uint32_t)count;
+    changes->low[last + 1] -= (uint32_t)count;
+    if (count <= UINT32_MAX)
+        return;
+    changes->high = changes->high ?: g_new0(uint64_t, changes->instruction_count + 1);
+    changes->high[first] += count >> 32;
+    changes->high[last + 1] -= count >> 32;
+}
+
+/* Leaves the counts in `low`. */
+static void sum_changes(struct changes *changes) {
+    uint64_t low = 0, high = 0;
+    for (size_t i = 0; i <= changes->instruction_count; i++) {
+        low += changes->low[i];
+        high += changes->high ? changes->high[i] : 0;
+        changes->low[i] = pgo_saturating_add(low, pgo_saturating_multiply(high, 1ULL << 32));
+    }
+    g_free(changes->high);
+}
+
 static enum pgo_range_fate add_range(struct pgo_execution *execution, const struct resolved_trace *trace,
-                                     __int128 *changes) {
+                                     struct changes *changes) {
     struct pgo_spot ends[2];
     enum pgo_range_fate fate = pgo_execution_find_range(execution, trace->to, trace->next_from, ends);
     if (fate == PGO_RANGE_USED) {
-        changes[pgo_execution_number(execution, ends[0])] += trace->count;
-        changes[pgo_execution_number(execution, ends[1]) + 1] -= trace->count;
+        note_changes(changes, pgo_execution_number(execution, ends[0]),
+                     pgo_execution_number(execution, ends[1]), trace->count);
         pgo_place_mark(execution->code->binary, trace->to, execution->has_run);
     }
     return fate;
@@ -155,11 +154,10 @@ static struct pgo_error *count_traces(struct pgo_execution *execution, const str
     }
     PGO_TRY(pgo_execution_init_blank(execution, binary, is_touched, detail, parallel));
 
-    size_t instruction_count = execution->firsts[binary->extents.len];
-    g_autofree __int128 *changes = g_new0(__int128, instruction_count + 1);
+    struct changes changes = {execution->counts, .instruction_count = execution->firsts[binary->extents.len]};
     PGO_FOREACH (trace, resolved) {
         if (trace->next_from.vaddr)
-            pgo_accumulate(&tally->ranges[add_range(execution, trace, changes)], trace->count);
+            pgo_accumulate(&tally->ranges[add_range(execution, trace, &changes)], trace->count);
         if (trace->has_branch && trace->to.extent && trace->to.vaddr == trace->to.extent->start) {
             struct pgo_spot from = pgo_execution_find(execution, trace->from);
             PGO_PUSH(execution->calls,
@@ -167,11 +165,7 @@ static struct pgo_error *count_traces(struct pgo_execution *execution, const str
                                        pgo_code_listing(execution->code, trace->to.extent), trace->count});
         }
     }
-    __int128 count = 0;
-    for (size_t i = 0; i < instruction_count; i++) {
-        count += changes[i];
-        execution->counts[i] = MIN(count, UINT64_MAX);
-    }
+    sum_changes(&changes);
     return NULL;
 }
 
@@ -209,9 +203,7 @@ struct pgo_error *pgo_execution_init(struct pgo_execution *execution, const stru
 void pgo_execution_deinit(struct pgo_execution *execution) {
     pgo_code_destroy(execution->code);
     g_free(execution->firsts);
-    g_free(execution->runs);
-    g_free(execution->rulers);
-    g_free(execution->first_rulers);
+    g_free(execution->first_stretches);
     g_free(execution->counts);
     g_free(execution->has_run);
     PGO_FREE(execution->calls);

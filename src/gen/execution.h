@@ -13,22 +13,12 @@ struct pgo_call {
     uint64_t count;
 };
 
-/* The instructions that start in 32 bytes of a listing. With contexts, a search for each address would be a
- * good part of the work. */
-struct pgo_ruler {
-    uint32_t starts; /* a bit for each byte */
-    uint32_t last;   /* the index of the last */
-};
-
 struct pgo_execution {
     struct pgo_code *code;
     /* The instructions of all listings, numbered through; listing i starts at `firsts[i]`. */
     size_t *firsts;
-    uint32_t *runs; /* for each, the number of its stretch of code that control can fall through */
     uint64_t *counts;
-    /* Where they start; those of listing i are from `first_rulers[i]` on. */
-    struct pgo_ruler *rulers;
-    size_t *first_rulers;
+    uint32_t *first_stretches; /* likewise; a stretch may run on into the next listing */
     /* For each listing: its function has run, so an instruction with a count of 0 is cold rather than
      * unknown. */
     bool *has_run;

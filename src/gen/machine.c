@@ -1,5 +1,7 @@
 #include "gen/machine.h"
 
+#include "binary/code.h"
+
 #include <dwarf.h>
 
 enum { SHORTEST_X86_CALL = 2, LONGEST_X86_CALL = 7 /* but for prefixes */, AARCH64_INSTRUCTION_SIZE = 4 };
@@ -59,8 +61,7 @@ bool pgo_machine_runs_straight(const struct pgo_elf *elf, uint32_t first, uint32
     uint64_t vaddr = vaddr_of(elf, first), end = vaddr_of(elf, last);
     while (vaddr < end) {
         struct pgo_decoded decoded = pgo_elf_decode(elf, vaddr);
-        if (decoded.flow == PGO_FLOW_JUMP || decoded.flow == PGO_FLOW_CALL ||
-            decoded.flow == PGO_FLOW_RETURN || !pgo_elf_code_at(elf, vaddr))
+        if (pgo_ends_stretch(decoded.flow) || !pgo_elf_code_at(elf, vaddr))
             return false;
         vaddr += decoded.size;
     }

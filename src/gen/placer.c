@@ -38,8 +38,7 @@ struct pgo_placer {
 
 static struct known_scope *know(struct pgo_placer *placer, const struct pgo_listing *listing) {
     struct known_scope **known = &placer->scopes[listing - placer->execution->code->listings];
-    size_t size = listing->scope_count * sizeof **known;
-    return *known = *known ?: memset(pgo_arena_alloc(&placer->arena, size), 0, size);
+    return *known = *known ?: PGO_ARENA_ZEROS(&placer->arena, struct known_scope, listing->scope_count);
 }
 
 /* Paths */

@@ -15,14 +15,10 @@ void pgo_probe_index_deinit(struct pgo_probe_index *index) {
     pgo_arena_deinit(&index->arena);
 }
 
-static uint32_t *zeros(struct pgo_arena *arena, size_t count) {
-    return memset(pgo_arena_alloc(arena, count * sizeof(uint32_t)), 0, count * sizeof(uint32_t));
-}
-
 static void sort_by_instruction(struct pgo_arena *arena, const struct pgo_listing *listing,
                                 struct pgo_indexed_listing *known) {
     known->probes = pgo_arena_alloc(arena, listing->probes.len * sizeof *known->probes);
-    uint32_t *firsts = known->first_probes = zeros(arena, listing->instructions.len + 2);
+    uint32_t *firsts = known->first_probes = PGO_ARENA_ZEROS(arena, uint32_t, listing->instructions.len + 2);
     PGO_FOREACH (probe, listing->probes)
         firsts[probe->instruction + 2] += pgo_probe_is_readable(probe);
     for (uint32_t i = 2; i <= listing->instructions.len; i++)
@@ -47,7 +43,7 @@ static void list_lines(struct pgo_arena *arena, const struct pgo_listing *listin
     PGO_SORT_BY_KEY(probe, order, (uint64_t)(*probe)->scope->id << 32 | (*probe)->location.line_offset);
 
     known->lines = pgo_arena_alloc(arena, order.len * sizeof *known->lines);
-    known->first_lines = zeros(arena, listing->scope_count + 1);
+    known->first_lines = PGO_ARENA_ZEROS(arena, uint32_t, listing->scope_count + 1);
     for (uint32_t scope = 0, next = 0, count = 0; scope < listing->scope_count; scope++) {
         const uint32_t first = count;
         for (; next < order.len && order.at[next]->scope->id == scope; next++) {

@@ -148,13 +148,9 @@ static struct pgo_error *join_samples(struct draft *draft, const struct pgo_subj
     return NULL;
 }
 
-static struct pgo_error *write_samples(struct draft *draft) {
+static struct pgo_error *write_profile(struct draft *draft) {
     const struct pgo_gen_options *options = draft->gen->options;
     struct pgo_product *product = &draft->product;
-    if (product->gcc_release)
-        pgo_gcc_finish(draft->profile, product->gcc_release);
-    else if (draft->members.len > 1)
-        pgo_profile_settle(draft->profile);
     /* Unless there is a symbol list, all that a format can lack is flags. */
     struct pgo_write_report written = {0};
     const struct pgo_write_options how = {
@@ -165,8 +161,23 @@ static struct pgo_error *write_samples(struct draft *draft) {
     product->namesakes = written.namesakes.functions;
     product->conflicts = draft->profile->conflicts.len;
     product->lacks_flags = written.features && !product->gcc_release;
-    product->density = pgo_profile_density(draft->profile, options->density_cutoff);
     return NULL;
+}
+
+static struct pgo_error *write_or_measure(void *context, size_t task, G_GNUC_UNUSED unsigned worker) {
+    struct draft *draft = context;
+    if (task == 0)
+        return write_profile(draft);
+    draft->product.density = pgo_profile_density(draft->profile, draft->gen->options->density_cutoff);
+    return NULL;
+}
+
+static struct pgo_error *write_samples(struct draft *draft) {
+    if (draft->product.gcc_release)
+        pgo_gcc_finish(draft->profile, draft->product.gcc_release);
+    else if (draft->members.len > 1)
+        pgo_profile_settle(draft->profile);
+    return pgo_parallel_for(&draft->gen->options->parallel, NULL, 2, write_or_measure, draft);
 }
 
 /* Profiles for BOLT */

@@ -48,6 +48,19 @@ static enum pgo_die_kind kind_of(uint64_t tag) {
 
 typedef PGO_VECTOR(struct pgo_step) steps;
 
+static void lengthen_stride(struct pgo_stride *stride, enum pgo_width width) {
+    if (width <= PGO_WIDTH_16) {
+        stride->size += width;
+    } else if (!stride->number_mask &&
+               (width == PGO_WIDTH_ULEB || width == PGO_WIDTH_SLEB || width == PGO_WIDTH_BLOCK)) {
+        stride->number_at = stride->size++;
+        stride->number_mask = UINT32_MAX;
+        stride->block_mask = width == PGO_WIDTH_BLOCK ? UINT8_MAX : 0;
+    } else {
+        stride->is_valid = false;
+    }
+}
+
 /* Returns false after the last. Only the kinds of entry that pgokit looks for have fields. */
 static bool read_attribute(struct pgo_cursor *in, struct pgo_dialect dialect, bool has_fields,
                            struct pgo_abbreviation *abbreviation, steps *list) {
@@ -57,10 +70,8 @@ static bool read_attribute(struct pgo_cursor *in, struct pgo_dialect dialect, bo
     const struct pgo_step step = {abbreviation->last_gap,
                                   form == DW_FORM_implicit_const ? pgo_cursor_sleb(in) : 0,
                                   pgo_form_of(form, dialect), has_fields ? field_of(name) : PGO_FIELDS};
-    const bool is_fixed = step.form.width <= PGO_WIDTH_16;
-    abbreviation->has_fixed_size &= is_fixed;
-    abbreviation->size += is_fixed ? step.form.width : 0;
-    if (step.field == PGO_FIELDS && is_fixed) {
+    lengthen_stride(&abbreviation->stride, step.form.width);
+    if (step.field == PGO_FIELDS && step.form.width <= PGO_WIDTH_16) {
         abbreviation->last_gap += step.form.width;
     } else {
         abbreviation->fields |= 1U << step.field;
@@ -74,7 +85,7 @@ static struct pgo_abbreviation read_abbreviation(struct pgo_cursor *in, struct p
                                                  struct pgo_arena *arena, steps *scratch) {
     const uint64_t tag = pgo_cursor_uleb(in);
     struct pgo_abbreviation abbreviation = {
-        .kind = kind_of(tag), .has_children = pgo_cursor_u8(in), .has_fixed_size = true};
+        .kind = kind_of(tag), .depth_change = pgo_cursor_u8(in) != DW_CHILDREN_no, .stride.is_valid = true};
     scratch->len = 0;
     const bool has_fields = abbreviation.kind || tag == DW_TAG_partial_unit;
     for (int count = 0; read_attribute(in, dialect, has_fields, &abbreviation, scratch);)
@@ -96,12 +107,15 @@ struct pgo_error *pgo_abbreviations_read(struct pgo_cursor *in, struct pgo_diale
                                          struct pgo_arena *arena, pgo_abbreviations *ret) {
     PGO_LOCAL(pgo_abbreviations, table);
     PGO_LOCAL(steps, scratch);
+    PGO_PUSH(table, (struct pgo_abbreviation){.depth_change = -1, .stride.is_valid = true});
     bool is_sorted = true;
     /* The last table of a section may lack its final 0. */
     for (uint64_t code; pgo_cursor_remaining(in) && (code = pgo_cursor_uleb(in));) {
+        if (code > UINT32_MAX)
+            pgo_cursor_fail(in);
         PGO_PUSH(table, read_abbreviation(in, dialect, arena, &scratch));
         table.at[table.len - 1].code = code;
-        is_sorted &= code == table.len;
+        is_sorted &= code == table.len - 1;
     }
     if (!is_sorted)
         PGO_SORT(table, by_code);

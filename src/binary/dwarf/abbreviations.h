@@ -49,18 +49,28 @@ struct pgo_step {
     enum pgo_field field;
 };
 
+/* Nearly all entries have at most one value whose width varies: a number, or a block after its length. Masks
+ * tell the three cases apart, as a branch for them would be mispredicted at most entries. */
+struct pgo_stride {
+    uint32_t size;        /* of the values, if that number takes one byte and the block none */
+    uint32_t number_at;   /* its place among them */
+    uint32_t number_mask; /* all ones if there is one */
+    uint8_t block_mask;   /* all ones if it is a length */
+    bool is_valid;
+};
+
 struct pgo_abbreviation {
     uint32_t code;
-    uint32_t size;   /* of the values that have a fixed width */
-    uint32_t fields; /* a bit for each that it has */
-    uint8_t kind;    /* an enum pgo_die_kind, or 0 */
-    bool has_children, has_fixed_size;
+    uint32_t fields;  /* a bit for each that it has */
+    int depth_change; /* 1 if it has children; -1 for code 0, which ends a list of those */
+    uint8_t kind;     /* an enum pgo_die_kind, or 0 */
+    struct pgo_stride stride;
     uint32_t step_count;
     uint32_t last_gap; /* after the steps */
     const struct pgo_step *steps;
 };
 
-typedef PGO_VECTOR(struct pgo_abbreviation) pgo_abbreviations; /* by code */
+typedef PGO_VECTOR(struct pgo_abbreviation) pgo_abbreviations; /* by code, from 0 */
 
 /* Steps over a table, and puts it in `arena`. */
 struct pgo_error *pgo_abbreviations_read(struct pgo_cursor *in, struct pgo_dialect dialect,
@@ -68,7 +78,7 @@ struct pgo_error *pgo_abbreviations_read(struct pgo_cursor *in, struct pgo_diale
 
 /* NULL if there is none. Compilers number them from 1 up. */
 static inline const struct pgo_abbreviation *pgo_abbreviation_of(pgo_abbreviations table, uint64_t code) {
-    if (G_LIKELY(code - 1 < table.len && table.at[code - 1].code == code))
-        return &table.at[code - 1];
+    if (G_LIKELY(code < table.len && table.at[code].code == code))
+        return &table.at[code];
     return PGO_FIND(each, table, PGO_COMPARE(each->code, code));
 }

@@ -14,13 +14,28 @@ struct pgo_error *pgo_die_damage(const struct pgo_die *die, const char *what) {
     return pgo_cursor_error(&in, "%s is damaged", what);
 }
 
+static inline struct pgo_value read_value(struct pgo_cursor *in, const struct pgo_step *step,
+                                          struct pgo_dialect dialect) {
+    uint64_t word;
+    const size_t width = step->form.width;
+    if (width == PGO_WIDTH_ULEB)
+        return (struct pgo_value){step->form.meaning, {pgo_cursor_uleb(in)}};
+    if (width == 0)
+        return (struct pgo_value){step->form.meaning, {step->constant}};
+    if (width > sizeof word || pgo_cursor_remaining(in) < sizeof word)
+        return pgo_value_read(in, step->form, dialect);
+    memcpy(&word, in->at, sizeof word);
+    in->at += width;
+    return (struct pgo_value){step->form.meaning,
+                              {GUINT64_FROM_LE(word) & UINT64_MAX >> 8 * (sizeof word - width)}};
+}
+
 static void read_values(struct pgo_cursor *in, const struct pgo_abbreviation *abbreviation,
                         struct pgo_dialect dialect, struct pgo_value *values) {
     for (uint32_t i = 0; i < abbreviation->step_count; i++) {
         const struct pgo_step *step = &abbreviation->steps[i];
         pgo_cursor_take(in, step->gap);
-        values[step->field] = step->form.width ? pgo_value_read(in, step->form, dialect)
-                                               : (struct pgo_value){step->form.meaning, {step->constant}};
+        values[step->field] = read_value(in, step, dialect);
     }
     pgo_cursor_take(in, abbreviation->last_gap);
 }
@@ -30,9 +45,10 @@ static struct pgo_error *read_entry(const struct pgo_cu *unit, struct pgo_cursor
     ret->unit = unit;
     ret->offset = pgo_cu_offset_of(unit, in->at);
     ret->abbreviation = pgo_abbreviation_of(unit->abbreviations, pgo_cursor_uleb(in));
-    if (ret->abbreviation)
-        read_values(in, ret->abbreviation, unit->dialect, ret->values);
-    return ret->abbreviation && !in->failed ? NULL : pgo_die_damage(ret, "an entry");
+    if (!ret->abbreviation || ret->abbreviation->code == 0)
+        return pgo_die_damage(ret, "an entry");
+    read_values(in, ret->abbreviation, unit->dialect, ret->values);
+    return in->failed ? pgo_die_damage(ret, "an entry") : NULL;
 }
 
 struct pgo_error *pgo_die_read(const struct pgo_cu *unit, uint64_t offset, struct pgo_die *ret) {
@@ -102,32 +118,49 @@ struct pgo_error *pgo_die_walk_init(struct pgo_die_walk *walk, const struct pgo_
     walk->error = NULL;
     walk->depth = 0;
     PGO_TRY(read_entry(unit, &walk->in, &walk->die));
-    walk->next_depth = walk->die.abbreviation->has_children;
+    walk->next_depth = walk->die.abbreviation->depth_change;
     return NULL;
+}
+
+/* The end of the values that start at `at`; NULL if they are not that simple, or are close to `end`. */
+static inline const uint8_t *take_stride(const uint8_t *at, const uint8_t *end, struct pgo_stride stride) {
+    uint32_t number;
+    if (!stride.is_valid || (size_t)(end - at) < stride.size + sizeof number + INT8_MAX)
+        return NULL;
+    memcpy(&number, at + stride.number_at, sizeof number);
+    number = GUINT32_FROM_LE(number) & stride.number_mask;
+    const uint32_t last_bytes = ~number & 0x80808080, block_size = number & stride.block_mask;
+    if (!last_bytes || block_size > INT8_MAX)
+        return NULL;
+    return at + stride.size + __builtin_ctz(last_bytes) / 8 + block_size;
+}
+
+/* NULL if they are damaged. */
+static const uint8_t *pass_values(struct pgo_die_walk *walk, const uint8_t *at,
+                                  const struct pgo_abbreviation *abbreviation) {
+    struct pgo_cursor in = {.at = at, .end = walk->in.end};
+    read_values(&in, abbreviation, walk->die.unit->dialect, walk->die.values);
+    return in.failed ? NULL : in.at;
 }
 
 /* The inner loop, which passes the entries of other kinds. It stops before a damaged one too.
  * A unit may end without closing its lists. */
 static void pass_entries(struct pgo_die_walk *walk, unsigned kinds) {
-    const struct pgo_cu *unit = walk->die.unit;
-    const pgo_abbreviations table = unit->abbreviations;
+    const pgo_abbreviations table = walk->die.unit->abbreviations;
     const uint8_t *at = walk->in.at, *const end = walk->in.end;
     unsigned depth = walk->next_depth, least = depth;
     while (depth && at < end) {
         struct pgo_cursor in = {.at = at, .end = end};
-        const uint64_t code = pgo_cursor_uleb(&in);
-        const struct pgo_abbreviation *abbreviation = code ? pgo_abbreviation_of(table, code) : NULL;
-        if (code && (!abbreviation || abbreviation->kind & kinds))
+        const struct pgo_abbreviation *abbreviation = pgo_abbreviation_of(table, pgo_cursor_uleb(&in));
+        if (in.failed || !abbreviation || abbreviation->kind & kinds)
             break;
-        if (abbreviation && abbreviation->has_fixed_size)
-            pgo_cursor_take(&in, abbreviation->size);
-        else if (abbreviation)
-            read_values(&in, abbreviation, unit->dialect, walk->die.values);
-        if (in.failed)
+        const uint8_t *next =
+            take_stride(in.at, end, abbreviation->stride) ?: pass_values(walk, in.at, abbreviation);
+        if (!next)
             break;
-        depth = abbreviation ? depth + abbreviation->has_children : depth - 1;
+        depth += abbreviation->depth_change;
         least = MIN(least, depth);
-        at = in.at;
+        at = next;
     }
     walk->in.at = at;
     walk->next_depth = depth;
@@ -143,6 +176,6 @@ bool pgo_die_walk_next(struct pgo_die_walk *walk, unsigned kinds) {
                       ? pgo_cursor_error(&walk->in, "entries nest more than %d deep", PGO_MAX_DIE_DEPTH)
                       : read_entry(walk->die.unit, &walk->in, &walk->die);
     if (!walk->error)
-        walk->next_depth += walk->die.abbreviation->has_children;
+        walk->next_depth += walk->die.abbreviation->depth_change;
     return !walk->error;
 }
