@@ -8,12 +8,13 @@
  */
 enum { SPOTS_PER_PROBE = 12 };
 
-enum { PARTS = 32 };
+enum { INSTRUCTIONS_PER_PART = 12000 };
 
 /* The work on one listing. */
 struct body {
     struct pgo_outlines *outlines;
     const struct pgo_code *code;
+    const struct pgo_name *const *names; /* for each extent */
     unsigned gcc_release; /* 0 for LLVM's locations */
     const struct pgo_listing *listing;
     struct pgo_machine_cfg graph;
@@ -105,7 +106,7 @@ static struct pgo_mark classify(const struct body *body, const struct pgo_instru
         return (struct pgo_mark){.kind = PGO_SITE_PLAIN};
     const struct pgo_extent *callee = pgo_binary_extent_at(binary, target);
     if (callee && callee->start == target && callee->is_entry)
-        return (struct pgo_mark){.kind = PGO_SITE_CALL, .callee = pgo_extent_name(binary, callee)};
+        return (struct pgo_mark){.kind = PGO_SITE_CALL, .callee = body->names[callee - binary->extents.at]};
     return (struct pgo_mark){.kind = is_call || !callee ? PGO_SITE_CALL : PGO_SITE_PLAIN};
 }
 
@@ -202,36 +203,49 @@ static void body_deinit(struct body *body) {
 }
 
 /* The extents are cut into parts whatever the number of threads, so that the result does not depend on it. */
-struct job {
-    const struct pgo_code *code;
-    unsigned gcc_release;
-    struct pgo_outlines *parts[PARTS];
+struct part {
+    struct pgo_span extents;
+    struct pgo_outlines *outlines;
 };
 
-static struct pgo_error *add_part(void *context, size_t part, G_GNUC_UNUSED unsigned worker) {
+struct job {
+    struct body like; /* what all bodies start as */
+    PGO_VECTOR(struct part) parts;
+};
+
+static struct pgo_error *add_part(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
     const struct job *job = context;
-    size_t count = job->code->binary->extents.len;
-    PGO_GUARD(body_deinit)
-    struct body body = {.outlines = job->parts[part], .code = job->code, .gcc_release = job->gcc_release};
-    for (size_t i = count * part / PARTS; i < count * (part + 1) / PARTS; i++)
-        if (job->code->listings[i].instructions.len)
-            add_listing(&body, &job->code->listings[i]);
+    const struct part *part = &job->parts.at[index];
+    PGO_GUARD(body_deinit) struct body body = job->like;
+    body.outlines = part->outlines;
+    for (size_t i = part->extents.first; i < part->extents.end; i++)
+        if (body.code->listings[i].instructions.len)
+            add_listing(&body, &body.code->listings[i]);
     return NULL;
 }
 
 void pgo_code_add_outlines(struct pgo_outlines *outlines, const struct pgo_code *code, unsigned gcc_release,
                            const struct pgo_parallel *parallel) {
-    PGO_FOREACH (extent, code->binary->extents)
-        pgo_outlines_refer(outlines, pgo_extent_name(code->binary, extent));
-    PGO_FOREACH (alias, code->binary->aliases)
-        pgo_outlines_refer(outlines, pgo_extent_name(code->binary, alias));
-    struct job job = {.code = code, .gcc_release = gcc_release};
-    for (size_t i = 0; i < PARTS; i++)
-        job.parts[i] = pgo_outlines_create(outlines->names, outlines->probes, outlines->flow_sensitive);
-    pgo_parallel_for(parallel, "outlining functions", PARTS, add_part, &job);
-    for (size_t i = 0; i < PARTS; i++) {
-        pgo_outlines_absorb(outlines, job.parts[i]);
-        pgo_outlines_destroy(job.parts[i]);
+    const struct pgo_binary *binary = code->binary;
+    g_autofree const struct pgo_name **names = g_new(const struct pgo_name *, binary->extents.len);
+    struct job job = {.like = {.code = code, .names = names, .gcc_release = gcc_release}};
+    for (size_t i = 0, first = 0, instructions = 0; i < binary->extents.len; i++) {
+        names[i] = pgo_extent_name(binary, &binary->extents.at[i]);
+        pgo_outlines_refer(outlines, names[i]);
+        instructions += code->listings[i].instructions.len;
+        if (instructions < INSTRUCTIONS_PER_PART && i + 1 < binary->extents.len)
+            continue;
+        PGO_PUSH(job.parts, (struct part){{first, i + 1}, pgo_outlines_create(outlines->names, outlines->probes, outlines->flow_sensitive)});
+        first = i + 1;
+        instructions = 0;
     }
+    PGO_FOREACH (alias, binary->aliases)
+        pgo_outlines_refer(outlines, pgo_extent_name(binary, alias));
+    pgo_parallel_for(parallel, "outlining functions", job.parts.len, add_part, &job);
+    PGO_FOREACH (part, job.parts) {
+        pgo_outlines_absorb(outlines, part->outlines);
+        pgo_outlines_destroy(part->outlines);
+    }
+    PGO_FREE(job.parts);
     outlines->is_optimised = true;
 }

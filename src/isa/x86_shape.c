@@ -98,7 +98,7 @@ static struct pgo_x86_shape decode(const uint8_t *bytes, size_t size) {
  * No head is the start of another, so the first one that matches is the instruction's. A slot belongs for
  * good to the first head that claims it: the common ones come early, and readers need no lock. */
 
-enum { MEMO_BITS = 13, LONGEST_HEAD = 7 };
+enum { MEMO_BITS = 14, LONGEST_HEAD = 7 };
 
 static struct slot {
     _Atomic uint64_t key;

@@ -1,5 +1,4 @@
 /* Turns the marks of a compiled function into notes, with what its CFG says about their counts. */
-#include "base/sort.h"
 #include "cfg/structure.h"
 #include "match/note.h"
 
@@ -15,29 +14,23 @@ struct body {
     uint32_t *last_in_block, *previous;
 };
 
-struct occurrence {
-    uint32_t copy, mark;
-    uint64_t location;
-};
+static bool is_same_site(const struct pgo_mark *a, const struct pgo_mark *b) {
+    return a->copy == b->copy && pgo_location_key(a->location) == pgo_location_key(b->location);
+}
 
 /* Flags the first mark of each site that has all its marks in one block. */
 static bool *find_confined(pgo_marks marks) {
-    PGO_LOCAL_VECTOR(struct occurrence, occurrences);
-    for (uint32_t i = 0; i < marks.len; i++)
-        if (i == 0 || marks.at[i].copy != marks.at[i - 1].copy ||
-            marks.at[i].block != marks.at[i - 1].block ||
-            pgo_location_compare(marks.at[i].location, marks.at[i - 1].location))
-            PGO_PUSH(occurrences,
-                     (struct occurrence){marks.at[i].copy, i, pgo_location_key(marks.at[i].location)});
-    PGO_SORT_BY_KEY(occurrence, occurrences, occurrence->location);
-    PGO_SORT_BY_KEY(occurrence, occurrences, occurrence->copy);
-
+    const unsigned bits = g_bit_storage(marks.len) + 1;
+    g_autofree uint32_t *firsts = pgo_no_indices((size_t)1 << bits); /* a hash table of the sites */
     bool *is_confined = g_new0(bool, marks.len);
-    const struct occurrence *first = NULL;
-    PGO_FOREACH (occurrence, occurrences) {
-        if (!first || first->copy != occurrence->copy || first->location != occurrence->location)
-            first = occurrence;
-        is_confined[first->mark] = marks.at[first->mark].block == marks.at[occurrence->mark].block;
+    for (uint32_t i = 0; i < marks.len; i++) {
+        const struct pgo_mark *mark = &marks.at[i];
+        const uint64_t key = pgo_location_key(mark->location) + ((uint64_t)mark->copy << 12);
+        size_t slot = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+        while (firsts[slot] != NO_MARK && !is_same_site(&marks.at[firsts[slot]], mark))
+            slot = (slot + 1) & (((size_t)1 << bits) - 1);
+        firsts[slot] = MIN(firsts[slot], i);
+        is_confined[firsts[slot]] = marks.at[firsts[slot]].block == mark->block;
     }
     return is_confined;
 }
@@ -86,19 +79,19 @@ void pgo_outlines_add_body(struct pgo_outlines *outlines, const struct pgo_cfg *
 
     for (uint32_t i = 0; i < marks.len; i++) {
         const struct pgo_mark *mark = &marks.at[i];
-        struct pgo_note note = {.location = mark->location,
+        struct pgo_note note = {.function = mark->function, .location = mark->location,
                                 .spot = mark->spot,
                                 .callee = mark->callee,
                                 .kind = mark->kind,
                                 .is_compiled = true};
         if (is_confined[i])
             find_bound(&body, i, &note);
-        if (mark->callee)
-            pgo_outlines_refer(outlines, mark->callee);
         mark->function->is_compiled = true;
         /* What lands on line 0 differs from build to build. */
         if (outlines->probes || mark->location.line_offset != pgo_line_zero(mark->function) ||
             mark->spot.line)
-            PGO_PUSH(mark->function->notes, note);
+            pgo_note_add(outlines, &note);
+        else if (mark->callee)
+            pgo_outlines_refer(outlines, mark->callee);
     }
 }

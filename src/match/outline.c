@@ -15,8 +15,8 @@ struct pgo_outlines *pgo_outlines_create(struct pgo_names *names, bool probes, b
 void pgo_outlines_destroy(struct pgo_outlines *outlines) {
     if (!outlines)
         return;
-    PGO_FOREACH (outline, outlines->all)
-        PGO_FREE((*outline)->notes);
+    g_free(outlines->recent_notes);
+    pgo_arena_deinit(&outlines->notes);
     PGO_FREE(outlines->all);
     g_hash_table_unref(outlines->by_name);
     pgo_arena_deinit(&outlines->arena);
@@ -61,31 +61,26 @@ void pgo_outlines_absorb(struct pgo_outlines *outlines, struct pgo_outlines *par
         into->is_profiled |= from->is_profiled;
         into->is_compiled |= from->is_compiled;
         into->has_other_versions |= from->has_other_versions;
-        if (into->notes.len < from->notes.len) {
-            __auto_type fewer = into->notes;
-            into->notes = from->notes;
-            from->notes = fewer;
-        }
-        PGO_FOREACH (note, from->notes)
-            PGO_PUSH(into->notes, *note);
+        if (!from->first_note)
+            continue;
+        *(into->last_note ? &into->last_note->next : &into->first_note) = from->first_note;
+        into->last_note = from->last_note;
     }
+    pgo_arena_adopt(&outlines->notes, &part->notes);
 }
 
 /* Profiles */
 
 static void note_call(struct pgo_outlines *outlines, struct pgo_outline *caller, struct pgo_location location,
                       const struct pgo_name *callee) {
-    pgo_outlines_refer(outlines, callee);
-    PGO_PUSH(caller->notes, (struct pgo_note){.location = pgo_site_location(outlines, location),
-                                              .kind = PGO_SITE_CALL,
-                                              .callee = callee});
+    pgo_note_add(outlines, &(struct pgo_note){caller, .location = pgo_site_location(outlines, location),
+                                              .kind = PGO_SITE_CALL, .callee = callee});
 }
 
-static void note_count(const struct pgo_outlines *outlines, struct pgo_outline *outline,
+static void note_count(struct pgo_outlines *outlines, struct pgo_outline *outline,
                        struct pgo_location location, uint64_t count) {
-    PGO_PUSH(outline->notes, (struct pgo_note){.location = pgo_site_location(outlines, location),
-                                               .has_count = true,
-                                               .count = count});
+    pgo_note_add(outlines, &(struct pgo_note){outline, .location = pgo_site_location(outlines, location),
+                                              .has_count = true, .count = count});
 }
 
 static bool has_line(const struct pgo_samples *samples, struct pgo_location location) {

@@ -80,7 +80,7 @@ struct pgo_outline {
         bool is_deleted;
     } trail;
     PGO_VECTOR(struct pgo_site) sites; /* by location; filled by pgo_outlines_finish() */
-    PGO_VECTOR(struct pgo_note) notes; /* private */
+    struct pgo_note *first_note, *last_note; /* private */
 };
 
 /* The outlines of one program. One thread builds them; then threads may share them. */
@@ -90,8 +90,10 @@ struct pgo_outlines {
     bool flow_sensitive;     /* a line's discriminator is the low 8 bits of DWARF's, not its first field */
     bool is_optimised;       /* some are of machine code, which lacks sites that the compiler will look for */
     PGO_VECTOR(struct pgo_outline *) all; /* sorted by name once finished */
+    /* Private. */
     GHashTable *by_name;
-    struct pgo_arena arena;
+    struct pgo_note **recent_notes;
+    struct pgo_arena arena, notes;
 };
 
 struct pgo_outlines *pgo_outlines_create(struct pgo_names *names, bool probes, bool flow_sensitive);

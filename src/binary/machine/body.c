@@ -6,6 +6,7 @@ void pgo_machine_body_destroy(struct pgo_machine_body *body) {
     PGO_FREE(body->instructions);
     PGO_FREE(body->blocks);
     PGO_FREE(body->call_sites);
+    PGO_FREE(body->table_neighbours);
     pgo_cfg_deinit(&body->cfg);
     g_free(body);
 }

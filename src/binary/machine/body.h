@@ -50,6 +50,8 @@ struct pgo_machine_body {
      * index in `cfg.successors.neighbours`. */
     struct pgo_cfg cfg;
     pgo_call_sites call_sites; /* by offset; here `landing_pad` is an offset too, and starts a block */
+    /* The indices of the functions whose jump tables alone show where one of its own ends. */
+    PGO_VECTOR(uint32_t) table_neighbours;
 };
 
 typedef PGO_VECTOR(uint32_t) pgo_block_order;

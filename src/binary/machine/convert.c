@@ -32,28 +32,34 @@ static const struct pgo_machine_function *function_named(const struct job *job, 
     return is_symbol ? pgo_machine_function_named(job->conversion->program, name) : NULL;
 }
 
+static void list_function(const struct job *job, const struct pgo_name *name, bool is_symbol, bool *is_listed) {
+    const struct pgo_machine_function *function = function_named(job, name, is_symbol);
+    if (function && !rewritten_as(job, function))
+        is_listed[pgo_machine_index(job->conversion->program, function)] = true;
+}
+
 /* llvm-bolt disassembles only the functions that a profile lists, and may then misjudge where a jump table
  * ends. Listing the owner of the next table too, with no counts, gives it the right blocks in every mode. */
 static struct pgo_error *choose_functions(const struct job *job, bool *is_listed) {
     struct pgo_machine_program *program = job->conversion->program;
-    bool lacks_any = false;
     PGO_FOREACH (record, job->fdata->functions) {
-        const struct pgo_machine_function *function =
-            function_named(job, (*record)->name, (*record)->is_symbol);
-        if (function && !rewritten_as(job, function)) {
-            is_listed[pgo_machine_index(program, function)] = true;
-            lacks_any |= !function->body;
+        list_function(job, (*record)->name, (*record)->is_symbol, is_listed);
+        PGO_FOREACH (branch, (*record)->branches)
+            if (branch->to.name != (*record)->name)
+                list_function(job, branch->to.name, branch->to.is_symbol, is_listed);
+    }
+    for (bool has_grown = true; has_grown;) {
+        PGO_TRY(pgo_machine_read_bodies(program, is_listed, &job->conversion->parallel));
+        has_grown = false;
+        for (uint32_t i = 0; i < program->functions.len; i++) {
+            if (!is_listed[i] || !program->functions.at[i].body)
+                continue;
+            PGO_FOREACH (neighbour, program->functions.at[i].body->table_neighbours) {
+                has_grown |= !is_listed[*neighbour];
+                is_listed[*neighbour] = true;
+            }
         }
     }
-    do {
-        if (lacks_any)
-            PGO_TRY(pgo_machine_read_bodies(program, is_listed, &job->conversion->parallel));
-        lacks_any = false;
-        for (uint32_t i = 0; i < program->functions.len; i++) {
-            lacks_any |= program->functions.at[i].bounds_a_table;
-            is_listed[i] |= program->functions.at[i].bounds_a_table;
-        }
-    } while (lacks_any);
     return NULL;
 }
 

@@ -6,7 +6,7 @@
 #include "profile/bolt.h"
 
 struct pgo_conversion {
-    struct pgo_machine_program *program; /* the bodies that it needs are read, unless they all have been */
+    struct pgo_machine_program *program; /* the bodies that it needs and lacks are read */
     /* If `program` was rewritten by BOLT and the profile is in the old offsets; otherwise NULL. */
     const struct pgo_bolt_translation *translation;
     struct pgo_parallel parallel;

@@ -23,8 +23,6 @@ struct pgo_machine_function {
     const char *flaw;      /* if set, why BOLT will not even disassemble it */
     struct pgo_machine_function *parent; /* set if it is a fragment, such as NAME.cold */
     struct pgo_machine_body *body;       /* NULL until pgo_machine_read_bodies() has chosen it */
-    /* It was not chosen, but only its jump table shows where that of a chosen one ends. */
-    bool bounds_a_table;
 };
 
 typedef PGO_VECTOR(uint64_t) pgo_addresses;
@@ -54,7 +52,7 @@ void pgo_machine_program_destroy(struct pgo_machine_program *program);
 PGO_DEFINE_OWNED(pgo_machine_program)
 
 /* Gives a body to each function for which `is_chosen`, indexed like `functions`, holds, and to the other
- * parts of split ones; to all if it is NULL. The bodies of an earlier call die. */
+ * parts of split ones; to all if it is NULL. Those that have one keep it. */
 struct pgo_error *pgo_machine_read_bodies(struct pgo_machine_program *program, const bool *is_chosen,
                                           const struct pgo_parallel *parallel);
 

@@ -15,7 +15,7 @@ struct job {
 static struct pgo_error *sweep_span(void *context, struct pgo_span span, G_GNUC_UNUSED unsigned worker) {
     const struct pgo_drafts *drafts = &((struct job *)context)->drafts;
     for (struct pgo_draft *draft = drafts->at + span.first; draft < drafts->at + span.end; draft++) {
-        if (draft->body)
+        if (draft->body && !draft->is_abandoned)
             pgo_draft_sweep(drafts, draft);
         if (draft->body && !draft->is_abandoned)
             pgo_draft_guess_jumps(drafts, draft);
@@ -106,22 +106,28 @@ static void obstruct_split_functions(struct pgo_drafts *drafts) {
 
 /* The whole job */
 
-static void start_drafts(struct pgo_drafts *drafts, struct pgo_machine_program *program,
+/* Returns whether any function is to be read. */
+static bool start_drafts(struct pgo_drafts *drafts, struct pgo_machine_program *program,
                          const bool *is_chosen) {
     g_autofree bool *has_chosen_part = g_new0(bool, program->functions.len);
     for (uint32_t i = 0; i < program->functions.len; i++)
         has_chosen_part[pgo_machine_index(program, pgo_machine_whole(&program->functions.at[i]))] |=
             !is_chosen || is_chosen[i];
     *drafts = (struct pgo_drafts){.program = program, .at = g_new(struct pgo_draft, program->functions.len)};
+    bool any = false;
     for (uint32_t i = 0; i < program->functions.len; i++) {
         struct pgo_machine_function *function = &program->functions.at[i];
-        g_clear_pointer(&function->body, pgo_machine_body_destroy);
-        function->bounds_a_table = false;
-        if (has_chosen_part[pgo_machine_index(program, pgo_machine_whole(function))])
-            function->body = g_new0(struct pgo_machine_body, 1);
-        drafts->at[i] = (struct pgo_draft){.function = function, .body = function->body};
+        struct pgo_draft *draft = &drafts->at[i];
+        *draft = (struct pgo_draft){.function = function};
+        if (function->body || !has_chosen_part[pgo_machine_index(program, pgo_machine_whole(function))])
+            continue;
+        draft->body = function->body = g_new0(struct pgo_machine_body, 1);
+        /* What is left over is often just the PLT, which is not worth a look at all other functions. */
+        if (function->flaw)
+            pgo_draft_abandon(draft, function->flaw);
+        any |= !function->flaw;
     }
-    pgo_pointers_init(&drafts->pointers, program);
+    return any;
 }
 
 static void drafts_deinit(struct pgo_drafts *drafts) {
@@ -140,6 +146,7 @@ static void drafts_deinit(struct pgo_drafts *drafts) {
 
 static struct pgo_error *run(struct job *job, const struct pgo_parallel *parallel) {
     const size_t count = job->drafts.program->functions.len;
+    pgo_pointers_init(&job->drafts.pointers, job->drafts.program);
     PGO_TRY(pgo_parallel_for_spans(parallel, "disassembling", count, FUNCTIONS_PER_TASK, sweep_span, job));
     PGO_TRY(pgo_parallel_for_spans(parallel, NULL, count, FUNCTIONS_PER_TASK, skim_span, job));
     cross_reference(job, pgo_parallel_workers(parallel));
@@ -155,9 +162,7 @@ struct pgo_error *pgo_machine_read_bodies(struct pgo_machine_program *program, c
     const unsigned workers = pgo_parallel_workers(parallel);
     struct job job = {.findings =
                           g_aligned_alloc0(workers, sizeof(struct findings), _Alignof(struct findings))};
-    start_drafts(&job.drafts, program, is_chosen);
-
-    struct pgo_error *error = run(&job, parallel);
+    struct pgo_error *error = start_drafts(&job.drafts, program, is_chosen) ? run(&job, parallel) : NULL;
 
     for (unsigned worker = 0; worker < workers; worker++) {
         PGO_FREE(job.findings[worker].entries);

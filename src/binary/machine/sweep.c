@@ -114,10 +114,6 @@ static void give_up(struct pgo_draft *draft, const struct pgo_x86_instruction *f
 
 void pgo_draft_sweep(const struct pgo_drafts *drafts, struct pgo_draft *draft) {
     const struct pgo_machine_function *function = draft->function;
-    if (function->flaw) {
-        pgo_draft_abandon(draft, function->flaw);
-        return;
-    }
     if (drafts->program->elf->machine != EM_X86_64) {
         draft->body->doubt = "pgokit knows BOLT's rules only for x86-64";
         pgo_draft_abandon(draft, NULL);

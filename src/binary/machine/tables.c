@@ -78,7 +78,7 @@ static void read_table(struct pgo_drafts *drafts, struct pgo_draft *draft, struc
     struct pgo_draft *holder;
     for (uint64_t target; next_case(&entries, &target, &holder);) {
         if (next && entries.place > next->vaddr) {
-            drafts->program->functions.at[next->function].bounds_a_table = !drafts->at[next->function].body;
+            PGO_PUSH(draft->body->table_neighbours, next->function);
             break;
         }
         uint8_t *mark = &holder->marks[target - holder->function->start];
