@@ -24,7 +24,7 @@ struct pgo_place pgo_counterpart_place(const struct pgo_counterpart *counterpart
         return (struct pgo_place){0};
     const struct pgo_outline *function = counterpart->new ?: counterpart->old;
     struct pgo_location location = counterpart->old->sites.at[site].location;
-    uint32_t index = counterpart->new ? pgo_outline_site_at(function, location) : PGO_NO_SITE;
+    uint32_t index = counterpart->new ? pgo_outline_site_near(function, location, site) : PGO_NO_SITE;
     return (struct pgo_place){function, location, index == PGO_NO_SITE ? NULL : &function->sites.at[index]};
 }
 
@@ -111,14 +111,14 @@ static void follow_wrappers(const struct pgo_correspondence *correspondence, boo
 static void find_renames(struct batch *batch, const struct pgo_match_options *options) {
     struct pgo_correspondence *correspondence = batch->correspondence;
     PGO_OWNED(pgo_rename_finder) *finder =
-        pgo_rename_finder_create(&correspondence->glossary, correspondence->old, options->thresholds);
+        pgo_rename_finder_create(&correspondence->glossary, correspondence->old, options->thresholds, &options->parallel);
     PGO_LOCAL(pgo_renames, found);
     PGO_LOCAL(counterpart_list, provisional);
     for (int round = 0; round < MAX_RENAME_ROUNDS && (round == 0 || found.len); round++) {
         PGO_FOREACH (counterpart, batch->counterparts)
             if (observe_calls(finder, &correspondence->glossary, *counterpart))
                 PGO_PUSH(provisional, *counterpart);
-        pgo_rename_finder_next(finder, &options->parallel, &found);
+        pgo_rename_finder_next(finder, &found);
         batch->counterparts.len = 0;
         PGO_FOREACH (rename, found) {
             struct pgo_counterpart *counterpart =

@@ -9,6 +9,7 @@ enum { MAX_SITE_CALLEES = 8, CALLEES_TRIED = 6, PROPOSALS_PER_TASK = 32 };
 struct pgo_rename_finder {
     struct pgo_roster roster;
     struct pgo_rename_thresholds thresholds;
+    const struct pgo_parallel *parallel;
     GHashTable *known;                           /* all proposals, as a set */
     PGO_VECTOR(struct pgo_proposal *) proposals; /* those that are still open */
     PGO_VECTOR(struct pgo_proposal *) called;    /* those that a call has spoken for */
@@ -121,11 +122,10 @@ static bool is_clear_favourite(const struct pgo_proposal *proposal) {
            proposal->rank - fmaxf(a->second, b->second) > PGO_RANK_MARGIN;
 }
 
-static void settle(struct pgo_rename_finder *finder, const struct pgo_parallel *parallel,
-                   pgo_renames *found) {
+static void settle(struct pgo_rename_finder *finder, pgo_renames *found) {
     PGO_FILTER(proposal, finder->proposals,
                !(*proposal)->orphan->is_paired && !(*proposal)->newcomer->is_paired);
-    pgo_parallel_for_spans(parallel, "comparing functions", finder->proposals.len, PROPOSALS_PER_TASK, weigh,
+    pgo_parallel_for_spans(finder->parallel, "comparing functions", finder->proposals.len, PROPOSALS_PER_TASK, weigh,
                            finder);
     PGO_FOREACH (proposal, finder->proposals) {
         struct pgo_party *orphan = (*proposal)->orphan, *newcomer = (*proposal)->newcomer;
@@ -169,14 +169,13 @@ static void settle_co_heirs(struct pgo_rename_finder *finder, pgo_renames *found
     finder->called.len = 0;
 }
 
-void pgo_rename_finder_next(struct pgo_rename_finder *finder, const struct pgo_parallel *parallel,
-                            pgo_renames *found) {
+void pgo_rename_finder_next(struct pgo_rename_finder *finder, pgo_renames *found) {
     found->len = 0;
     pgo_roster_respell(&finder->roster);
     /* Comparing bodies at large is dear, so it waits until names and callers have nothing more to say. */
     for (int widely = 0; widely <= 1 && found->len == 0; widely++) {
         propose_all(finder, widely);
-        settle(finder, parallel, found);
+        settle(finder, found);
     }
     if (found->len == 0)
         settle_co_heirs(finder, found);
@@ -184,11 +183,11 @@ void pgo_rename_finder_next(struct pgo_rename_finder *finder, const struct pgo_p
 
 struct pgo_rename_finder *pgo_rename_finder_create(struct pgo_glossary *glossary,
                                                    const struct pgo_outlines *old,
-                                                   struct pgo_rename_thresholds thresholds) {
+                                                   struct pgo_rename_thresholds thresholds, const struct pgo_parallel *parallel) {
     struct pgo_rename_finder *finder = g_new(struct pgo_rename_finder, 1);
-    *finder = (struct pgo_rename_finder){.thresholds = thresholds,
+    *finder = (struct pgo_rename_finder){.thresholds = thresholds, .parallel = parallel,
                                          .known = g_hash_table_new(hash_proposal, same_proposal)};
-    pgo_roster_init(&finder->roster, glossary, old);
+    pgo_roster_init(&finder->roster, glossary, old, parallel);
     return finder;
 }
 

@@ -15,10 +15,10 @@ typedef PGO_VECTOR(struct pgo_rename) pgo_renames;
 
 struct pgo_rename_finder;
 
-/* Borrows `glossary`, and enters the pairs in it. */
+/* Borrows `parallel` and `glossary`, and enters the pairs in that. */
 struct pgo_rename_finder *pgo_rename_finder_create(struct pgo_glossary *glossary,
                                                    const struct pgo_outlines *old,
-                                                   struct pgo_rename_thresholds thresholds);
+                                                   struct pgo_rename_thresholds thresholds, const struct pgo_parallel *parallel);
 void pgo_rename_finder_destroy(struct pgo_rename_finder *finder);
 PGO_DEFINE_OWNED(pgo_rename_finder)
 
@@ -28,5 +28,4 @@ void pgo_rename_finder_observe(struct pgo_rename_finder *finder, const struct pg
 
 /* Replaces the contents of `found` by the pairs of the next round; none when no more can be found. An old
  * function that has become several is in a pair with each. */
-void pgo_rename_finder_next(struct pgo_rename_finder *finder, const struct pgo_parallel *parallel,
-                            pgo_renames *found);
+void pgo_rename_finder_next(struct pgo_rename_finder *finder, pgo_renames *found);

@@ -1,8 +1,11 @@
 #include "match/roster.h"
 
+#include "base/sort.h"
+
 enum {
     MAX_BUCKET = 48, /* a key that more newcomers share than this identifies none of them */
     CROWD = 2000,    /* possible pairs */
+    NAMES_PER_TASK = 64,
 };
 
 static uint64_t make_key(enum pgo_key_kind kind, uint64_t value) {
@@ -40,19 +43,42 @@ static void index_newcomers(struct pgo_roster *roster) {
             PGO_FOREACH (callee, site->callees)
                 PGO_PUSH(roster->index, (struct pgo_posting){make_key(PGO_BY_CALLEE, (*callee)->hash), i});
     }
-    PGO_SORT(roster->index, pgo_posting_compare);
+    PGO_SORT_BY_KEY(posting, roster->index, posting->key);
     const struct pgo_posting *end = roster->index.at + roster->index.len;
     PGO_FILTER(posting, roster->index,
                posting->key && (posting + 1 == end || pgo_posting_compare(posting, posting + 1)));
 }
 
-static struct pgo_party make_party(struct pgo_roster *roster, const struct pgo_outline *outline,
-                                   const struct pgo_name *name, uint32_t line) {
-    struct pgo_party party = {.outline = outline, .spelling = pgo_spelling_of(outline->name, &roster->arena)};
-    make_keys(&party, name, line);
-    party.original = party.spelling;
-    memcpy(party.original_keys, party.keys, sizeof party.keys);
-    return party;
+struct spelling_job {
+    struct pgo_roster *roster;
+    struct pgo_arena *arenas; /* one for each worker */
+};
+
+/* The orphans come first. */
+static struct pgo_error *spell_span(void *context, struct pgo_span span, unsigned worker) {
+    const struct spelling_job *job = context;
+    const struct pgo_roster *roster = job->roster;
+    for (size_t i = span.first; i < span.end; i++) {
+        const bool is_new = i >= roster->orphans.len;
+        struct pgo_party *party = is_new ? &roster->newcomers.at[i - roster->orphans.len] : &roster->orphans.at[i];
+        const struct pgo_outline *outline = party->outline;
+        party->original = party->spelling = pgo_spelling_of(outline->name, &job->arenas[worker]);
+        if (is_new)
+            make_keys(party, outline->name, outline->declaration.line);
+        else
+            make_keys(party, outline->trail.likely_name, outline->trail.successor.line);
+        memcpy(party->original_keys, party->keys, sizeof party->keys);
+    }
+    return NULL;
+}
+
+static void spell_parties(struct pgo_roster *roster, const struct pgo_parallel *parallel) {
+    const unsigned workers = pgo_parallel_workers(parallel);
+    g_autofree struct pgo_arena *arenas = g_new0(struct pgo_arena, workers);
+    pgo_parallel_for_spans(parallel, NULL, (size_t)roster->orphans.len + roster->newcomers.len, NAMES_PER_TASK,
+                           spell_span, &(struct spelling_job){roster, arenas});
+    for (unsigned worker = 0; worker < workers; worker++)
+        pgo_arena_adopt(&roster->arena, &arenas[worker]);
 }
 
 static void enrol(struct pgo_roster *roster, struct pgo_party *party, bool is_new) {
@@ -61,18 +87,17 @@ static void enrol(struct pgo_roster *roster, struct pgo_party *party, bool is_ne
 }
 
 void pgo_roster_init(struct pgo_roster *roster, struct pgo_glossary *glossary,
-                     const struct pgo_outlines *old) {
+                     const struct pgo_outlines *old, const struct pgo_parallel *parallel) {
     *roster = (struct pgo_roster){.glossary = glossary,
                                   .respellings = pgo_respellings_create(),
                                   .by_name = g_hash_table_new(NULL, NULL)};
     PGO_FOREACH (outline, old->all)
         if (!glossary->successors[(*outline)->name->id])
-            PGO_PUSH(roster->orphans, make_party(roster, *outline, (*outline)->trail.likely_name,
-                                                 (*outline)->trail.successor.line));
+            PGO_PUSH(roster->orphans, (struct pgo_party){.outline = *outline});
     PGO_FOREACH (outline, glossary->new->all)
         if (roster->orphans.len && glossary->is_newcomer[(*outline)->name->id])
-            PGO_PUSH(roster->newcomers,
-                     make_party(roster, *outline, (*outline)->name, (*outline)->declaration.line));
+            PGO_PUSH(roster->newcomers, (struct pgo_party){.outline = *outline});
+    spell_parties(roster, parallel);
     PGO_FOREACH (party, roster->orphans)
         enrol(roster, party, false);
     PGO_FOREACH (party, roster->newcomers)

@@ -26,9 +26,10 @@ static uint64_t word_of(const char *text, size_t len) {
 static void split(const char *text, bool identifiers_only, word_vector *words) {
     while (*text) {
         size_t len = 1;
-        while (is_identifier(text[len - 1]) && is_identifier(text[len]))
-            len++;
-        if (identifiers_only ? is_identifier(*text) && !g_ascii_isdigit(*text) : !strchr(" :", *text))
+        if (is_identifier(*text))
+            while (is_identifier(text[len]))
+                len++;
+        if (identifiers_only ? is_identifier(*text) && !g_ascii_isdigit(*text) : *text != ' ' && *text != ':')
             PGO_PUSH(*words, word_of(text, len));
         text += len;
     }

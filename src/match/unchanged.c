@@ -86,7 +86,7 @@ static bool columns_agree(const struct pgo_site *old, const struct pgo_site *new
 static bool line_stands(const struct pgo_couple *couple, const struct pgo_site *old) {
     if (pgo_is_line_zero(couple->old, old))
         return old->location.line_offset == pgo_line_zero(couple->new);
-    uint32_t index = pgo_outline_site_at(couple->new, old->location);
+    uint32_t index = pgo_outline_site_near(couple->new, old->location, old - couple->old->sites.at);
     if (index == PGO_NO_SITE && old->trail == PGO_TRAIL_FOLLOWED)
         return old->location.line_offset == pgo_site_along_trail(old, couple->new).line_offset &&
                (couple->glossary->new->is_optimised || old->location.discriminator == 0);

@@ -4,6 +4,8 @@
 #include "binary/machine/fit.h"
 #include "binary/machine/hash.h"
 
+enum { FUNCTIONS_PER_TASK = 64 };
+
 /* A function on its way. Until the end its record lists every block that is known, in the order of `offsets`.
  */
 struct subject {
@@ -75,17 +77,14 @@ static struct pgo_bolt_block *add_block(struct job *job, struct subject *subject
 static void lay_out_body(struct job *job, struct subject *subject, const struct pgo_machine_body *body) {
     struct pgo_arena *arena = &job->yaml->arena;
     subject->body = body;
-    const bool has_hashes = !job->conversion->omits_hashes;
-    subject->record->hash = has_hashes ? pgo_machine_function_hash(body, false) : 0;
     subject->record->block_count = body->blocks.len;
     PGO_RESERVE_IN(arena, subject->record->blocks, body->blocks.len);
-    g_autofree uint64_t *hashes = has_hashes ? pgo_machine_block_hashes(body) : NULL;
+    PGO_RESERVE_IN(&job->scratch, subject->offsets, body->blocks.len);
     for (uint32_t i = 0; i < body->blocks.len; i++) {
         const struct pgo_machine_block *code = &body->blocks.at[i];
         struct pgo_bolt_block *block = add_block(
             job, subject, code->offset,
-            (struct pgo_bolt_block){
-                .index = i, .instruction_count = code->end - code->first, .hash = hashes ? hashes[i] : 0});
+            (struct pgo_bolt_block){.index = i, .instruction_count = code->end - code->first});
         const struct pgo_blocks successors = pgo_neighbours(body->cfg.successors, i);
         for (uint32_t j = 0; j < successors.len && job->yaml->header.has_branches; j++)
             PGO_PUSH_IN(arena, block->successors, (struct pgo_bolt_edge){.to = successors.at[j]});
@@ -273,6 +272,24 @@ static void drop_cold_blocks(struct subject *subject, bool has_branches) {
     PGO_FILTER(block, record->blocks, g_hash_table_contains(warm, GUINT_TO_POINTER(block->index)));
 }
 
+static void add_hashes(const struct subject *subject) {
+    subject->record->hash = pgo_machine_function_hash(subject->body, false);
+    g_autofree uint64_t *hashes = pgo_machine_block_hashes(subject->body);
+    PGO_FOREACH (block, subject->record->blocks)
+        block->hash = hashes[block->index];
+}
+
+static struct pgo_error *finish_span(void *context, struct pgo_span span, G_GNUC_UNUSED unsigned worker) {
+    const struct job *job = context;
+    for (struct subject *subject = job->subjects + span.first; subject < job->subjects + span.end; subject++) {
+        if (subject->record)
+            drop_cold_blocks(subject, job->fdata->header.has_branches);
+        if (subject->body && !job->conversion->omits_hashes)
+            add_hashes(subject);
+    }
+    return NULL;
+}
+
 static void fill_header(const struct job *job) {
     const struct pgo_elf *elf = job->conversion->program->elf;
     struct pgo_bolt_profile *yaml = job->yaml;
@@ -297,9 +314,9 @@ struct pgo_error *pgo_bolt_to_yaml(struct pgo_conversion *conversion, const stru
     PGO_FOREACH (function, fdata->functions)
         count_function(&job, *function);
     for (uint32_t i = 0; i < function_count; i++)
-        if (subjects[i].record || is_listed[i])
-            drop_cold_blocks(subject_of(&job, &conversion->program->functions.at[i]),
-                             fdata->header.has_branches);
+        if (is_listed[i])
+            subject_of(&job, &conversion->program->functions.at[i]);
+    pgo_parallel_for_spans(&conversion->parallel, NULL, function_count, FUNCTIONS_PER_TASK, finish_span, &job);
     pgo_arena_deinit(&job.scratch);
     pgo_bolt_profile_normalize(job.yaml);
     *ret = job.yaml;

@@ -1,5 +1,6 @@
 #include "binary/machine/program.h"
 
+#include "base/sort.h"
 #include "binary/machine/memory.h"
 #include "binary/machine/stubs.h"
 #include "binary/machine/symbols.h"
@@ -31,13 +32,8 @@ static struct pgo_machine_function *function_starting_at(const struct survey *su
     return function && function->start == vaddr ? function : NULL;
 }
 
-static int by_start(const void *left, const void *right) {
-    const struct pgo_machine_function *a = left, *b = right;
-    return PGO_COMPARE(a->start, b->start) ?: PGO_COMPARE(a->id, b->id);
-}
-
 static void sort_functions(struct survey *survey) {
-    PGO_SORT(survey->program->functions, by_start);
+    PGO_SORT_BY_KEY(function, survey->program->functions, function->start);
     survey->sorted = survey->program->functions.len;
 }
 

@@ -1,15 +1,11 @@
 #include "binary/machine/symbols.h"
 
 #include "base/buffer.h"
+#include "base/sort.h"
 #include "binary/machine/memory.h"
 
-static int rank(const struct pgo_machine_symbol *symbol) {
+static unsigned rank(const struct pgo_machine_symbol *symbol) {
     return (symbol->type != STT_FUNC) + (symbol->type == STT_SECTION);
-}
-
-static int in_bolt_order(const void *left, const void *right) {
-    const struct pgo_machine_symbol *a = left, *b = right;
-    return PGO_COMPARE(a->vaddr, b->vaddr) ?: PGO_COMPARE(rank(a), rank(b)) ?: PGO_COMPARE(a->serial, b->serial);
 }
 
 /* NULL unless the symbol lies in a loaded section with bytes. */
@@ -98,7 +94,8 @@ struct pgo_error *pgo_machine_symbols_init(struct pgo_machine_symbols *symbols, 
             pgo_error_create("%s: it is stripped, and BOLT needs its symbols", elf->file.path),
             "name the file before it is stripped, or join it to its debug file with `eu-unstrip`");
     collect(symbols, elf, names);
-    PGO_SORT(symbols->all, in_bolt_order);
+    PGO_SORT_BY_KEY(symbol, symbols->all, rank(symbol));
+    PGO_SORT_BY_KEY(symbol, symbols->all, symbol->vaddr);
 
     g_autoptr(GHashTable) uses_in_file = g_hash_table_new(NULL, NULL);
     PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer text = {0};

@@ -9,6 +9,7 @@ struct view {
     const struct pgo_build *build;
     struct pgo_finder *finder;
     struct pgo_binary *binary;
+    const struct pgo_name **names; /* of each routine's source function; NULL if that is not known */
     struct pgo_code *code;
     struct pgo_outlines *outlines;
 };
@@ -23,6 +24,7 @@ struct pgo_lines {
 static void view_deinit(struct view *view) {
     pgo_outlines_destroy(view->outlines);
     pgo_code_destroy(view->code);
+    g_free(view->names);
     pgo_binary_destroy(view->binary);
     pgo_finder_destroy(view->finder);
 }
@@ -55,10 +57,16 @@ static const struct pgo_extent *extent_of(const struct view *view, const struct 
     return pgo_binary_extent_at(view->binary, routine->function->start);
 }
 
-/* NULL if it is not known. */
+static void name_routines(struct view *view) {
+    view->names = g_new(const struct pgo_name *, view->build->routines.len);
+    for (uint32_t i = 0; i < view->build->routines.len; i++) {
+        const struct pgo_extent *extent = extent_of(view, &view->build->routines.at[i]);
+        view->names[i] = extent ? pgo_extent_name(view->binary, extent) : NULL;
+    }
+}
+
 static const struct pgo_name *source_name(const struct view *view, const struct pgo_routine *routine) {
-    const struct pgo_extent *extent = routine ? extent_of(view, routine) : NULL;
-    return extent ? pgo_extent_name(view->binary, extent) : NULL;
+    return routine ? view->names[routine - view->build->routines.at] : NULL;
 }
 
 static struct pgo_error *read_code(struct view *view, const bool *is_chosen, enum pgo_detail detail,
@@ -83,6 +91,8 @@ struct walk {
     /* What has been worked out for each scope of that listing, as each depends on its caller's. */
     struct known_scope {
         struct pgo_samples *samples;
+        const struct pgo_counterpart *counterpart;
+        uint32_t site; /* of that counterpart: the last one that was looked up */
         uint32_t calls;
     } *scopes;
 };
@@ -199,6 +209,7 @@ static struct pgo_error *read_old(struct pgo_lines *lines, bool *any) {
     const struct pgo_evidence *evidence = &lines->options->evidence;
     const struct pgo_parallel *parallel = &lines->options->match.parallel;
     struct view *old = &lines->old;
+    name_routines(old);
     g_autofree bool *is_chosen = g_new(bool, old->build->routines.len + 1);
     for (uint32_t i = 0; i < old->build->routines.len; i++)
         is_chosen[i] = old->build->routines.at[i].traffic;
@@ -223,8 +234,11 @@ struct counting {
 /* Much of the work on the old lines is for one thread, so the new binary's functions are listed meanwhile. */
 static struct pgo_error *read_half(void *context, size_t half, G_GNUC_UNUSED unsigned worker) {
     struct counting *job = context;
-    return half ? pgo_binary_find_functions(job->lines->new.binary, &job->lines->options->match.parallel)
-                : read_old(job->lines, &job->any);
+    if (half == 0)
+        return read_old(job->lines, &job->any);
+    PGO_TRY(pgo_binary_find_functions(job->lines->new.binary, &job->lines->options->match.parallel));
+    name_routines(&job->lines->new);
+    return NULL;
 }
 
 struct pgo_error *pgo_lines_count(struct pgo_lines *lines, bool *any) {
@@ -303,13 +317,15 @@ bool pgo_lines_tell_apart(const struct pgo_lines *lines, const struct pgo_routin
 /* Provenance */
 
 /* Of a line in the new source; 0 if an old one has no place there. */
-static uint32_t hash_line(const struct pgo_lines *lines, const struct view *view,
-                          const struct pgo_name *function, struct pgo_location location) {
-    if (view == &lines->old) {
-        const struct pgo_counterpart *counterpart = counterpart_of(lines, function);
-        uint32_t site = counterpart ? pgo_outline_site_at(counterpart->old, location) : PGO_NO_SITE;
+static uint32_t hash_line(const struct pgo_lines *lines, const struct walk *walk, const struct pgo_scope *scope,
+                          struct pgo_location location) {
+    const struct pgo_name *function = scope->name;
+    if (walk->view == &lines->old) {
+        struct known_scope *known = &walk->scopes[scope->id];
+        known->counterpart = known->counterpart ?: counterpart_of(lines, function);
+        known->site = known->counterpart ? pgo_outline_site_near(known->counterpart->old, location, known->site) : PGO_NO_SITE;
         struct pgo_place place =
-            site == PGO_NO_SITE ? (struct pgo_place){0} : pgo_counterpart_place(counterpart, site);
+            known->site == PGO_NO_SITE ? (struct pgo_place){0} : pgo_counterpart_place(known->counterpart, known->site);
         if (!place.function)
             return 0;
         function = place.function->name;
@@ -323,7 +339,7 @@ static uint32_t hash_calls(const struct pgo_lines *lines, const struct walk *wal
     uint32_t *known = &walk->scopes[scope->id].calls;
     if (!*known && scope->caller)
         *known = pgo_mix32(hash_calls(lines, walk, scope->caller),
-                           hash_line(lines, walk->view, scope->caller->name, call_site_of(scope)));
+                           hash_line(lines, walk, scope->caller, call_site_of(scope)));
     return *known;
 }
 
@@ -336,7 +352,7 @@ static void trace(const struct pgo_lines *lines, const struct view *view, const 
         if (!source)
             continue;
         if (!last || !is_same_line(source, last))
-            line = hash_line(lines, view, source->scope->name, location_of(source));
+            line = hash_line(lines, &walk, source->scope, location_of(source));
         if (line)
             routine->sources[i] =
                 (struct pgo_provenance){pgo_mix32(line, source->column),

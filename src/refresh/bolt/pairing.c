@@ -145,7 +145,7 @@ static void note_alignment(struct pgo_routine *routine, const struct pgo_counter
     }
 }
 
-static void pair_by_code(const struct pgo_build *old, const struct pgo_build *new,
+void pgo_routines_pair_by_code(const struct pgo_build *old, const struct pgo_build *new,
                          const struct pgo_lines *lines, const struct pgo_match_options *options) {
     PGO_GUARD(side_deinit)
     struct side old_side = {old, .is_old = true}, new_side = {new, .is_old = false};
@@ -183,7 +183,7 @@ static struct pgo_error *read_new(void *context, size_t half, G_GNUC_UNUSED unsi
                 : pgo_machine_read_bodies(job->new->program, job->is_chosen, job->parallel);
 }
 
-struct pgo_error *pgo_pair_routines(const struct pgo_build *old, const struct pgo_build *new,
+struct pgo_error *pgo_routines_pair_by_name(const struct pgo_build *old, const struct pgo_build *new,
                                     struct pgo_lines *lines, const struct pgo_match_options *options) {
     pair_namesakes(old, new, false);
     pair_namesakes(old, new, true);
@@ -197,6 +197,5 @@ struct pgo_error *pgo_pair_routines(const struct pgo_build *old, const struct pg
     if (lines)
         pair_by_source(old, lines);
     pgo_lines_trace(lines, old, new, &options->parallel);
-    pair_by_code(old, new, lines, options);
     return NULL;
 }

@@ -10,8 +10,8 @@ enum { JUMP_KEYS = OF_BLOCK };
 
 struct precedent {
     uint64_t key;
-    uint64_t
-        counts[2]; /* of a jump: when the even one of its two conditions held, and when the odd one did */
+    /* Of a jump: when the even one of its two conditions held, and when the odd one did. */
+    uint64_t counts[2];
 };
 
 struct pgo_precedents {
@@ -62,29 +62,33 @@ static void add_jump(struct pgo_precedents *precedents, struct pgo_block_ref ref
             PGO_PUSH(precedents->all, precedent);
 }
 
-static void add_places(struct pgo_precedents *precedents, struct pgo_block_ref ref) {
+typedef PGO_VECTOR(uint32_t) place_list;
+
+static void add_places(struct pgo_precedents *precedents, struct pgo_block_ref ref, place_list *scratch) {
     const struct pgo_machine_block *block = &ref.routine->function->body->blocks.at[ref.block];
-    PGO_LOCAL_VECTOR(uint32_t, places);
+    scratch->len = 0;
     for (uint32_t i = block->first; i < block->end; i++)
         if (ref.routine->sources[i].place &&
             (i == block->first || ref.routine->sources[i - 1].place != ref.routine->sources[i].place))
-            PGO_PUSH(places, ref.routine->sources[i].place);
-    PGO_SORT_BY_KEY(place, places, *place);
-    PGO_FOREACH (place, places)
-        if (place == places.at || place[-1] != *place)
+            PGO_PUSH(*scratch, ref.routine->sources[i].place);
+    if (scratch->len > 1)
+        PGO_SORT_BY_KEY(place, *scratch, *place);
+    PGO_FOREACH (place, *scratch)
+        if (place == scratch->at || place[-1] != *place)
             PGO_PUSH(precedents->all, (struct precedent){key_of(OF_BLOCK, *place, 0),
                                                          {ref.routine->traffic->blocks[ref.block]}});
 }
 
 struct pgo_precedents *pgo_precedents_create(const struct pgo_build *old) {
     struct pgo_precedents *precedents = g_new0(struct pgo_precedents, 1);
+    PGO_LOCAL(place_list, scratch);
     PGO_FOREACH (routine, old->routines) {
         if (!routine->traffic)
             continue;
         for (struct pgo_block_ref ref = {routine, 0}; ref.block < routine->function->body->blocks.len;
              ref.block++) {
             add_jump(precedents, ref);
-            add_places(precedents, ref);
+            add_places(precedents, ref, &scratch);
         }
     }
     PGO_SORT_BY_KEY(precedent, precedents->all, precedent->key);

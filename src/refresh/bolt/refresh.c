@@ -62,6 +62,15 @@ static struct pgo_error *read_builds(struct job *job) {
 
 /* Carrying */
 
+static struct pgo_error *prepare_half(void *context, size_t half, G_GNUC_UNUSED unsigned worker) {
+    struct job *job = context;
+    if (half == 0)
+        pgo_routines_pair_by_code(&job->old, &job->new, job->lines, &job->options->match);
+    else
+        job->precedents = pgo_precedents_create(&job->old);
+    return NULL;
+}
+
 static struct pgo_error *carry_one(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
     const struct job *job = context;
     job->carry(&job->carrier, job->batch.at[index]);
@@ -209,8 +218,8 @@ struct pgo_error *pgo_bolt_refresh(const struct pgo_bolt_profile *profile, enum 
     PGO_GUARD(job_deinit) struct job job = {.profile = profile, .options = &settled};
     PGO_TRY(read_builds(&job));
     ret->misfits = job.misfits;
-    PGO_TRY(pgo_pair_routines(&job.old, &job.new, job.lines, &settled.match));
-    job.precedents = pgo_precedents_create(&job.old);
+    PGO_TRY(pgo_routines_pair_by_name(&job.old, &job.new, job.lines, &settled.match));
+    pgo_parallel_for(parallel, NULL, 2, prepare_half, &job);
     job.carrier = (struct pgo_carrier){&job.old, &job.new, job.precedents, profile->header.has_branches};
     carry_counts(&job, parallel);
     ret->used_lines = job.lines;
