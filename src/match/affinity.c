@@ -42,6 +42,7 @@ static const float RENAMED_CALL = 2.5F, INDIRECT_CALL = 2.5F, OTHER_CALL = -3, N
 
 /* By enum pgo_spot_overlap. A block probe's spots are only those of the code that follows it. */
 static const float exact_trail[] = {-7, 5, 7}, vague_trail[] = {-0.4F, 1.5F, 2.5F};
+static const float PER_DOUBLING_OFF_TRAIL = -0.7F, FAR_OFF_TRAIL = -3;
 
 enum { SIGNIFICANT_COUNT = 8, MAX_TELLING_COLUMNS = 3 };
 
@@ -149,13 +150,32 @@ static float score_counts(const struct pgo_couple *couple, const struct pgo_site
                                                                             : 0;
 }
 
+/* The fewest lines between two of their spots; 0 if either has none. */
+static uint32_t lines_between(const struct pgo_site *old, const struct pgo_site *new) {
+    uint32_t least = old->spots.len && new->spots.len ? UINT32_MAX : 0;
+    for (uint32_t i = 0, j = 0; i < old->spots.len && j < new->spots.len;) {
+        const uint32_t a = old->spots.at[i].line, b = new->spots.at[j].line;
+        least = MIN(least, MAX(a, b) - MIN(a, b));
+        i += a < b;
+        j += a >= b;
+    }
+    return least;
+}
+
+/* A vague trail may end a little beside its block, but seldom far from it. */
+static float score_trail(const struct pgo_couple *couple, const struct pgo_site *old, const struct pgo_site *new) {
+    const enum pgo_spot_overlap overlap = pgo_overlap_spots(old, new);
+    if (!couple->glossary->new->probes || old->kind >= PGO_SITE_CALL)
+        return exact_trail[overlap];
+    const unsigned doublings = overlap == PGO_SPOTS_APART ? g_bit_storage(lines_between(old, new) / 2) - 1 : 0;
+    return vague_trail[overlap] + MAX(PER_DOUBLING_OFF_TRAIL * (float)doublings, FAR_OFF_TRAIL);
+}
+
 static float score_source(const struct pgo_couple *couple, const struct pgo_site *old,
                           const struct pgo_site *new) {
     const struct weights *weights = weights_of(couple);
-    if (old->trail != PGO_TRAIL_UNKNOWN) {
-        bool is_vague = couple->glossary->new->probes && old->kind < PGO_SITE_CALL;
-        return (is_vague ? vague_trail : exact_trail)[pgo_overlap_spots(old, new)];
-    }
+    if (old->trail != PGO_TRAIL_UNKNOWN)
+        return score_trail(couple, old, new);
     if (!old->columns || !new->columns)
         return 0;
     int shared = __builtin_popcountll(old->columns & new->columns),

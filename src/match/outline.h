@@ -78,6 +78,7 @@ struct pgo_outline {
         struct pgo_declared successor;
         const struct pgo_name *likely_name; /* its name with renamed identifiers replaced, if that differs */
         bool is_deleted;
+        bool has_new_mangling; /* which only a build can tell */
     } trail;
     PGO_VECTOR(struct pgo_site) sites; /* by location; filled by pgo_outlines_finish() */
     struct pgo_note *first_note, *last_note; /* private */

@@ -105,8 +105,11 @@ static void follow_function(struct job *job, struct pgo_outline *outline) {
     if (home.old && home.old->declaration.line == outline->declaration.line) {
         home.new = pgo_source_successor(job->diff, home.old);
         outline->trail.is_deleted = !home.new;
-        if (home.new)
+        if (home.new) {
             outline->trail.successor = landmark_of(home.new);
+            outline->trail.has_new_mangling =
+                g_str_has_prefix(outline->name->text, "_Z") && pgo_source_signatures_differ(home.old, home.new);
+        }
         if (home.new && home.new->name != home.old->name)
             outline->trail.likely_name =
                 pgo_respell(job->outlines->names, outline->name, job->diff, home.old->name, home.new->name);

@@ -83,9 +83,20 @@ static void add_marks(const struct pgo_outlines *old, const struct arrival *arri
     }
 }
 
-void pgo_predict_outlines(const struct pgo_outlines *old, struct pgo_outlines *new,
+/* The compiler will never look for these under any name that could be written. */
+static void give_up_unknown_names(struct pgo_outlines *old) {
+    PGO_FOREACH (outline, old->all) {
+        if ((*outline)->trail.has_new_mangling) {
+            (*outline)->trail.is_deleted = true;
+            (*outline)->trail.successor = (struct pgo_declared){0};
+        }
+    }
+}
+
+void pgo_predict_outlines(struct pgo_outlines *old, struct pgo_outlines *new,
                           const struct pgo_parallel *parallel) {
     PGO_LOCAL(arrivals, list);
+    give_up_unknown_names(old);
     list_arrivals(old, new, &list);
     PGO_SORT(list, by_place_then_origin);
 

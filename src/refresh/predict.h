@@ -3,6 +3,7 @@
 
 #include "match/outline.h"
 
-/* Both are of lines, and `new` is empty. It is finished on return. */
-void pgo_predict_outlines(const struct pgo_outlines *old, struct pgo_outlines *new,
+/* Both are of lines, and `new` is empty. It is finished on return. An old function whose new name cannot
+ * be known counts as deleted from then on. */
+void pgo_predict_outlines(struct pgo_outlines *old, struct pgo_outlines *new,
                           const struct pgo_parallel *parallel);

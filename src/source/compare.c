@@ -44,7 +44,7 @@ static struct pgo_error *parse_unit(void *context, size_t index, G_GNUC_UNUSED u
 static struct pgo_error *survey(struct comparison *comparison) {
     const pgo_document_list *documents = comparison->documents->sides;
     pgo_unit_list *units = comparison->units;
-    PGO_TRY(pgo_parallel_for(comparison->parallel, "Reading sources",
+    PGO_TRY(pgo_parallel_for(comparison->parallel, "reading sources",
                              documents[PGO_OLD].len + documents[PGO_NEW].len, scan_document,
                              comparison->documents));
     for (enum pgo_side side = 0; side < PGO_SIDES; side++) {
@@ -192,7 +192,7 @@ struct pgo_error *pgo_compare_documents(struct pgo_documents *documents, const s
         PGO_FILTER(unit, units[side], !(*unit)->is_unchanged);
 
     PGO_TRY(
-        pgo_parallel_for(parallel, "Comparing sources", units[PGO_OLD].len, anchor_pair, &units[PGO_OLD]));
+        pgo_parallel_for(parallel, "comparing sources", units[PGO_OLD].len, anchor_pair, &units[PGO_OLD]));
     anchor_in_helpers(units, PGO_NEW);
     anchor_in_helpers(units, PGO_OLD);
     pgo_anchor_runs(units, PGO_GLOBAL_EVIDENCE);

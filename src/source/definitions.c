@@ -233,3 +233,17 @@ pgo_definitions pgo_find_definitions(const struct pgo_tokens *tokens) {
     PGO_FREE(finder.scopes);
     return finder.found;
 }
+
+int pgo_count_parameters(const struct pgo_definition *definition) {
+    const struct pgo_token *open = definition->name + 1;
+    if (!pgo_word_is_identifier(definition->name->word) || open->word != '(')
+        return -1;
+    int commas = 0, depth = 0;
+    for (const struct pgo_token *token = open; token < definition->open && !token->in_directive; token++) {
+        depth += (token->word == '(' || token->word == '<') - (token->word == ')' || token->word == '>');
+        commas += token->word == ',' && depth == 1;
+        if (depth == 0 && token->word == ')')
+            return commas + (token > open + 1 + (open[1].word == PGO_WORD_VOID));
+    }
+    return -1;
+}

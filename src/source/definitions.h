@@ -13,3 +13,6 @@ typedef PGO_VECTOR(struct pgo_definition) pgo_definitions;
 
 /* Those that are not nested in another, in order. The caller frees the vector. */
 pgo_definitions pgo_find_definitions(const struct pgo_tokens *tokens);
+
+/* Negative if the tokens do not tell, as with an operator or a directive in the list. */
+int pgo_count_parameters(const struct pgo_definition *definition);

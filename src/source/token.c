@@ -30,6 +30,7 @@ static const struct {
     {"switch", C},
     {"template", C},
     {"union", C},
+    {"void", C},
     {"where", RUST},
     {"while", C | RUST},
     {"__attribute__", C},
@@ -64,7 +65,6 @@ static const struct {
     {"this", C},
     {"throw", C},
     {"unsigned", C},
-    {"void", C},
 };
 
 struct lexer {

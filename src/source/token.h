@@ -31,6 +31,7 @@ enum pgo_keyword {
     PGO_WORD_SWITCH,
     PGO_WORD_TEMPLATE,
     PGO_WORD_UNION,
+    PGO_WORD_VOID,
     PGO_WORD_WHERE,
     PGO_WORD_WHILE,
 };
