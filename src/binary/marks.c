@@ -15,7 +15,7 @@ struct body {
     struct pgo_outlines *outlines;
     const struct pgo_code *code;
     const struct pgo_name *const *names; /* for each extent */
-    unsigned gcc_release; /* 0 for LLVM's locations */
+    unsigned gcc_release;                /* 0 for LLVM's locations */
     const struct pgo_listing *listing;
     struct pgo_machine_cfg graph;
     PGO_VECTOR(struct pgo_outline *) functions; /* by scope; NULL until the scope's first instruction */
@@ -235,7 +235,9 @@ void pgo_code_add_outlines(struct pgo_outlines *outlines, const struct pgo_code 
         instructions += code->listings[i].instructions.len;
         if (instructions < INSTRUCTIONS_PER_PART && i + 1 < binary->extents.len)
             continue;
-        PGO_PUSH(job.parts, (struct part){{first, i + 1}, pgo_outlines_create(outlines->names, outlines->probes, outlines->flow_sensitive)});
+        PGO_PUSH(job.parts, (struct part){{first, i + 1},
+                                          pgo_outlines_create(outlines->names, outlines->probes,
+                                                              outlines->flow_sensitive)});
         first = i + 1;
         instructions = 0;
     }

@@ -163,11 +163,13 @@ static uint32_t lines_between(const struct pgo_site *old, const struct pgo_site 
 }
 
 /* A vague trail may end a little beside its block, but seldom far from it. */
-static float score_trail(const struct pgo_couple *couple, const struct pgo_site *old, const struct pgo_site *new) {
+static float score_trail(const struct pgo_couple *couple, const struct pgo_site *old,
+                         const struct pgo_site *new) {
     const enum pgo_spot_overlap overlap = pgo_overlap_spots(old, new);
     if (!couple->glossary->new->probes || old->kind >= PGO_SITE_CALL)
         return exact_trail[overlap];
-    const unsigned doublings = overlap == PGO_SPOTS_APART ? g_bit_storage(lines_between(old, new) / 2) - 1 : 0;
+    const unsigned doublings =
+        overlap == PGO_SPOTS_APART ? g_bit_storage(lines_between(old, new) / 2) - 1 : 0;
     return vague_trail[overlap] + MAX(PER_DOUBLING_OFF_TRAIL * (float)doublings, FAR_OFF_TRAIL);
 }
 

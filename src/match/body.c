@@ -79,7 +79,8 @@ void pgo_outlines_add_body(struct pgo_outlines *outlines, const struct pgo_cfg *
 
     for (uint32_t i = 0; i < marks.len; i++) {
         const struct pgo_mark *mark = &marks.at[i];
-        struct pgo_note note = {.function = mark->function, .location = mark->location,
+        struct pgo_note note = {.function = mark->function,
+                                .location = mark->location,
                                 .spot = mark->spot,
                                 .callee = mark->callee,
                                 .kind = mark->kind,

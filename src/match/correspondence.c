@@ -110,8 +110,8 @@ static void follow_wrappers(const struct pgo_correspondence *correspondence, boo
 /* `batch` holds the functions that have been placed, and is used up. */
 static void find_renames(struct batch *batch, const struct pgo_match_options *options) {
     struct pgo_correspondence *correspondence = batch->correspondence;
-    PGO_OWNED(pgo_rename_finder) *finder =
-        pgo_rename_finder_create(&correspondence->glossary, correspondence->old, options->thresholds, &options->parallel);
+    PGO_OWNED(pgo_rename_finder) *finder = pgo_rename_finder_create(
+        &correspondence->glossary, correspondence->old, options->thresholds, &options->parallel);
     PGO_LOCAL(pgo_renames, found);
     PGO_LOCAL(counterpart_list, provisional);
     for (int round = 0; round < MAX_RENAME_ROUNDS && (round == 0 || found.len); round++) {

@@ -80,7 +80,7 @@ struct pgo_outline {
         bool is_deleted;
         bool has_new_mangling; /* which only a build can tell */
     } trail;
-    PGO_VECTOR(struct pgo_site) sites; /* by location; filled by pgo_outlines_finish() */
+    PGO_VECTOR(struct pgo_site) sites;       /* by location; filled by pgo_outlines_finish() */
     struct pgo_note *first_note, *last_note; /* private */
 };
 

@@ -125,8 +125,8 @@ static bool is_clear_favourite(const struct pgo_proposal *proposal) {
 static void settle(struct pgo_rename_finder *finder, pgo_renames *found) {
     PGO_FILTER(proposal, finder->proposals,
                !(*proposal)->orphan->is_paired && !(*proposal)->newcomer->is_paired);
-    pgo_parallel_for_spans(finder->parallel, "comparing functions", finder->proposals.len, PROPOSALS_PER_TASK, weigh,
-                           finder);
+    pgo_parallel_for_spans(finder->parallel, "comparing functions", finder->proposals.len, PROPOSALS_PER_TASK,
+                           weigh, finder);
     PGO_FOREACH (proposal, finder->proposals) {
         struct pgo_party *orphan = (*proposal)->orphan, *newcomer = (*proposal)->newcomer;
         orphan->best = orphan->second = newcomer->best = newcomer->second = 0;
@@ -183,9 +183,11 @@ void pgo_rename_finder_next(struct pgo_rename_finder *finder, pgo_renames *found
 
 struct pgo_rename_finder *pgo_rename_finder_create(struct pgo_glossary *glossary,
                                                    const struct pgo_outlines *old,
-                                                   struct pgo_rename_thresholds thresholds, const struct pgo_parallel *parallel) {
+                                                   struct pgo_rename_thresholds thresholds,
+                                                   const struct pgo_parallel *parallel) {
     struct pgo_rename_finder *finder = g_new(struct pgo_rename_finder, 1);
-    *finder = (struct pgo_rename_finder){.thresholds = thresholds, .parallel = parallel,
+    *finder = (struct pgo_rename_finder){.thresholds = thresholds,
+                                         .parallel = parallel,
                                          .known = g_hash_table_new(hash_proposal, same_proposal)};
     pgo_roster_init(&finder->roster, glossary, old, parallel);
     return finder;

@@ -18,7 +18,8 @@ struct pgo_rename_finder;
 /* Borrows `parallel` and `glossary`, and enters the pairs in that. */
 struct pgo_rename_finder *pgo_rename_finder_create(struct pgo_glossary *glossary,
                                                    const struct pgo_outlines *old,
-                                                   struct pgo_rename_thresholds thresholds, const struct pgo_parallel *parallel);
+                                                   struct pgo_rename_thresholds thresholds,
+                                                   const struct pgo_parallel *parallel);
 void pgo_rename_finder_destroy(struct pgo_rename_finder *finder);
 PGO_DEFINE_OWNED(pgo_rename_finder)
 

@@ -60,7 +60,8 @@ static struct pgo_error *spell_span(void *context, struct pgo_span span, unsigne
     const struct pgo_roster *roster = job->roster;
     for (size_t i = span.first; i < span.end; i++) {
         const bool is_new = i >= roster->orphans.len;
-        struct pgo_party *party = is_new ? &roster->newcomers.at[i - roster->orphans.len] : &roster->orphans.at[i];
+        struct pgo_party *party =
+            is_new ? &roster->newcomers.at[i - roster->orphans.len] : &roster->orphans.at[i];
         const struct pgo_outline *outline = party->outline;
         party->original = party->spelling = pgo_spelling_of(outline->name, &job->arenas[worker]);
         if (is_new)
@@ -75,8 +76,8 @@ static struct pgo_error *spell_span(void *context, struct pgo_span span, unsigne
 static void spell_parties(struct pgo_roster *roster, const struct pgo_parallel *parallel) {
     const unsigned workers = pgo_parallel_workers(parallel);
     g_autofree struct pgo_arena *arenas = g_new0(struct pgo_arena, workers);
-    pgo_parallel_for_spans(parallel, NULL, (size_t)roster->orphans.len + roster->newcomers.len, NAMES_PER_TASK,
-                           spell_span, &(struct spelling_job){roster, arenas});
+    pgo_parallel_for_spans(parallel, NULL, (size_t)roster->orphans.len + roster->newcomers.len,
+                           NAMES_PER_TASK, spell_span, &(struct spelling_job){roster, arenas});
     for (unsigned worker = 0; worker < workers; worker++)
         pgo_arena_adopt(&roster->arena, &arenas[worker]);
 }
@@ -86,8 +87,8 @@ static void enrol(struct pgo_roster *roster, struct pgo_party *party, bool is_ne
     pgo_respellings_note(roster->respellings, party->spelling.full, is_new);
 }
 
-void pgo_roster_init(struct pgo_roster *roster, struct pgo_glossary *glossary,
-                     const struct pgo_outlines *old, const struct pgo_parallel *parallel) {
+void pgo_roster_init(struct pgo_roster *roster, struct pgo_glossary *glossary, const struct pgo_outlines *old,
+                     const struct pgo_parallel *parallel) {
     *roster = (struct pgo_roster){.glossary = glossary,
                                   .respellings = pgo_respellings_create(),
                                   .by_name = g_hash_table_new(NULL, NULL)};

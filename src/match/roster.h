@@ -44,8 +44,8 @@ struct pgo_roster {
     struct pgo_arena arena, respelt;
 };
 
-void pgo_roster_init(struct pgo_roster *roster, struct pgo_glossary *glossary,
-                     const struct pgo_outlines *old, const struct pgo_parallel *parallel);
+void pgo_roster_init(struct pgo_roster *roster, struct pgo_glossary *glossary, const struct pgo_outlines *old,
+                     const struct pgo_parallel *parallel);
 void pgo_roster_deinit(struct pgo_roster *roster);
 
 /* `name` is that of an orphan or a newcomer. */

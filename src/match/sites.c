@@ -22,7 +22,9 @@ static uint32_t add_site(struct pgo_outline *outline, uint32_t next, struct gath
     const struct pgo_note *bounded = gathering->notes.at[next];
     struct pgo_site site = {.location = bounded->location};
     gathering->spots.len = gathering->callees.len = 0;
-    for (; next < gathering->notes.len && !pgo_location_compare(gathering->notes.at[next]->location, site.location); next++) {
+    for (; next < gathering->notes.len &&
+           !pgo_location_compare(gathering->notes.at[next]->location, site.location);
+         next++) {
         const struct pgo_note *note = gathering->notes.at[next];
         site.kind = MAX(site.kind, (enum pgo_site_kind)note->kind);
         site.starts_block |= note->starts_block;

@@ -107,8 +107,8 @@ static void follow_function(struct job *job, struct pgo_outline *outline) {
         outline->trail.is_deleted = !home.new;
         if (home.new) {
             outline->trail.successor = landmark_of(home.new);
-            outline->trail.has_new_mangling =
-                g_str_has_prefix(outline->name->text, "_Z") && pgo_source_signatures_differ(home.old, home.new);
+            outline->trail.has_new_mangling = g_str_has_prefix(outline->name->text, "_Z") &&
+                                              pgo_source_signatures_differ(home.old, home.new);
         }
         if (home.new && home.new->name != home.old->name)
             outline->trail.likely_name =

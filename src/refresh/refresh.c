@@ -215,6 +215,15 @@ struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refr
     return NULL;
 }
 
+static int by_name(const void *left, const void *right) {
+    const struct pgo_function_outcome *a = left, *b = right;
+    return pgo_name_compare(a->name, b->name);
+}
+
+void pgo_refreshed_sort(struct pgo_refreshed *refreshed) {
+    PGO_SORT(refreshed->functions, by_name);
+}
+
 void pgo_refreshed_deinit(struct pgo_refreshed *refreshed) {
     g_clear_pointer(&refreshed->profile, pgo_profile_destroy);
     g_clear_pointer(&refreshed->code, pgo_outlines_destroy);

@@ -39,6 +39,9 @@ struct pgo_error *pgo_refresh(struct pgo_profile *profile, const struct pgo_refr
                               struct pgo_refreshed *ret);
 void pgo_refreshed_deinit(struct pgo_refreshed *refreshed);
 
+/* Puts its functions in their order. */
+void pgo_refreshed_sort(struct pgo_refreshed *refreshed);
+
 /* Writes the result, unless it keeps nothing of the profile that was read from `input`. */
 struct pgo_error *pgo_refreshed_write(const struct pgo_refreshed *refreshed, const char *input,
                                       const struct pgo_format *format, struct pgo_write_options how,

@@ -132,11 +132,13 @@ const struct pgo_source_function *pgo_source_successor(const struct pgo_source_d
     return function_at(diff, PGO_NEW, same_place);
 }
 
-bool pgo_source_signatures_differ(const struct pgo_source_function *old, const struct pgo_source_function *new) {
+bool pgo_source_signatures_differ(const struct pgo_source_function *old,
+                                  const struct pgo_source_function *new) {
     const struct pgo_unit *a = (const struct pgo_unit *)old, *b = (const struct pgo_unit *)new;
     const int before = pgo_count_parameters(&a->definition), after = pgo_count_parameters(&b->definition);
     return !a->document->tokens.is_rust && before >= 0 && after >= 0 &&
-           (before != after || (a->definition.first->word == PGO_WORD_TEMPLATE) != (b->definition.first->word == PGO_WORD_TEMPLATE));
+           (before != after || (a->definition.first->word == PGO_WORD_TEMPLATE) !=
+                                   (b->definition.first->word == PGO_WORD_TEMPLATE));
 }
 
 const struct pgo_name *pgo_source_renamed(const struct pgo_source_diff *diff, const struct pgo_name *old) {

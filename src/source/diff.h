@@ -37,9 +37,10 @@ struct pgo_source_function {
     uint32_t last_line;
 };
 
-/* Whether two versions of a function in C or C++ cannot have one mangled name: their numbers of parameters differ,
- * or only one is a template. */
-bool pgo_source_signatures_differ(const struct pgo_source_function *old, const struct pgo_source_function *new);
+/* Whether two versions of a function in C or C++ cannot have one mangled name: their numbers of parameters
+ * differ, or only one is a template. */
+bool pgo_source_signatures_differ(const struct pgo_source_function *old,
+                                  const struct pgo_source_function *new);
 
 /* The function around a spot of the old tree, or of the new tree; NULL if there is none.
  * Old files are spelt as in `files`, and new ones as pgo_source_follow() gives them. */

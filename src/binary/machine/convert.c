@@ -34,7 +34,8 @@ static const struct pgo_machine_function *function_named(const struct job *job, 
     return is_symbol ? pgo_machine_function_named(job->conversion->program, name) : NULL;
 }
 
-static void list_function(const struct job *job, const struct pgo_name *name, bool is_symbol, bool *is_listed) {
+static void list_function(const struct job *job, const struct pgo_name *name, bool is_symbol,
+                          bool *is_listed) {
     const struct pgo_machine_function *function = function_named(job, name, is_symbol);
     if (function && !rewritten_as(job, function))
         is_listed[pgo_machine_index(job->conversion->program, function)] = true;
@@ -82,9 +83,9 @@ static void lay_out_body(struct job *job, struct subject *subject, const struct 
     PGO_RESERVE_IN(&job->scratch, subject->offsets, body->blocks.len);
     for (uint32_t i = 0; i < body->blocks.len; i++) {
         const struct pgo_machine_block *code = &body->blocks.at[i];
-        struct pgo_bolt_block *block = add_block(
-            job, subject, code->offset,
-            (struct pgo_bolt_block){.index = i, .instruction_count = code->end - code->first});
+        struct pgo_bolt_block *block =
+            add_block(job, subject, code->offset,
+                      (struct pgo_bolt_block){.index = i, .instruction_count = code->end - code->first});
         const struct pgo_blocks successors = pgo_neighbours(body->cfg.successors, i);
         for (uint32_t j = 0; j < successors.len && job->yaml->header.has_branches; j++)
             PGO_PUSH_IN(arena, block->successors, (struct pgo_bolt_edge){.to = successors.at[j]});
@@ -281,7 +282,8 @@ static void add_hashes(const struct subject *subject) {
 
 static struct pgo_error *finish_span(void *context, struct pgo_span span, G_GNUC_UNUSED unsigned worker) {
     const struct job *job = context;
-    for (struct subject *subject = job->subjects + span.first; subject < job->subjects + span.end; subject++) {
+    for (struct subject *subject = job->subjects + span.first; subject < job->subjects + span.end;
+         subject++) {
         if (subject->record)
             drop_cold_blocks(subject, job->fdata->header.has_branches);
         if (subject->body && !job->conversion->omits_hashes)
@@ -316,7 +318,8 @@ struct pgo_error *pgo_bolt_to_yaml(struct pgo_conversion *conversion, const stru
     for (uint32_t i = 0; i < function_count; i++)
         if (is_listed[i])
             subject_of(&job, &conversion->program->functions.at[i]);
-    pgo_parallel_for_spans(&conversion->parallel, NULL, function_count, FUNCTIONS_PER_TASK, finish_span, &job);
+    pgo_parallel_for_spans(&conversion->parallel, NULL, function_count, FUNCTIONS_PER_TASK, finish_span,
+                           &job);
     pgo_arena_deinit(&job.scratch);
     pgo_bolt_profile_normalize(job.yaml);
     *ret = job.yaml;

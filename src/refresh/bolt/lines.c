@@ -3,6 +3,8 @@
 #include "binary/marks.h"
 #include "profile/discriminator.h"
 #include "refresh/bolt/numbers.h"
+#include "refresh/bolt/records.h"
+#include "refresh/bolt/refresh.h"
 #include "refresh/follow.h"
 
 struct view {
@@ -203,17 +205,50 @@ static bool count_lines(const struct view *view, struct pgo_profile *profile) {
     return any;
 }
 
+static struct pgo_error *read_sampled_code(struct view *view, enum pgo_detail detail,
+                                           const struct pgo_parallel *parallel) {
+    name_routines(view);
+    g_autofree bool *is_chosen = g_new(bool, view->build->routines.len + 1);
+    for (uint32_t i = 0; i < view->build->routines.len; i++)
+        is_chosen[i] = view->build->routines.at[i].traffic;
+    return read_code(view, is_chosen, detail, parallel);
+}
+
+struct pgo_error *pgo_bolt_put_on_lines(const struct pgo_bolt_profile *profile, const char *binary,
+                                        const struct pgo_refresh_options *options,
+                                        struct pgo_refreshed *ret) {
+    const struct pgo_parallel *parallel = &options->match.parallel;
+    PGO_GUARD(pgo_build_deinit) struct pgo_build build = {0};
+    PGO_GUARD(view_deinit) struct view view = {.build = &build};
+    uint64_t misfits;
+    PGO_TRY(open_view(&view, binary, profile->names, options));
+    if (!pgo_binary_has_debug_info(view.binary))
+        return pgo_binary_explain_no_debug_info(view.binary);
+    PGO_TRY(pgo_build_init(&build, binary, profile->names));
+    PGO_TRY(pgo_build_load(&build, profile, parallel, &misfits));
+    PGO_TRY(pgo_binary_find_functions(view.binary, parallel));
+    PGO_TRY(read_sampled_code(&view, PGO_DETAIL_FILES, parallel));
+    pgo_outlines_finish(view.outlines, parallel);
+
+    *ret = (struct pgo_refreshed){.profile = pgo_profile_create(profile->names)};
+    count_lines(&view, ret->profile);
+    PGO_FOREACH (record, profile->functions) {
+        const struct pgo_name *source = source_name(&view, pgo_routine_named(&build, (*record)->name));
+        if (source)
+            PGO_PUSH(ret->functions, (struct pgo_function_outcome){(*record)->name, .new_name = source});
+    }
+    pgo_refreshed_sort(ret);
+    ret->code = g_steal_pointer(&view.outlines);
+    return NULL;
+}
+
 /* The two sides */
 
 static struct pgo_error *read_old(struct pgo_lines *lines, bool *any) {
     const struct pgo_evidence *evidence = &lines->options->evidence;
     const struct pgo_parallel *parallel = &lines->options->match.parallel;
     struct view *old = &lines->old;
-    name_routines(old);
-    g_autofree bool *is_chosen = g_new(bool, old->build->routines.len + 1);
-    for (uint32_t i = 0; i < old->build->routines.len; i++)
-        is_chosen[i] = old->build->routines.at[i].traffic;
-    PGO_TRY(read_code(old, is_chosen, evidence->old_source ? PGO_DETAIL_FILES : PGO_DETAIL_LINES, parallel));
+    PGO_TRY(read_sampled_code(old, evidence->old_source ? PGO_DETAIL_FILES : PGO_DETAIL_LINES, parallel));
     PGO_OWNED(pgo_profile) *profile = pgo_profile_create(old->binary->names);
     *any = count_lines(old, profile);
     if (!*any)
@@ -317,15 +352,18 @@ bool pgo_lines_tell_apart(const struct pgo_lines *lines, const struct pgo_routin
 /* Provenance */
 
 /* Of a line in the new source; 0 if an old one has no place there. */
-static uint32_t hash_line(const struct pgo_lines *lines, const struct walk *walk, const struct pgo_scope *scope,
-                          struct pgo_location location) {
+static uint32_t hash_line(const struct pgo_lines *lines, const struct walk *walk,
+                          const struct pgo_scope *scope, struct pgo_location location) {
     const struct pgo_name *function = scope->name;
     if (walk->view == &lines->old) {
         struct known_scope *known = &walk->scopes[scope->id];
         known->counterpart = known->counterpart ?: counterpart_of(lines, function);
-        known->site = known->counterpart ? pgo_outline_site_near(known->counterpart->old, location, known->site) : PGO_NO_SITE;
-        struct pgo_place place =
-            known->site == PGO_NO_SITE ? (struct pgo_place){0} : pgo_counterpart_place(known->counterpart, known->site);
+        known->site = known->counterpart
+                          ? pgo_outline_site_near(known->counterpart->old, location, known->site)
+                          : PGO_NO_SITE;
+        struct pgo_place place = known->site == PGO_NO_SITE
+                                     ? (struct pgo_place){0}
+                                     : pgo_counterpart_place(known->counterpart, known->site);
         if (!place.function)
             return 0;
         function = place.function->name;

@@ -146,7 +146,7 @@ static void note_alignment(struct pgo_routine *routine, const struct pgo_counter
 }
 
 void pgo_routines_pair_by_code(const struct pgo_build *old, const struct pgo_build *new,
-                         const struct pgo_lines *lines, const struct pgo_match_options *options) {
+                               const struct pgo_lines *lines, const struct pgo_match_options *options) {
     PGO_GUARD(side_deinit)
     struct side old_side = {old, .is_old = true}, new_side = {new, .is_old = false};
     pgo_parallel_for(&options->parallel, NULL, 2, outline_side, (struct side *[]){&old_side, &new_side});
@@ -184,7 +184,8 @@ static struct pgo_error *read_new(void *context, size_t half, G_GNUC_UNUSED unsi
 }
 
 struct pgo_error *pgo_routines_pair_by_name(const struct pgo_build *old, const struct pgo_build *new,
-                                    struct pgo_lines *lines, const struct pgo_match_options *options) {
+                                            struct pgo_lines *lines,
+                                            const struct pgo_match_options *options) {
     pair_namesakes(old, new, false);
     pair_namesakes(old, new, true);
     g_autofree bool *is_chosen = g_new(bool, new->routines.len + 1);

@@ -173,11 +173,6 @@ static struct pgo_account account_for_old(const struct job *job, const struct pg
     return account;
 }
 
-static int by_name(const void *left, const void *right) {
-    const struct pgo_function_outcome *a = left, *b = right;
-    return pgo_name_compare(a->name, b->name);
-}
-
 static void account(const struct job *job, const struct pgo_bolt_profile *profile,
                     struct pgo_bolt_refreshed *ret) {
     g_autoptr(GHashTable) places = account_for_new(job, ret);
@@ -199,7 +194,7 @@ static void account(const struct job *job, const struct pgo_bolt_profile *profil
                          name, name, routine && routine->partner ? PGO_FUNCTION_FOUND : PGO_FUNCTION_DELETED,
                          lost});
     }
-    PGO_SORT(ret->fates.functions, by_name);
+    pgo_refreshed_sort(&ret->fates);
     PGO_FOREACH (outcome, ret->fates.functions)
         for (int fate = 0; fate < PGO_FATES; fate++)
             pgo_accumulate(&ret->fates.account.samples[fate], outcome->account.samples[fate]);

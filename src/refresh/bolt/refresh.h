@@ -25,3 +25,9 @@ void pgo_bolt_refreshed_deinit(struct pgo_bolt_refreshed *refreshed);
 /* Writes the result, unless it keeps too little of the profile that was read from `input`. */
 struct pgo_error *pgo_bolt_refreshed_write(const struct pgo_bolt_refreshed *refreshed, const char *input,
                                            const char *output);
+
+/* The counts on the source lines of `binary`, which the profile was made from. It fills in the line profile,
+ * the code with its files, and for each function the name of its source. Of the options it needs the debug
+ * folders and the threads. On success pgo_refreshed_deinit() must follow. */
+struct pgo_error *pgo_bolt_put_on_lines(const struct pgo_bolt_profile *profile, const char *binary,
+                                        const struct pgo_refresh_options *options, struct pgo_refreshed *ret);
