@@ -284,8 +284,9 @@ static struct pgo_error *finish_span(void *context, struct pgo_span span, G_GNUC
     const struct job *job = context;
     for (struct subject *subject = job->subjects + span.first; subject < job->subjects + span.end;
          subject++) {
-        if (subject->record)
-            drop_cold_blocks(subject, job->fdata->header.has_branches);
+        if (!subject->record)
+            continue;
+        drop_cold_blocks(subject, job->fdata->header.has_branches);
         if (subject->body && !job->conversion->omits_hashes)
             add_hashes(subject);
     }
