@@ -7,6 +7,7 @@
 #include "cli/pair.h"
 #include "cli/verdicts.h"
 #include "profile/rename.h"
+#include "refresh/bolt/refresh.h"
 #include "refresh/gcc.h"
 
 #include <math.h>
@@ -64,11 +65,13 @@ struct job {
     struct pgo_pair pair;
     struct pgo_refreshed fitted[PGO_SIDES]; /* to the binary */
     struct pgo_refreshed judged;            /* by other code */
+    struct pgo_error *why_no_source;
     json_t *facts;
 };
 
 static void job_deinit(struct job *job) {
     json_decref(job->facts);
+    pgo_error_destroy(job->why_no_source);
     pgo_refreshed_deinit(&job->judged);
     for (enum pgo_side side = PGO_BASE; side < PGO_SIDES; side++)
         pgo_refreshed_deinit(&job->fitted[side]);
@@ -90,7 +93,7 @@ static json_t *json_paths(char *const *paths) {
 
 static const struct pgo_refreshed *staleness_of(const struct job *job) {
     const struct pgo_refreshed *refreshed = job->judged.profile ? &job->judged : &job->fitted[PGO_TEST];
-    return refreshed->profile ? refreshed : NULL;
+    return refreshed->profile && !job->pair.for_bolt[PGO_TEST] ? refreshed : NULL;
 }
 
 /* Counts stand beside the right lines even if the binary is newer than the profile. */
@@ -125,20 +128,35 @@ static struct pgo_error *match_samples(struct job *job) {
     return NULL;
 }
 
-static struct pgo_error *attach_bolt(const struct job *job) {
+/* BOLT needs no lines, and a stale profile is worth a page: so a failure only takes the source out of it. */
+static struct pgo_error *put_bolt_on_lines(struct job *job) {
+    struct pgo_refresh_options options;
+    PGO_TRY(pgo_matching_options(&job->options->matching, job->cli, &options));
+    for (enum pgo_side side = PGO_BASE; side < PGO_SIDES && !job->why_no_source; side++)
+        if (job->pair.for_bolt[side])
+            job->why_no_source = pgo_bolt_put_on_lines(job->pair.for_bolt[side], job->options->binary,
+                                                       &options, &job->fitted[side]);
+    if (job->why_no_source) {
+        pgo_refreshed_deinit(&job->fitted[PGO_BASE]);
+        job->fitted[PGO_BASE] = (struct pgo_refreshed){0};
+        add_fact(job, "why_no_source", pgo_json_text(job->why_no_source->message));
+    }
+    return NULL;
+}
+
+static struct pgo_error *match_bolt(struct job *job) {
     const struct options *o = job->options;
     char **targets = o->matching.targets;
-    if (o->source || o->matching.old_binary || o->matching.old_source || o->matching.new_source ||
-        (targets && (targets[1] || o->binary)))
+    if (o->matching.old_binary || o->matching.old_source || o->matching.new_source || (targets && targets[1]))
         return pgo_cli_misuse(job->cli,
-                              "a profile for BOLT is checked against one binary, and has no source");
+                              "a profile for BOLT is checked against one binary, with no other evidence");
     if (!targets && !o->binary)
         return NULL;
     PGO_GUARD(pgo_verdicts_deinit) struct pgo_verdicts verdicts = {0};
     PGO_TRY(pgo_verdicts_init(&verdicts, job->pair.for_bolt[PGO_TEST], targets ? targets[0] : o->binary,
                               &(struct pgo_bolt_attach_options){.parallel = job->cli->parallel}));
     add_fact(job, "verdicts", pgo_verdicts_json(&verdicts, &LISTS));
-    return NULL;
+    return o->binary ? put_bolt_on_lines(job) : NULL;
 }
 
 /* The other facts */
@@ -212,7 +230,7 @@ static struct pgo_error *compare(const struct job *job) {
     PGO_TRY(pgo_pair_compare(&job->pair, &job->cli->parallel, &overlap));
     PGO_FILTER(entry, overlap.by_function, pgo_has_moved(entry));
     add_fact(job, "changes", pgo_pair_json(&job->pair, &overlap, &LISTS));
-    add_fact(job, "renamed", json_integer(follow_renames(job)));
+    add_fact(job, "renamed", json_integer(job->pair.for_bolt[PGO_TEST] ? 0 : follow_renames(job)));
     return NULL;
 }
 
@@ -242,6 +260,8 @@ static void print_outcome(const struct job *job, struct pgo_report_outcome outco
         fprintf(stderr, ", with source from %s of %s file%s%s", pgo_grouped(outcome.files_found).text,
                 pgo_grouped(outcome.files).text, pgo_plural(outcome.files),
                 outcome.files_found < outcome.files ? "; --source says where else to look" : "");
+    if (job->why_no_source && !o->no_source)
+        fprintf(stderr, ", without source: %s", job->why_no_source->message);
     fputc('\n', stderr);
 }
 
@@ -253,7 +273,7 @@ static struct pgo_error *write_page(const struct job *job) {
         .code = {job->fitted[PGO_BASE].code, job->fitted[PGO_TEST].code},
         .fit = &job->fitted[PGO_TEST],
         .staleness = staleness_of(job),
-        .has_lines = !job->pair.for_bolt[PGO_TEST],
+        .has_lines = !job->pair.for_bolt[PGO_TEST] || job->fitted[PGO_TEST].profile,
         .facts = job->facts,
         .spell = spell,
         .source = {o->binary, o->source, o->no_source},
@@ -273,7 +293,7 @@ static struct pgo_error *run(struct pgo_cli *cli) {
     PGO_GUARD(job_deinit) struct job job = {cli, &options, .facts = json_object()};
     PGO_TRY(pgo_pair_init(&job.pair, cli, names));
     /* Matching comes first, since it spells out hashed names. */
-    PGO_TRY(job.pair.for_bolt[PGO_TEST] ? attach_bolt(&job) : match_samples(&job));
+    PGO_TRY(job.pair.for_bolt[PGO_TEST] ? match_bolt(&job) : match_samples(&job));
     PGO_TRY(describe(&job));
     if (job.pair.profiles[PGO_BASE])
         PGO_TRY(compare(&job));

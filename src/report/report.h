@@ -14,7 +14,7 @@ struct pgo_report {
     const struct pgo_outlines *code[PGO_SIDES];  /* what each of those needed of the binary */
     const struct pgo_refreshed *fit;             /* what made the fitted PGO_TEST */
     const struct pgo_refreshed *staleness;       /* of PGO_TEST; NULL if it was not checked */
-    bool has_lines;                              /* false for views of BOLT's profiles */
+    bool has_lines;                              /* false if there are only views of BOLT's profiles */
     const json_t *facts;                         /* what `check` and `diff` say: see page/data.js */
     /* Each form is one line of UTF-8, which the report frees. Threads call it at once. */
     void (*spell)(const struct pgo_name *name, char *forms[PGO_NAME_FORMS]);

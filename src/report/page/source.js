@@ -123,10 +123,7 @@ class SourceView {
 
   #remarks(fn, margin) {
     const { facts, functions } = this.#profile;
-    if (facts.test.bolt)
-      return [
-        "A profile for BOLT counts machine code, not lines. pgokit show --function lists the branches.",
-      ];
+    if (facts.why_no_source) return [`There is no source. ${facts.why_no_source}.`];
     if (!fn.copies[BASE] && !fn.copies[TEST] && margin.rows.length === 0)
       return ["The profile names this function, but has no records of it."];
     if (!facts.binary) return ["Give pgokit report the binary with -b to see the source."];
@@ -134,7 +131,7 @@ class SourceView {
     return [
       !fn.file.found && !facts.omits_source && "The file was not found. --source says where else to look.",
       fn.file.newer && "The file is newer than the binary, so its lines may have moved.",
-      fn.successor !== fn.index && `The binary has this function as ${functions[fn.successor].name}.`,
+      fn.successor !== fn.index && !facts.test.bolt && `The binary has this function as ${functions[fn.successor].name}.`,
       fn.stale > 0 && facts.targets.length === 0 && "The counts are shown where pgokit refresh puts them.",
     ].filter(Boolean);
   }
