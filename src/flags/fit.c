@@ -54,7 +54,7 @@ static struct pgo_error *check_for_gcc(const struct pgo_driver *compiler, const 
 /* What only the records tell. */
 struct survey {
     atomic_bool has_samples, has_vtables;
-    atomic_bool has_nested_contexts; /* inlinees that the pre-inliner made */
+    atomic_bool has_nested_contexts; /* only inlinees that were contexts have attributes */
     bool has_repeats;                /* of a function */
 };
 
@@ -64,7 +64,7 @@ static void survey_samples(struct survey *survey, const struct pgo_samples *samp
     if (samples->vtables.len)
         survey->has_vtables = true;
     PGO_FOREACH (inlinee, samples->inlinees) {
-        if ((*inlinee)->attributes & PGO_SHOULD_BE_INLINED && !survey->has_nested_contexts)
+        if ((*inlinee)->attributes && !survey->has_nested_contexts)
             survey->has_nested_contexts = true;
         survey_samples(survey, *inlinee);
     }
@@ -156,7 +156,7 @@ static struct pgo_error *examine_samples(struct pgo_fit *fit, const struct pgo_d
                                         : check_for_rustc(file->path, contents->traits, &survey));
 
     fit->probes = contents->traits.probes;
-    fit->contexts = contents->traits.contexts || contents->traits.preinlined;
+    fit->contexts = contents->traits.contexts || contents->traits.preinlined || survey.has_nested_contexts;
     fit->flow_sensitive = contents->traits.flow_sensitive;
     /* Extbinary may hash or compress its names, and so has a flag for this. */
     fit->unique_names =
