@@ -3,6 +3,7 @@
 #include "record/proc.h"
 #include "record/transfer.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <setjmp.h>
 #include <sys/ptrace.h>
@@ -84,6 +85,12 @@ bool pgo_hold_request(struct pgo_holds *holds, pid_t tid) {
     ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
     g_hash_table_insert(holds->by_thread, GINT_TO_POINTER(tid), g_new0(struct hold, 1));
     return true;
+}
+
+/* The processors that QEMU shows its guests by default have no XSAVE. */
+bool pgo_hold_read_vectors(pid_t tid, struct iovec *area) {
+    return ptrace(PTRACE_GETREGSET, tid, (void *)NT_X86_XSTATE, area) == 0 ||
+           ptrace(PTRACE_GETREGSET, tid, (void *)NT_PRFPREG, area) == 0;
 }
 
 /* A request fails only if the thread has been killed, which waitpid() then reports. */

@@ -8,6 +8,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <sys/types.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 
 struct pgo_holds {
@@ -34,6 +35,9 @@ enum pgo_hold_event {
 /* Takes each `status` that waitpid() gives for any thread. */
 enum pgo_hold_event pgo_hold_update(struct pgo_holds *holds, pid_t tid, int status,
                                     struct user_regs_struct *registers);
+
+/* Reads a stopped thread's x87 and vector registers into `area`, and sets its length. */
+bool pgo_hold_read_vectors(pid_t tid, struct iovec *area);
 
 void pgo_hold_release(struct pgo_holds *holds, pid_t tid);
 

@@ -1,10 +1,8 @@
 #include "record/space.h"
 
+#include "record/hold.h"
 #include "record/image.h"
 #include "record/proc.h"
-
-#include <elf.h>
-#include <sys/ptrace.h>
 
 /* What no check of a burst can see, such as code that is patched in place, is found after so many. */
 enum { BURSTS_PER_REREAD = 128 };
@@ -127,11 +125,9 @@ static bool read_page(void *context, uint64_t address, uint8_t *bytes) {
     return pgo_proc_peek(space->tid, address, bytes, PAGE_SIZE);
 }
 
-/* The processors that QEMU shows its guests by default have no XSAVE. */
 static bool read_xsave(void *context, struct iovec *area) {
     const struct pgo_space *space = context;
-    return ptrace(PTRACE_GETREGSET, space->tid, (void *)NT_X86_XSTATE, area) == 0 ||
-           ptrace(PTRACE_GETREGSET, space->tid, (void *)NT_PRFPREG, area) == 0;
+    return pgo_hold_read_vectors(space->tid, area);
 }
 
 static bool is_code_fixed(void *context, uint64_t address) {

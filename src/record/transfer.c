@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 
 enum { SYSCALL_OPCODE = 0x050f, SYSCALL_SIZE = 2, MEMORY_DEVICES = 1 };
 
@@ -127,11 +128,21 @@ static bool goes_on(const struct user_regs_struct *repeat, pid_t tid, const stru
     }
 }
 
+/* A sandbox may kill a thread for a call that its program never makes. Any allows plain reads and writes, and
+ * a filter that the recorder has too is a container's, which allows all of these. */
+static bool may_call(pid_t tid, const struct pgo_transfer_call *original, unsigned number) {
+    if (number == original->number || number == SYS_read || number == SYS_write)
+        return true;
+    return pgo_proc_status(tid, "Seccomp", 10) == pgo_proc_status(getpid(), "Seccomp", 10) &&
+           pgo_proc_status(tid, "Seccomp_filters", 10) == pgo_proc_status(getpid(), "Seccomp_filters", 10);
+}
+
 /* A socket raises SIGPIPE only in a call that has sent nothing, which a repeat may be. */
-static void forgo_sigpipe(struct user_regs_struct *repeat, pid_t tid) {
+static void forgo_sigpipe(struct pgo_transfer *transfer, pid_t tid) {
+    struct user_regs_struct *repeat = &transfer->repeat;
     if (repeat->rax == SYS_write) {
         g_autofree char *path = path_of_descriptor(tid, repeat);
-        if (!is_stream_socket(path))
+        if (!is_stream_socket(path) || !may_call(tid, transfer->call, SYS_sendto))
             return;
         repeat->rax = SYS_sendto;
         repeat->r10 = repeat->r8 = repeat->r9 = 0;
@@ -153,12 +164,13 @@ bool pgo_transfer_init(struct pgo_transfer *transfer, pid_t tid, const struct us
     struct user_regs_struct next;
     uint16_t opcode; /* `int 0x80` numbers the calls differently */
     if (!read_buffers(transfer, tid) || !pgo_transfer_next(transfer, &next) || !goes_on(&next, tid, call) ||
-        !pgo_proc_peek(tid, next.rip, &opcode, sizeof opcode) || opcode != SYSCALL_OPCODE) {
+        !pgo_proc_peek(tid, next.rip, &opcode, sizeof opcode) || opcode != SYSCALL_OPCODE ||
+        !may_call(tid, call, call->repeat_as)) {
         pgo_transfer_deinit(transfer);
         return false;
     }
     if (call->kind == WRITES)
-        forgo_sigpipe(&transfer->repeat, tid);
+        forgo_sigpipe(transfer, tid);
     return true;
 }
 

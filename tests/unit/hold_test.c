@@ -4,11 +4,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -92,6 +96,30 @@ static enum outcome receive_all(const struct fixture *fixture) {
     return size > 0 && memcmp(bytes, fixture->pattern, size) != 0 ? WRONG : outcome_of(size, sizeof bytes);
 }
 
+static void die_on_sendto(void) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sendto, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    g_assert_no_errno(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+    g_assert_no_errno(
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){G_N_ELEMENTS(rules), rules}));
+}
+
+static enum outcome write_in_sandbox(const struct fixture *fixture) {
+    die_on_sendto();
+    return write_buffer(fixture);
+}
+
+static enum outcome send_message_in_sandbox(const struct fixture *fixture) {
+    die_on_sendto();
+    const struct msghdr message = {.msg_iov = &(struct iovec){fixture->pattern, SIZE}, .msg_iovlen = 1};
+    enum outcome outcome = outcome_of(sendmsg(fixture->theirs, &message, 0), SIZE);
+    return poll_socket(fixture) == WHOLE ? outcome : WRONG;
+}
+
 static void handle(G_GNUC_UNUSED int signal) {}
 
 static bool child_is_asleep(const struct fixture *fixture) {
@@ -171,7 +199,8 @@ static void test_no_eintr(void) {
 }
 
 static void test_writes(void) {
-    call *const calls[] = {write_buffer, write_vector, send_file, splice_pipe, send_messages};
+    call *const calls[] = {write_buffer, write_vector,  send_file,
+                           splice_pipe,  send_messages, write_in_sandbox};
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
         struct fixture fixture;
         start(&fixture, calls[i], 0);
@@ -184,6 +213,14 @@ static void test_closed_peer(void) {
     struct fixture fixture;
     start(&fixture, write_buffer, 0);
     g_assert_no_errno(shutdown(fixture.ours, SHUT_RDWR));
+    finish(&fixture, SHORT);
+}
+
+/* The rest of a sendmsg() goes by sendto(). A short count is better than death. */
+static void test_forbidden_repeat(void) {
+    struct fixture fixture;
+    start(&fixture, send_message_in_sandbox, 0);
+    g_assert_cmpint(write(fixture.ours, "", 1), ==, 1);
     finish(&fixture, SHORT);
 }
 
@@ -265,6 +302,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/hold/no-eintr", test_no_eintr);
     g_test_add_func("/hold/writes", test_writes);
     g_test_add_func("/hold/closed-peer", test_closed_peer);
+    g_test_add_func("/hold/forbidden-repeat", test_forbidden_repeat);
     g_test_add_func("/hold/reception", test_reception);
     g_test_add_func("/hold/ignored-signal", test_ignored_signal);
     g_test_add_func("/hold/handled-signal", test_handled_signal);

@@ -1,6 +1,7 @@
 /* A child of the test, which it traces: the processor's side of a comparison with the interpreter. */
 #pragma once
 
+#include "record/hold.h"
 #include "record/interpreter/interpreter.h"
 #include "record/proc.h"
 
@@ -51,7 +52,7 @@ static inline bool traced_read_page(void *context, uint64_t address, uint8_t *by
 
 static inline bool traced_read_xsave(void *context, struct iovec *area) {
     const struct traced *child = context;
-    return ptrace(PTRACE_GETREGSET, child->pid, NT_X86_XSTATE, area) == 0;
+    return pgo_hold_read_vectors(child->pid, area);
 }
 
 static inline struct pgo_stopped_thread traced_thread(struct traced *child) {
