@@ -67,7 +67,7 @@ uint32_t *pgo_no_indices(size_t count) __attribute__((returns_nonnull));
         for (uint32_t span_ = (vector).len; span_;) {            \
             uint32_t half_ = span_ / 2;                          \
             const __auto_type item = &(vector).at[low_ + half_]; \
-            low_ += (is_before) ? span_ - half_ : 0;             \
+            low_ += -(uint32_t)!!(is_before) & (span_ - half_);  \
             span_ = half_;                                       \
         }                                                        \
         low_;                                                    \
