@@ -159,7 +159,8 @@ uint32_t *pgo_cfg_dominators(const struct pgo_cfg *cfg) {
 
 uint32_t *pgo_cfg_post_dominators(const struct pgo_cfg *cfg) {
     /* The blocks move up by one, to make room for an entry that leads to every exit. */
-    pgo_edges edges = {0};
+    PGO_LOCAL(pgo_edges, edges);
+    PGO_RESERVE(edges, (size_t)cfg->successors.firsts[cfg->block_count] + cfg->block_count);
     for (uint32_t block = 0; block < cfg->block_count; block++) {
         struct pgo_blocks successors = pgo_neighbours(cfg->successors, block);
         if (!successors.len)
@@ -169,7 +170,6 @@ uint32_t *pgo_cfg_post_dominators(const struct pgo_cfg *cfg) {
     }
     PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg reversed;
     pgo_cfg_init(&reversed, cfg->block_count + 1, edges);
-    PGO_FREE(edges);
 
     uint32_t *dominators = pgo_cfg_dominators(&reversed);
     for (uint32_t block = 0; block < cfg->block_count; block++) {
@@ -180,13 +180,13 @@ uint32_t *pgo_cfg_post_dominators(const struct pgo_cfg *cfg) {
 }
 
 static void search_dominator_tree(struct search *search, uint32_t block_count, const uint32_t *dominators) {
-    pgo_edges edges = {0};
+    PGO_LOCAL(pgo_edges, edges);
+    PGO_RESERVE(edges, block_count);
     for (uint32_t block = 0; block < block_count; block++)
         if (dominators[block] != PGO_NO_BLOCK)
             PGO_PUSH(edges, (struct pgo_edge){dominators[block], block});
     PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg tree;
     pgo_cfg_init(&tree, block_count, edges);
-    PGO_FREE(edges);
     search_init(search, &tree);
 }
 
@@ -210,13 +210,43 @@ static void queue_predecessors(struct nest *nest, uint32_t block, uint32_t heade
     }
 }
 
-static void find_loops(struct pgo_loops *loops, const struct pgo_cfg *cfg, const uint32_t *dominators) {
+/* Makes each loop that lies too deep a part of the loop around it. The tree has headers before members. */
+static void bound_depth(struct pgo_loops *loops, const struct nest *nest) {
+    g_autofree uint8_t *depths = g_new(uint8_t, nest->cfg->block_count);
+    for (uint32_t number = 0; number < nest->tree.reached; number++) {
+        uint32_t block = nest->tree.visits[number].block;
+        uint32_t header = loops->headers[block], parent = loops->parents[block];
+        if (header == block) {
+            depths[block] = parent == PGO_NO_BLOCK ? 1 : MIN(depths[parent], PGO_MAX_LOOP_DEPTH) + 1;
+            if (depths[block] > PGO_MAX_LOOP_DEPTH)
+                loops->headers[block] = loops->headers[parent];
+        } else if (header != PGO_NO_BLOCK) {
+            loops->headers[block] = loops->headers[header];
+        }
+    }
+}
+
+/* If so, no path comes back to a block. Compilers mostly lay out code without loops that way. */
+static bool only_goes_forward(const struct pgo_cfg *cfg) {
+    for (uint32_t block = 0; block < cfg->block_count; block++) {
+        struct pgo_blocks successors = pgo_neighbours(cfg->successors, block);
+        PGO_FOREACH (next, successors)
+            if (*next <= block)
+                return false;
+    }
+    return true;
+}
+
+static struct pgo_loops find_loops(const struct pgo_cfg *cfg, const uint32_t *dominators, bool is_bounded) {
+    uint32_t *headers = pgo_no_indices(cfg->block_count), *parents = pgo_no_indices(cfg->block_count);
+    struct pgo_loops loops = {headers, parents};
+    if (only_goes_forward(cfg))
+        return loops;
     struct nest nest = {.cfg = cfg, .collapsed_into = g_new(uint32_t, cfg->block_count)};
     search_dominator_tree(&nest.tree, cfg->block_count, dominators);
     for (uint32_t block = 0; block < cfg->block_count; block++)
         nest.collapsed_into[block] = block;
 
-    uint32_t *headers = pgo_no_indices(cfg->block_count), *parents = pgo_no_indices(cfg->block_count);
     for (uint32_t number = nest.tree.reached; number--;) {
         uint32_t header = nest.tree.visits[number].block;
         queue_predecessors(&nest, header, header);
@@ -230,32 +260,16 @@ static void find_loops(struct pgo_loops *loops, const struct pgo_cfg *cfg, const
             }
         }
     }
+    if (is_bounded)
+        bound_depth(&loops, &nest);
     search_deinit(&nest.tree);
     g_free(nest.collapsed_into);
     PGO_FREE(nest.pending);
-    *loops = (struct pgo_loops){headers, parents};
-}
-
-/* Makes each loop that lies too deep a part of the loop around it. */
-static void bound_depth(struct pgo_loops *loops, const struct pgo_cfg *cfg) {
-    uint32_t count;
-    g_autofree uint32_t *order = pgo_cfg_reverse_postorder(cfg, &count);
-    g_autofree uint8_t *depths = g_new(uint8_t, cfg->block_count);
-    for (uint32_t rank = 0; rank < count; rank++) {
-        uint32_t block = order[rank], header = loops->headers[block], parent = loops->parents[block];
-        if (header == block) {
-            depths[block] = parent == PGO_NO_BLOCK ? 1 : MIN(depths[parent], PGO_MAX_LOOP_DEPTH) + 1;
-            if (depths[block] > PGO_MAX_LOOP_DEPTH)
-                loops->headers[block] = loops->headers[parent];
-        } else if (header != PGO_NO_BLOCK) {
-            loops->headers[block] = loops->headers[header];
-        }
-    }
+    return loops;
 }
 
 void pgo_loops_init(struct pgo_loops *loops, const struct pgo_cfg *cfg, const uint32_t *dominators) {
-    find_loops(loops, cfg, dominators);
-    bound_depth(loops, cfg);
+    *loops = find_loops(cfg, dominators, true);
 }
 
 void pgo_loops_deinit(struct pgo_loops *loops) {
@@ -264,8 +278,7 @@ void pgo_loops_deinit(struct pgo_loops *loops) {
 }
 
 uint32_t *pgo_cfg_loop_headers(const struct pgo_cfg *cfg, const uint32_t *dominators) {
-    PGO_GUARD(pgo_loops_deinit) struct pgo_loops loops;
-    find_loops(&loops, cfg, dominators);
+    PGO_GUARD(pgo_loops_deinit) struct pgo_loops loops = find_loops(cfg, dominators, false);
     return g_steal_pointer(&loops.headers);
 }
 

@@ -83,6 +83,44 @@ static void test_inferred_flow_is_that_of_some_runs(void) {
     check_inference(random, HUGE_BLOCKS);
 }
 
+static uint64_t cost_of_inference(const struct pgo_cfg *cfg, const struct pgo_weight *given,
+                                  bool knows_edges) {
+    const struct pgo_inference_costs costs = {.entry = {2, 3, 2, 0}, .block = {2, 3, 2, 0}};
+    g_autofree struct pgo_weight *blocks = g_memdup2(given, cfg->block_count * sizeof *given);
+    uint32_t edge_count = cfg->successors.firsts[cfg->block_count];
+    g_autofree struct pgo_weight *edges = g_new(struct pgo_weight, edge_count + 1);
+    for (uint32_t edge = 0; edge < edge_count; edge++)
+        edges[edge] = (struct pgo_weight){.is_known = knows_edges};
+    pgo_cfg_infer_flow(cfg, &costs, blocks, edges);
+    uint64_t cost = 0;
+    for (uint32_t block = 0; block < cfg->block_count; block++) {
+        uint64_t before = given[block].count, after = blocks[block].count;
+        if (given[block].is_known)
+            cost += after > before ? costs.block.up * (after - before) : costs.block.down * (before - after);
+    }
+    return cost;
+}
+
+/* Known edges all get arcs, though they cost nothing. The graphs have no loops, and so no islands. */
+static void test_edges_without_arcs_leave_the_optimum(void) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    for (int i = 0; i < GRAPHS; i++) {
+        uint32_t count = 1 + g_rand_int(random) % MAX_NODES;
+        struct pgo_weight blocks[MAX_NODES] = {0};
+        PGO_LOCAL(pgo_edges, edges);
+        for (uint32_t block = 0; block < count; block++) {
+            for (uint32_t ways = block + 1 < count ? g_rand_int(random) % 3 : 0; ways; ways--)
+                PGO_PUSH(edges,
+                         (struct pgo_edge){block, block + 1 + g_rand_int(random) % (count - block - 1)});
+            if (g_rand_boolean(random))
+                blocks[block] = (struct pgo_weight){.count = random_count(random), .is_known = true};
+        }
+        PGO_GUARD(pgo_cfg_deinit) struct pgo_cfg cfg;
+        pgo_cfg_init(&cfg, count, edges);
+        g_assert_cmpuint(cost_of_inference(&cfg, blocks, false), ==, cost_of_inference(&cfg, blocks, true));
+    }
+}
+
 static void init_from(struct pgo_cfg *cfg, uint32_t count, struct pgo_edge *edges, uint32_t edge_count) {
     pgo_cfg_init(cfg, count, (pgo_edges){edges, edge_count, 0});
 }
@@ -175,6 +213,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/flow/cheapest", test_circulations_are_the_cheapest);
     g_test_add_func("/flow/consistent", test_inferred_flow_is_that_of_some_runs);
+    g_test_add_func("/flow/contracted", test_edges_without_arcs_leave_the_optimum);
     g_test_add_func("/flow/even", test_unknown_ways_share_evenly_whatever_their_length);
     g_test_add_func("/flow/endless", test_an_endless_loop_keeps_its_counts);
     g_test_add_func("/flow/endless-spread", test_the_run_into_an_endless_loop_is_not_spread);
