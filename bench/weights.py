@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from bench.harness import (
     LLVM,
@@ -23,11 +24,13 @@ from bench.harness import (
     table_head,
     table_row,
 )
-from bench.peers import agreement, gains
+from bench.peers import agreement, gains, sample_loader
 
 PROGRAMS = ["duktape", "json", "sqlite-3.49"]
 BUILDS = [f"{program}.{flavour}" for program in PROGRAMS for flavour in ("line", "probe")]
 OPT = LLVM / "opt"
+# What `annotate` does by default. opt does so only for probes.
+SALVAGE = ["-salvage-stale-profile", "-salvage-unused-profile"]
 NO_INLINING = ["-disable-sample-loader-inlining", "-salvage-stale-profile=0", "-salvage-unused-profile=0"]
 PASSES = [f"Total {name}Pass" for name in ("SampleProfileLoader", "ProfileInjector", "ProfileVerifier")]
 MODES = {
@@ -38,6 +41,9 @@ MODES = {
 # In percent, of the weights.
 LEAST_AGREEMENT = 97
 OWN_TIME_RUNS = 3
+SET_UP_RUNS = 9
+# The share of a run below which a difference between two is noise.
+RESOLUTION = 0.02
 HUGE_SHAPES = ["chain", "switch", "nest"]
 HUGE_PARTS = [1000, 10000]
 
@@ -47,10 +53,10 @@ def early_module(build: str) -> Path:
 
 
 def annotating(module: Path, profile: Path, folder: Path) -> tuple[Command, Command]:
-    flags = [f"-sample-profile-file={profile}", "-sample-profile-use-profi", "-no-warn-sample-unused"]
+    flags = ["-sample-profile-use-profi", *SALVAGE, "-no-warn-sample-unused"]
     return (
         [PGOKIT, "annotate", module, "--profile", profile, "-o", folder / "ours.bc"],
-        [OPT, module, "-passes=sample-profile", *flags, "-o", folder / "peers.bc"],
+        sample_loader(module, profile, *flags, "-o", folder / "peers.bc"),
     )
 
 
@@ -114,18 +120,46 @@ def _own_seconds(command: Command) -> float:
     return float(re.findall(r"own work ([\d.]+)", report.stderr)[0]) / 1000
 
 
-def _pass_seconds(command: Command) -> float:
-    """With the analyses that the pass asks for. opt's verifier and its teardown are left out."""
+def _events(command: Command, least_microseconds: int) -> list[dict[str, Any]]:
     with tempfile.NamedTemporaryFile() as trace:
-        run([*command, "-time-trace", f"-time-trace-file={trace.name}", "-time-trace-granularity=1000000"])
-        return (
-            float(sum(event["dur"] for event in json.load(trace)["traceEvents"] if event["name"] in PASSES))
-            / 1e6
-        )
+        granularity = f"-time-trace-granularity={least_microseconds}"
+        run([*command, "-time-trace", f"-time-trace-file={trace.name}", granularity])
+        return list(json.load(trace)["traceEvents"])
+
+
+@cache
+def _set_up_seconds() -> float:
+    """What opt does between verifying a module and its first pass. pgokit's clock counts such work too."""
+
+    def once() -> float:
+        events = _events(verifying(corpus_file("tiny.line.injected.bc"))[1], 0)
+        start = min(each["ts"] for each in events if each["name"] == "ProfileVerifierPass")
+        ends = [each["ts"] + each["dur"] for each in events if each["name"] == "Verifier"]
+        return float(start - max(end for end in ends if end <= start)) / 1e6
+
+    return statistics.median(once() for _ in range(SET_UP_RUNS))
+
+
+def _pass_seconds(command: Command) -> float:
+    """With its set-up and the analyses that it asks for. opt's verifier and its teardown are left out."""
+    microseconds = sum(each["dur"] for each in _events(command, 1_000_000) if each["name"] in PASSES)
+    return _set_up_seconds() + float(microseconds) / 1e6
+
+
+def _seconds_beyond_reading(runs: int, command: Command) -> float:
+    """For a command without --time: less pgokit's start, and a helper that only reads and verifies."""
+    module = next(word for word in command if str(word).endswith(".bc"))
+    helper: Command = [PGOKIT.resolve().with_name("pgokit-ir"), "validate-1", module]
+    whole, start, reading = (cost.seconds for cost in measure(runs, command, [PGOKIT, "--version"], helper))
+    return max(whole - start - reading, RESOLUTION * whole)
 
 
 def own_times(runs: int, ours: Command, peer: Command) -> tuple[float, float]:
-    """Median seconds of pgokit and opt beyond reading, verifying and writing, by their own clocks."""
+    """Median seconds of pgokit and opt beyond loading libLLVM, and its reading, verifying and writing."""
+    if ours[1] in ("check", "refresh"):
+        return _seconds_beyond_reading(runs, ours), statistics.median(
+            _pass_seconds(peer) for _ in range(runs)
+        )
     rounds = [(_own_seconds(ours), _pass_seconds(peer)) for _ in range(runs)]
     return statistics.median(own for own, _ in rounds), statistics.median(peers for _, peers in rounds)
 

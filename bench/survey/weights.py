@@ -7,11 +7,9 @@ from pathlib import Path
 from bench.harness import LLVM, PGOKIT, Command, run
 from bench.peers import agreement, sample_loader, scaled
 from bench.survey.trial import NOT_RUST, TENFOLD, Case, Program, Trial
-from bench.weights import NO_INLINING, agreeing
+from bench.weights import LEAST_AGREEMENT, NO_INLINING, SALVAGE, agreeing, verifying
 
 OPT = LLVM / "opt"
-# In percent, of the weights.
-MIN_AGREEMENT = 97
 
 
 def annotate(flavour: str, program: Program, folder: Path) -> Trial:
@@ -22,9 +20,10 @@ def annotate(flavour: str, program: Program, folder: Path) -> Trial:
     def agree() -> bool:
         run([*ours, "--no-inline"])
         run([*peer, *NO_INLINING, "-o", folder / "peers.bc"])
-        return min(map(float, agreement(module, folder / "peers.bc", folder / "ours.bc"))) >= MIN_AGREEMENT
+        return min(map(float, agreement(module, folder / "peers.bc", folder / "ours.bc"))) >= LEAST_AGREEMENT
 
-    return Trial(ours, [*peer, "-disable-output"], None if program == TENFOLD else agree, beyond_libllvm=True)
+    timed_peer: Command = [*peer, *SALVAGE, "-disable-output"]
+    return Trial(ours, timed_peer, None if program == TENFOLD else agree, beyond_libllvm=True)
 
 
 def inject(program: Program, folder: Path) -> Trial:
@@ -34,7 +33,7 @@ def inject(program: Program, folder: Path) -> Trial:
     def agree() -> bool:
         run([*peer, "-o", peers])
         same, of = agreeing(peers, ours)["weights"]
-        return 100 * same >= MIN_AGREEMENT * of
+        return 100 * same >= LEAST_AGREEMENT * of
 
     return Trial(
         [PGOKIT, "inject", module, "-o", ours],
@@ -45,13 +44,11 @@ def inject(program: Program, folder: Path) -> Trial:
 
 
 def verify(program: Program, folder: Path) -> Trial:
-    module = program.file("line.injected.bc")
-    ours: Command = [PGOKIT, "verify", module]
-    peer: Command = [OPT, module, "-passes=prof-verify", "-disable-output"]
+    ours, peer = verifying(program.file("line.injected.bc"))
 
     def accept_only_that() -> bool:
-        bare: Command = [PGOKIT, "verify", program.file("line.early.bc")]
-        return [subprocess.run(each, capture_output=True).returncode for each in (ours, bare)] == [0, 1]
+        commands = [ours, peer, *verifying(program.file("line.early.bc"))]
+        return [subprocess.run(each, capture_output=True).returncode for each in commands] == [0, 0, 1, 1]
 
     return Trial(ours, peer, None if program == TENFOLD else accept_only_that, beyond_libllvm=True)
 
