@@ -53,14 +53,10 @@ static struct pgo_error *spawn(const char *request, char *const *arguments, cons
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) command = g_strv_builder_end(builder);
 
-    /* A module is a web of small objects, which huge pages make an eighth quicker to build and to walk. */
-    g_auto(GStrv) environment =
-        g_environ_setenv(g_get_environ(), "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", false);
-
     /* The module may be "-" or /dev/fd/N. Leaving descriptors open also lets GLib use posix_spawn(). */
     GSpawnFlags flags = G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
     g_autoptr(GError) failure = NULL;
-    if (!g_spawn_sync(NULL, command, environment, flags, NULL, NULL, answer, &ret->complaint, &ret->status,
+    if (!g_spawn_sync(NULL, command, NULL, flags, NULL, NULL, answer, &ret->complaint, &ret->status,
                       &failure))
         return pgo_error_advise(pgo_error_create("%s: cannot read LLVM IR: %s", path, failure->message),
                                 PGO_IR_REINSTALL);
@@ -91,7 +87,9 @@ static struct pgo_error *breakdown(const char *path, const struct outcome *outco
     struct pgo_error *error = pgo_error_create("%s: pgokit-ir crashed on it (%s)%s%s", path, ending,
                                                *complaint ? ": " : "", complaint);
     if (died_of(outcome, SIGKILL))
-        return pgo_error_advise(error, "memory may have run out: read fewer modules at once, with -j");
+        return pgo_error_advise(
+            error,
+            "memory may have run out: give it more or, of several modules, read fewer at once, with -j");
     if (inquest.status == 0)
         return pgo_error_advise(
             error, "LLVM's verifier accepts the module. If `opt` can handle it too, report this");

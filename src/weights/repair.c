@@ -93,7 +93,7 @@ struct pgo_error *pgo_annotation_repair(struct pgo_annotation *job) {
     const struct pgo_match_options options = {
         .thresholds = {PGO_DEFAULT_RENAME_SIMILARITY, PGO_DEFAULT_RENAME_CALLS, PGO_DEFAULT_RENAME_SITES},
         .parallel = job->parallel};
-    struct pgo_outlines *old = create_outlines(job), *new = create_outlines(job);
+    PGO_OWNED(pgo_outlines) *old = create_outlines(job), *new = create_outlines(job);
     PGO_FOREACH (function, job->profile->functions)
         pgo_outlines_add_profiled(old, *function);
     /* What the profiled binary had already is no new name. */
@@ -103,12 +103,13 @@ struct pgo_error *pgo_annotation_repair(struct pgo_annotation *job) {
     pgo_outlines_finish(old, &options.parallel);
     PGO_TRY(outline_module(job, old, new));
 
-    struct pgo_correspondence correspondence;
+    PGO_GUARD(pgo_correspondence_deinit) struct pgo_correspondence correspondence;
     pgo_correspondence_init(&correspondence, old, new, &options);
     if (!job->traits.probes)
         overlook_folded_lines(&correspondence);
     g_autofree struct pgo_account *accounts = g_new0(struct pgo_account, old->all.len);
-    job->profile = pgo_profile_remap(job->profile, &correspondence, accounts);
+    PGO_OWNED(pgo_profile) *stale = job->profile;
+    job->profile = pgo_profile_remap(stale, &correspondence, accounts);
     for (uint32_t i = 0; i < old->all.len; i++)
         note_outcome(job, &correspondence.counterparts[i], accounts[i].samples);
     /* Where all else fits, a missing function is one that another module's copy of its caller had inlined. */

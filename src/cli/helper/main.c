@@ -1,4 +1,5 @@
 /* pgokit-ir: the only program that links libLLVM. pgokit runs it, as ir/protocol.h describes. */
+#include "base/heap.h"
 #include "cli/ir_jobs.h"
 #include "ir/helper/serve.h"
 #include "ir/protocol.h"
@@ -7,19 +8,12 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-static struct pgo_error *describe(const char *keys, const char *path) {
-    struct pgo_buffer answer = {0};
-    PGO_TRY(pgo_ir_serve_description(keys, path, &answer));
-    fwrite(answer.at, 1, answer.len, stdout);
-    return NULL;
-}
-
 static struct pgo_error *serve(int argc, char **argv, struct pgo_cli *cli) {
     static const struct pgo_ir_jobs jobs = {pgo_annotate, pgo_inject, pgo_verify};
     static const struct pgo_command *const commands[] = {&pgo_annotate_command, &pgo_inject_command,
                                                          &pgo_verify_command};
     if (argc == 4 && strcmp(argv[1], PGO_IR_DESCRIBE) == 0)
-        return describe(argv[2], argv[3]);
+        return pgo_ir_serve_description(argv[2], argv[3]);
     if (argc == 3 && strcmp(argv[1], PGO_IR_VALIDATE) == 0)
         return pgo_ir_serve_validation(argv[2]);
     for (size_t i = 0; argc > 2 && strcmp(argv[1], PGO_IR_RUN) == 0 && i < G_N_ELEMENTS(commands); i++) {
@@ -36,6 +30,7 @@ static struct pgo_error *serve(int argc, char **argv, struct pgo_cli *cli) {
 int main(int argc, char **argv) {
     /* A pgokit that is killed must not have its output appear afterwards. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    pgo_heap_keep_freed_memory();
     setlocale(LC_CTYPE, "C.UTF-8");
     struct pgo_cli cli = {0};
     struct pgo_error *error = serve(argc, argv, &cli) ?: pgo_cli_flush();

@@ -6,6 +6,8 @@
 #include "ir/helper/read.h"
 #include "ir/helper/validate.h"
 
+#include <stdio.h>
+
 static enum pgo_ir_keys keys_named(const char *word) {
     if (strcmp(word, PGO_IR_PROBES) == 0)
         return PGO_IR_KEYS_PROBES;
@@ -27,7 +29,7 @@ static struct pgo_error *predict_keys(struct pgo_ir_module *module, enum pgo_ir_
     return NULL;
 }
 
-struct pgo_error *pgo_ir_serve_description(const char *keys, const char *path, struct pgo_buffer *answer) {
+struct pgo_error *pgo_ir_serve_description(const char *keys, const char *path) {
     struct pgo_ir_unit unit;
     PGO_TRY(pgo_ir_parse(&unit, path, PGO_IR_TO_READ));
     struct pgo_ir_validator validator = pgo_ir_start_validating(&unit);
@@ -39,8 +41,11 @@ struct pgo_error *pgo_ir_serve_description(const char *keys, const char *path, s
     if (module.has_probes)
         pgo_ir_read_probe_descriptors(&module);
     struct pgo_error *error = predict_keys(&module, keys_named(keys));
-    if (!error)
-        pgo_ir_describe(&module, keys_named(keys), answer);
+    if (!error) {
+        struct pgo_buffer answer = {0};
+        pgo_ir_describe(&module, keys_named(keys), &answer);
+        fwrite(answer.at, 1, answer.len, stdout);
+    }
     return pgo_ir_finish_validating(&unit, validator) ?: error;
 }
 
