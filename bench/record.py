@@ -1,8 +1,4 @@
-"""`pgokit record`: its cost, and how its profiles agree with an ideal LBR's.
-
-The recordings, and what is built from them, stay in the corpus; after a change to the recorder, delete
-`*.recorded.*` there.
-"""
+"""`pgokit record`: its cost, and how its profiles agree with an ideal LBR's."""
 
 import json
 import resource

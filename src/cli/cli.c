@@ -15,15 +15,6 @@ void pgo_cli_deinit(struct pgo_cli *cli) {
     g_clear_pointer(&cli->operands, g_strfreev);
 }
 
-/* GLib speaks of a "double value" where the user wrote 10% or 5s. */
-static struct pgo_error *explain(const struct pgo_cli *cli, const GError *failure) {
-    g_autoptr(GRegex) number =
-        g_regex_new("^Cannot parse \\w+ value “(.*)” for (\\S+)$", G_REGEX_RAW, 0, NULL);
-    g_autofree char *cause =
-        g_regex_replace(number, failure->message, -1, 0, "\\2 takes a plain number, not `\\1`", 0, NULL);
-    return pgo_cli_misuse(cli, "%s", cause);
-}
-
 struct pgo_error *pgo_cli_parse(struct pgo_cli *cli, const GOptionEntry *options) {
     int threads = 0;
     gboolean wants_help = false;
@@ -46,7 +37,7 @@ struct pgo_error *pgo_cli_parse(struct pgo_cli *cli, const GOptionEntry *options
     g_auto(GStrv) arguments = g_strdupv(cli->arguments);
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse_strv(parser, &arguments, &failure))
-        return explain(cli, failure);
+        return pgo_cli_misuse(cli, "%s", failure->message);
     if (wants_help) {
         pgo_help_command(cli->command, (const GOptionEntry *[]){options, common, NULL});
         PGO_TRY(pgo_cli_flush());

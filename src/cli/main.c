@@ -1,3 +1,4 @@
+#include "base/heap.h"
 #include "cli/help.h"
 
 #include <locale.h>
@@ -61,6 +62,7 @@ int main(int argc, char **argv) {
         pgo_help_program(commands, stderr);
         return STATUS_ERROR;
     }
+    pgo_heap_keep_freed_memory();
     /* Only the character set: numbers read and print the same everywhere. */
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A limit on file size should be an error that we can clean up after. */
