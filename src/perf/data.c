@@ -154,7 +154,7 @@ struct pgo_error *pgo_perf_data_skim(struct pgo_recording *recording, bool may_p
                                                {.records = header->records},
                                                .may_be_torn = header->ending != PGO_PERF_WHOLE &&
                                                               header->ending != PGO_PERF_CUT_AFTER_RECORDS};
-    may_preview &= !header->has_sibling_files && !header->is_unordered;
+    may_preview &= !header->has_sibling_files && !header->is_unordered && !header->defers_chains;
     PGO_TRY(skim_part(reader, may_preview ? PREVIEW_SIZE : SIZE_MAX));
     if (header->has_sibling_files)
         PGO_TRY(skim_siblings(recording));

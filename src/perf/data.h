@@ -25,7 +25,7 @@ struct pgo_perf_skim {
     struct pgo_recording *recording;
     struct pgo_perf_header *header;
     PGO_VECTOR(struct pgo_perf_file) files; /* for each of the recording's */
-    uint64_t lost_records, lost_samples;
+    uint64_t lost_records, lost_samples, unlisted_processes;
     bool has_hardware_trace;
 };
 

@@ -53,6 +53,7 @@ static void parse_mapping(struct pgo_perf_skim *skim, struct pgo_perf_record *re
     struct pgo_mapping mapping = {.is_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA)};
     uint64_t inode = 0;
     if (record->type == PERF_RECORD_MMAP2) {
+        skim->unlisted_processes += (record->misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT) != 0;
         if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
             uint8_t size = pgo_cursor_u32(in);
             const uint8_t *id = pgo_cursor_take(in, sizeof mapping.build_id);
@@ -115,6 +116,9 @@ struct pgo_error *pgo_perf_note_record(struct pgo_perf_skim *skim, struct pgo_pe
         return note_change(skim, record, time_base);
     case PGO_RECORD_BUILD_ID:
         return pgo_perf_header_add_build_id(skim->header, record);
+    case PGO_RECORD_DEFERRED_CHAIN:
+        return skim->header->defers_chains ? pgo_deferred_chains_add(&skim->header->deferred, record.body)
+                                           : NULL;
     case PERF_RECORD_LOST:
         pgo_cursor_u64(&record.body); /* the event */
         pgo_accumulate(&skim->lost_records, pgo_cursor_u64(&record.body));
@@ -148,6 +152,7 @@ void pgo_perf_skim_settle(const struct pgo_perf_skim *skim) {
     if (skim->header->is_unordered)
         pgo_changes_allow_for_disorder(&recording->changes);
     pgo_recording_sort_changes(recording);
+    pgo_deferred_chains_sort(&skim->header->deferred);
     for (uint32_t i = 0; i < skim->files.len; i++) {
         const char *name = skim->files.at[i].name;
         const struct pgo_build_id *listed = name ? g_hash_table_lookup(skim->header->build_ids, name) : NULL;
@@ -188,6 +193,11 @@ void pgo_perf_skim_note_gaps(const struct pgo_perf_skim *skim) {
                            "records lost while it was made: %" PRIu64
                            "; a larger buffer (-m) would keep them",
                            gaps->lost_records);
+    if (skim->unlisted_processes)
+        pgo_recording_note(skim->recording,
+                           "processes whose mappings perf listed only in part: %" PRIu64
+                           "; a longer --proc-map-timeout would keep their samples",
+                           skim->unlisted_processes);
     if (gaps->unknown_records)
         pgo_recording_note(skim->recording, "records of unknown types skipped: %" PRIu64,
                            gaps->unknown_records);

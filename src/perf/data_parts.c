@@ -57,10 +57,8 @@ static struct pgo_error *skim_run(struct pgo_perf_skim *skim, struct pgo_perf_ru
     for (size_t previous_size = 0;; run->records.at = in.at) {
         const uint8_t *start = in.at;
         struct pgo_perf_record record = pgo_perf_next_record(&in);
-        bool is_past = pgo_cursor_position(&run->records) >= until;
-        /* A deferred call chain stays with its sample. */
         if (in.failed || pgo_perf_record_is_compressed(record.type) ||
-            (is_past && record.type != PGO_RECORD_DEFERRED_CHAIN))
+            pgo_cursor_position(&run->records) >= until)
             break;
         prefetch_headers(start, in.at - start, previous_size);
         previous_size = in.at - start;

@@ -4,19 +4,16 @@
 
 enum { WORD = sizeof(uint64_t) };
 
-/* A deferred chain is written as the thread leaves the kernel, so few records lie between it and its sample.
- */
-enum { DEFERRAL_RECORDS = 64 };
-
 /* Two bits of a branch's flags, which a processor fills in for every branch or for none. */
 enum { SPECULATION_SHIFT = 24, WRONG_PATH = 1 };
 
-/* Linux 6.19 may put a cookie after this, and the user's frames in a record of their own. */
+/* A cookie follows: see deferred.h. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 #define SOME_BRANCHES                                                                            \
     (PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN | PERF_SAMPLE_BRANCH_IND_CALL | \
-     PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL)
+     PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL |           \
+     PERF_SAMPLE_BRANCH_ABORT_TX)
 
 static inline void skip_fields(struct pgo_cursor *in, uint64_t format, uint64_t fields) {
     pgo_cursor_take(in, pgo_perf_size_of_fields(format, fields));
@@ -42,7 +39,7 @@ static void skip_counter_values(struct pgo_cursor *in, uint64_t format) {
 }
 
 static bool is_filtered(uint64_t branch_sample_type) {
-    return branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK ||
+    return branch_sample_type & (PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_IN_TX) ||
            (branch_sample_type & SOME_BRANCHES && !(branch_sample_type & PERF_SAMPLE_BRANCH_ANY));
 }
 
@@ -78,22 +75,9 @@ static void parse_sample(const struct pgo_perf_header *header, const struct perf
     sample->is_filtered = is_filtered(attr->branch_sample_type);
 }
 
-/* `ahead` has the records that follow the sample. */
-static void append_deferred_frames(struct pgo_cursor ahead, uint64_t cookie, pgo_chain *chain) {
-    for (unsigned i = 0; i < DEFERRAL_RECORDS && pgo_cursor_remaining(&ahead); i++) {
-        struct pgo_perf_record record = pgo_perf_next_record(&ahead);
-        if (record.type != PGO_RECORD_DEFERRED_CHAIN || pgo_cursor_u64(&record.body) != cookie)
-            continue;
-        uint64_t count = pgo_cursor_u64(&record.body);
-        const struct pgo_frame_address *frames = pgo_cursor_take_array(&record.body, count, WORD);
-        for (uint64_t frame = 0; frames && frame < count; frame++)
-            PGO_PUSH(*chain, frames[frame]);
-        return;
-    }
-}
-
 /* A marker opens the kernel's frames, and another the user's. A chain of the user's alone needs no copy. */
-static void drop_context_markers(struct pgo_sample *sample, struct pgo_cursor ahead, pgo_chain *copy) {
+static void drop_context_markers(const struct pgo_perf_header *header, struct pgo_sample *sample,
+                                 pgo_chain *copy) {
     if (sample->chain_len == 0)
         return;
     if (sample->chain[0].address == (uint64_t)PERF_CONTEXT_USER) {
@@ -107,7 +91,7 @@ static void drop_context_markers(struct pgo_sample *sample, struct pgo_cursor ah
         if (sample->chain[i].address < (uint64_t)PERF_CONTEXT_MAX)
             PGO_PUSH(*copy, sample->chain[i]);
     if (i + 1 < sample->chain_len)
-        append_deferred_frames(ahead, sample->chain[i + 1].address, copy);
+        pgo_deferred_chains_append(&header->deferred, sample->chain[i + 1].address, copy);
     sample->chain = copy->at;
     sample->chain_len = copy->len;
 }
@@ -147,7 +131,7 @@ struct pgo_error *pgo_perf_read_samples(const struct pgo_perf_header *header, st
         };
         parse_sample(header, &event->attr, &record.body, &sample);
         PGO_TRY(pgo_cursor_check(&record.body, "a sample"));
-        drop_context_markers(&sample, run.records, &chain);
+        drop_context_markers(header, &sample, &chain);
         drop_wrong_paths(&sample, &branches);
         sample.is_secondary = event->is_secondary && !sample.branch_count;
         if (pgo_perf_is_of_guest(record.misc))

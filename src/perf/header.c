@@ -9,6 +9,7 @@ enum {
     FEATURE_EVENT_NAMES = 12,
     FEATURE_DIRECTORY = 24,
     MISC_BUILD_ID_SIZE = 1 << 15,
+    DEFER_CALLCHAIN_BIT = 38, /* of an attribute's flags; older headers have no name for it */
 };
 
 /* Reads an offset and a size from `in`, and returns a cursor over that part of the file. */
@@ -25,6 +26,9 @@ static struct pgo_error *add_event(struct pgo_perf_header *header, struct pgo_cu
     /* The attribute grows with the kernel: fields that an old file lacks are zero. */
     struct pgo_perf_event event = {0};
     memcpy(&event.attr, attr.at, MIN(pgo_cursor_remaining(&attr), sizeof event.attr));
+    struct pgo_cursor flags = pgo_cursor_window(
+        attr, offsetof(struct perf_event_attr, wakeup_events) - sizeof(uint64_t), sizeof(uint64_t));
+    header->defers_chains |= pgo_cursor_u64(&flags) >> DEFER_CALLCHAIN_BIT & 1;
     while (pgo_cursor_remaining(&ids))
         PGO_PUSH(header->ids, (struct pgo_perf_event_id){pgo_cursor_u64(&ids), header->events.len});
     PGO_PUSH(header->events, event);
@@ -263,5 +267,6 @@ struct pgo_error *pgo_perf_header_init(struct pgo_perf_header *header, const str
 void pgo_perf_header_deinit(struct pgo_perf_header *header) {
     PGO_FREE(header->events);
     PGO_FREE(header->ids);
+    pgo_deferred_chains_deinit(&header->deferred);
     g_clear_pointer(&header->build_ids, g_hash_table_unref);
 }

@@ -5,6 +5,7 @@
 #include "base/build_id.h"
 #include "base/file.h"
 #include "base/vector.h"
+#include "perf/deferred.h"
 #include "perf/records.h"
 
 #define PGO_DAMAGED_RECORDING_REMEDY "copy the recording again, or record again and let perf finish"
@@ -36,13 +37,15 @@ struct pgo_perf_header {
     enum pgo_perf_ending ending;
     bool has_sibling_files;                   /* `perf record --threads` */
     PGO_VECTOR(struct pgo_perf_event) events; /* at least one */
-    PGO_VECTOR(struct pgo_perf_event_id)
-    ids; /* sorted; empty if records need not be told apart, or cannot be */
+    /* Sorted; empty if records need not be told apart, or cannot be. */
+    PGO_VECTOR(struct pgo_perf_event_id) ids;
     bool layouts_differ;
     bool is_timed;         /* samples and all other records have timestamps */
     bool is_unordered;     /* they have none, and came through several buffers */
     bool has_pids;         /* every sample has one */
     GHashTable *build_ids; /* from a path to its struct pgo_build_id, which is unknown if it has several */
+    bool defers_chains;
+    struct pgo_deferred_chains deferred; /* if so; the skim fills them in */
 };
 
 /* Borrows `file`. pgo_perf_header_deinit() must follow, even after a failure. */

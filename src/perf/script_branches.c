@@ -132,6 +132,7 @@ struct pgo_error *pgo_script_parse_branches(const struct pgo_recording *recordin
         }
         if (G_LIKELY(!is_on_wrong_path((struct pgo_text){start, text.at})))
             next++;
+        pgo_text_skip(&text, "  "); /* as perf parts them, in one step */
     }
     ret->len = next - ret->at;
     return NULL;
