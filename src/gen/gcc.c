@@ -153,8 +153,7 @@ static void add_targets(struct body *body, call_list calls) {
                 continue;
             struct pgo_location location =
                 pgo_gcc_location(body->release, at->scope, at->line, at->discriminator);
-            void *place = GSIZE_TO_POINTER((uint64_t)at->scope->id << 32 | location.line_offset << 16 |
-                                           location.discriminator);
+            void *place = GSIZE_TO_POINTER(pgo_gcc_place(at->scope->id, location));
             if (!is_direct)
                 g_hash_table_add(indirect, place);
             else if (g_hash_table_contains(indirect, place))
@@ -173,9 +172,8 @@ static void add_function(struct body *body, const struct function *function) {
         entry = piece->listing->extent->is_entry ? piece : entry;
     body->listing = entry->listing;
     body->pieces = function->pieces;
-    size_t size = body->listing->scopes.len * sizeof *body->copies;
     pgo_arena_reset(&body->scratch);
-    body->copies = memset(pgo_arena_alloc(&body->scratch, size), 0, size);
+    body->copies = PGO_ARENA_ZEROS(&body->scratch, struct copy, body->listing->scopes.len);
     memset(&body->roots, 0, sizeof body->roots);
     find_split_heads(body);
     add_lines(body);

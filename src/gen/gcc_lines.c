@@ -4,6 +4,7 @@
 #include "gen/gcc_lines.h"
 
 #include "base/saturate.h"
+#include "base/sort.h"
 
 /* How many instructions and marks a search for context may look at. */
 enum { HORIZON = 256 };
@@ -199,15 +200,17 @@ struct witness {
 
 typedef PGO_VECTOR(struct witness) witnesses;
 
-static int compare_places(const struct pgo_gcc_line *a, const struct pgo_gcc_line *b) {
-    return PGO_COMPARE(a->scope, b->scope) ?: pgo_location_compare(a->location, b->location);
+static uint64_t place_of(const struct pgo_gcc_line *line) {
+    return pgo_gcc_place(line->scope, line->location);
 }
 
-/* The marks of each column stay together, and come before the instructions. */
-static int compare_statements(const void *left, const void *right) {
-    const struct witness *a = left, *b = right;
-    return compare_places(&a->line, &b->line) ?: PGO_COMPARE(b->step->is_mark, a->step->is_mark) ?:
-           (a->step->is_mark ? PGO_COMPARE(a->step->column, b->step->column) : 0);
+/* Within a place, the marks of each column stay together, and come before the instructions. */
+static uint64_t statement_of(const struct witness *witness) {
+    return witness->step->is_mark ? witness->step->column : 1ULL << 32;
+}
+
+static bool is_same_statement(const struct witness *a, const struct witness *b) {
+    return place_of(&a->line) == place_of(&b->line) && statement_of(a) == statement_of(b);
 }
 
 static bool is_witness(const struct step *step) {
@@ -216,25 +219,14 @@ static bool is_witness(const struct step *step) {
     return step->scope && step->line >= step->scope->first_line;
 }
 
-/* In the order of compare_statements(). With inlining there are many scopes of few steps each, so they are
- * dealt out by scope before they are sorted. */
 static witnesses list_witnesses(steps all, unsigned release) {
-    uint32_t scope_count = 0;
-    PGO_FOREACH (step, all)
-        scope_count = is_witness(step) ? MAX(scope_count, step->scope->id + 1) : scope_count;
-    g_autofree uint32_t *ends = g_new0(uint32_t, scope_count + 1);
+    witnesses heard = {0};
+    PGO_RESERVE(heard, all.len);
     PGO_FOREACH (step, all)
         if (is_witness(step))
-            ends[step->scope->id + 1]++;
-    for (uint32_t id = 0; id < scope_count; id++)
-        ends[id + 1] += ends[id];
-    witnesses heard = {g_new(struct witness, ends[scope_count] + 1), .len = ends[scope_count]};
-    PGO_FOREACH (step, all)
-        if (is_witness(step))
-            heard.at[ends[step->scope->id]++] =
-                (struct witness){{step->scope->id, location_of(step, release), 0}, step};
-    for (uint32_t id = 0, first = 0; id < scope_count; first = ends[id++])
-        PGO_SORT(((witnesses){heard.at + first, .len = ends[id] - first}), compare_statements);
+            PGO_PUSH(heard, (struct witness){{step->scope->id, location_of(step, release), 0}, step});
+    PGO_SORT_BY_KEY(witness, heard, statement_of(witness));
+    PGO_SORT_BY_KEY(witness, heard, place_of(&witness->line));
     return heard;
 }
 
@@ -250,7 +242,7 @@ static struct spread weigh_statement(witnesses *rest, unsigned release) {
     struct spread sum = {0};
     uint64_t hottest = 0;
     bool has_pass = false;
-    for (; rest->len && !compare_statements(first, rest->at); rest->at++, rest->len--) {
+    for (; rest->len && is_same_statement(first, rest->at); rest->at++, rest->len--) {
         const struct step *step = rest->at->step;
         uint32_t multiplicity = pgo_gcc_multiplicity(release, step->discriminator);
         hottest = MAX(hottest, pgo_saturating_multiply(step->count, multiplicity));
@@ -269,7 +261,7 @@ static struct spread weigh_statement(witnesses *rest, unsigned release) {
 static struct spread weigh_place(witnesses *rest, unsigned release) {
     const struct witness *first = rest->at;
     struct spread place = weigh_statement(rest, release);
-    while (rest->len && !compare_places(&first->line, &rest->at->line)) {
+    while (rest->len && place_of(&first->line) == place_of(&rest->at->line)) {
         bool is_marked = rest->at->step->is_mark;
         struct spread next = weigh_statement(rest, release);
         if (is_marked)

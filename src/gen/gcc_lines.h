@@ -17,6 +17,11 @@ struct pgo_gcc_line {
     uint64_t count;
 };
 
+/* Orders by scope, and then by location, whose fields have 16 bits for GCC. */
+static inline uint64_t pgo_gcc_place(uint32_t scope, struct pgo_location location) {
+    return (uint64_t)scope << 32 | location.line_offset << 16 | location.discriminator;
+}
+
 typedef PGO_VECTOR(struct pgo_gcc_line) pgo_gcc_lines;
 
 /* Each place once, by scope and then by location. The caller frees the vector. */
