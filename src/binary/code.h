@@ -42,6 +42,11 @@ struct pgo_probe {
     bool is_call;
 };
 
+/* Clang numbers the blocks of a huge function beyond what it reads back. */
+static inline bool pgo_probe_is_readable(const struct pgo_probe *probe) {
+    return probe->index <= UINT16_MAX;
+}
+
 /* A place where an inlined copy is entered, or where one of its ranges, even an empty one, starts or ends. */
 struct pgo_scope_edge {
     const struct pgo_scope *scope;
@@ -73,7 +78,7 @@ struct pgo_listing {
     const struct pgo_ruler *rulers;                  /* over all of a chosen extent */
     /* What its probes call the function, which for a coroutine's part is not the extent's name; or NULL. */
     const struct pgo_name *probe_name;
-    uint32_t scope_count;
+    uint32_t scope_count, unreadable_probes;
     /* Only with PGO_DETAIL_SCOPES. */
     PGO_VECTOR(struct pgo_scope *) scopes; /* by id */
     PGO_VECTOR(struct pgo_scope_edge) scope_edges;

@@ -199,6 +199,7 @@ static struct pgo_error *read_probe(struct reader *reader, struct record *record
         return NULL;
     PGO_TRY(make_scope(reader, record));
     probe.scope = record->scope;
+    reader->listing->unreadable_probes += !pgo_probe_is_readable(&probe);
     PGO_PUSH(reader->probes, probe);
     return NULL;
 }

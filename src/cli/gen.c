@@ -7,16 +7,17 @@
 /* The command line, as typed. */
 struct request {
     char **binaries, **debug_folders;
-    char *output, *format, *gcc_release, *max_depth;
+    char *output, *format, *gcc_release, *max_depth, *pid;
     gboolean context, no_context, no_preinliner, keep_cold, flat;
-    gboolean trim_cold, ignore_probes, no_branches, symbol_list;
+    gboolean trim_cold, ignore_probes, no_branches, symbol_list, md5;
     struct pgo_density_options density;
 };
 
 static void request_deinit(struct request *request) {
     g_strfreev(request->binaries);
     g_strfreev(request->debug_folders);
-    PGO_FREE_STRINGS(request->output, request->format, request->gcc_release, request->max_depth);
+    PGO_FREE_STRINGS(request->output, request->format, request->gcc_release, request->max_depth,
+                     request->pid);
 }
 
 static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
@@ -25,6 +26,7 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
     const GOptionEntry options[] = {
         {"binary", 'b', 0, words, &request->binaries,
          "An executable or shared library to profile; may be repeated (default: all that ran)", "BINARY"},
+        {"pid", 'p', 0, word, &request->pid, "Count only the samples of this process", "PID"},
         {"debug-dir", 0, 0, words, &request->debug_folders,
          "Look here too for binaries and their debug files; may be repeated", "DIR"},
         {"output", 'o', 0, word, &request->output,
@@ -51,6 +53,7 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
          "Use only where each sample was taken, even if it has a branch stack", NULL},
         {"symbol-list", 0, 0, flag, &request->symbol_list,
          "List all functions, so that the compiler takes those without samples for cold", NULL},
+        {"use-md5", 0, 0, flag, &request->md5, "Store hashes in place of names", NULL},
         {"density-threshold", 0, 0, G_OPTION_ARG_DOUBLE, &request->density.threshold,
          "Advise a longer recording below this density (default: 50)", "N"},
         PGO_DENSITY_CUTOFF_OPTION(&request->density),
@@ -68,7 +71,8 @@ static struct pgo_error *parse(struct pgo_cli *cli, struct request *request) {
 
 static struct pgo_error *interpret(const struct pgo_cli *cli, const struct request *request,
                                    struct pgo_gen_options *options) {
-    uint64_t max_depth = 0, release = 0;
+    uint64_t max_depth = 0, release = 0, pid = 0;
+    PGO_TRY(pgo_cli_number(cli, "pid", request->pid, 1, INT32_MAX, &pid));
     PGO_TRY(pgo_cli_number(cli, "gcc-version", request->gcc_release, PGO_GCC_MIN_RELEASE, PGO_GCC_MAX_RELEASE,
                            &release));
     PGO_TRY(pgo_cli_number(cli, "max-context-depth", request->max_depth, 1, UINT32_MAX, &max_depth));
@@ -78,6 +82,7 @@ static struct pgo_error *interpret(const struct pgo_cli *cli, const struct reque
         .debug_folders = (const char *const *)request->debug_folders,
         .output = request->output,
         .gcc_release = release,
+        .pid = pid,
         .contexts = {.no_preinliner = request->no_preinliner,
                      .keep_cold = request->keep_cold,
                      .flat = request->flat,
@@ -86,6 +91,7 @@ static struct pgo_error *interpret(const struct pgo_cli *cli, const struct reque
         .no_branches = request->no_branches,
         .symbol_list = request->symbol_list,
         .trim_cold = request->trim_cold,
+        .md5 = request->md5,
         .density_cutoff = request->density.cutoff,
         .parallel = cli->parallel,
     };

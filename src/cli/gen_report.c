@@ -122,6 +122,9 @@ static void print_losses(const struct pgo_product *product) {
         fprintf(stderr,
                 "dropped  %u function%s that GCC before 16 cannot tell from a hotter one of the same name\n",
                 product->namesakes, pgo_plural(product->namesakes));
+    if (product->unreadable_probes)
+        fprintf(stderr, "dropped  %s probe%s past the 65,535th of a function, which Clang cannot read back\n",
+                pgo_grouped(product->unreadable_probes).text, pgo_plural(product->unreadable_probes));
     if (product->trimmed.functions)
         fprintf(stderr, "dropped  %s cold function%s or context%s, with %s samples\n",
                 pgo_grouped(product->trimmed.functions).text, pgo_plural(product->trimmed.functions),
@@ -157,10 +160,18 @@ static bool is_from_hits(const struct pgo_gen *gen) {
     return false;
 }
 
+static void print_sample_fates(const struct pgo_gen *gen) {
+    struct fate fates[PGO_SAMPLE_FATES];
+    memcpy(fates, sample_fates, sizeof fates);
+    if (gen->options->pid)
+        fates[PGO_SAMPLE_ELSEWHERE].reason = "in other code or processes";
+    print_fates("samples", gen->tally.samples, fates, PGO_SAMPLE_FATES);
+}
+
 static void print_text(const struct pgo_gen *gen, double threshold) {
     if (!gen->options->binaries || gen->subjects.len > 1)
         print_binaries(gen);
-    print_fates("samples", gen->tally.samples, sample_fates, PGO_SAMPLE_FATES);
+    print_sample_fates(gen);
     print_fates("chains", (uint64_t[]){gen->unwound, gen->frameless}, chain_fates, G_N_ELEMENTS(chain_fates));
     struct fate fates[PGO_RANGE_FATES];
     memcpy(fates, range_fates, sizeof fates);
@@ -211,11 +222,12 @@ static json_t *product_json(const struct pgo_product *product, double threshold)
     if (is_for_compiler(product))
         json_object_update_new(
             json,
-            json_pack("{sb ss sb sb sI so sf sf}", "needs_lto", product->needs_lto, "kind",
+            json_pack("{sb ss sb sb sI so so sf sf}", "needs_lto", product->needs_lto, "kind",
                       product->traits.probes ? "probe" : "line", "flow_sensitive",
                       product->traits.flow_sensitive, "preinlined", product->traits.preinlined, "conflicts",
                       (json_int_t)product->conflicts, "trimmed", pgo_json_count(product->trimmed.functions),
-                      "density", product->density, "record_longer", shortfall(product, threshold)));
+                      "unreadable_probes", pgo_json_count(product->unreadable_probes), "density",
+                      product->density, "record_longer", shortfall(product, threshold)));
     return json;
 }
 

@@ -13,11 +13,6 @@ struct pgo_error *pgo_attribute(const struct pgo_execution *execution, const str
 struct pgo_location pgo_locate(const struct pgo_profile_traits *traits, const struct pgo_scope *scope,
                                uint32_t line, uint32_t discriminator);
 
-/* Clang numbers the blocks of a huge function beyond what it reads back. */
-static inline bool pgo_probe_is_readable(const struct pgo_probe *probe) {
-    return probe->index <= UINT16_MAX;
-}
-
 const struct pgo_name *pgo_callee_name(const struct pgo_binary *binary, const struct pgo_listing *listing);
 
 /* A line ran at least as often as each of its instructions, */

@@ -201,8 +201,10 @@ static struct pgo_error *take_recording(struct job *job, struct pgo_gen_input *i
 static struct pgo_error *take_input(struct job *job, struct pgo_gen_input *input) {
     if (input->recording)
         return take_recording(job, input);
-    if (job->gen->options->no_branches)
-        return pgo_error_advise(pgo_error_create("%s: --no-branches works only on recordings", input->path),
+    const struct pgo_gen_options *options = job->gen->options;
+    if (options->no_branches || options->pid)
+        return pgo_error_advise(pgo_error_create("%s: %s works only on recordings", input->path,
+                                                 options->pid ? "--pid" : "--no-branches"),
                                 "give it to the run that makes the counts");
     return input->text.bytes ? take_preaggregated(job->gen, &input->text) : take_ledger(job, input);
 }
@@ -302,6 +304,13 @@ static struct pgo_error *gather_subject(const struct job *job, uint32_t index) {
     return NULL;
 }
 
+static bool has_met_process(const struct job *job) {
+    PGO_FOREACH (worker, job->workers)
+        if (worker->has_met_process)
+            return true;
+    return false;
+}
+
 /* `subject` is NULL if no binary was named. */
 static struct pgo_error *explain_no_counts(const struct job *job, const struct pgo_subject *subject) {
     const char *const *paths = job->gen->options->recordings;
@@ -310,18 +319,28 @@ static struct pgo_error *explain_no_counts(const struct job *job, const struct p
     g_autofree char *source =
         g_strconcat(strcmp(*paths, "-") ? *paths : "standard input", paths[1] ? " and the others" : "", NULL);
     uint64_t usable = pgo_saturating_add(samples[PGO_SAMPLE_USED], samples[PGO_SAMPLE_ELSEWHERE]);
+    if (usable && job->gen->options->pid && !has_met_process(job))
+        return pgo_error_advise(
+            pgo_error_create("%s: no usable sample: none is of process %" PRIu32, source,
+                             job->gen->options->pid),
+            "`perf script -F comm,pid` lists the processes; text has to come from " PGO_SCRIPT_COMMAND);
     if (!usable && samples[PGO_SAMPLE_FILTERED])
         return pgo_error_advise(
             pgo_error_create("%s: no usable sample: the branch stacks hold only some kinds of branch",
                              source),
             "record with `perf record -b`, without -j filters or --call-graph lbr");
+    if (!usable && samples[PGO_SAMPLE_NO_BRANCHES] && job->lacks_mappings)
+        return pgo_error_advise(
+            pgo_error_create("%s: not a recording: it has no mapping, no address and no branch stack",
+                             source),
+            "name a perf.data file, or the output of " PGO_SCRIPT_COMMAND);
     if (!usable && samples[PGO_SAMPLE_NO_BRANCHES])
         return pgo_error_advise(pgo_error_create("%s: no usable sample: none has a branch stack", source),
                                 "record with `perf record -b` on a processor with LBR, or else with `pgokit "
                                 "record`; text has to come from " PGO_SCRIPT_COMMAND);
     if (!usable)
         return pgo_error_advise(pgo_error_create("%s: no usable sample: there are no samples at all", source),
-                                "record a longer run, or with a shorter period");
+                                "record a longer run, or sample more often");
     if (subject && !subject->is_mapped)
         return pgo_identify_absence(subject, job->example);
     return pgo_error_advise(

@@ -4,6 +4,8 @@
 #include "gen/products.h"
 #include "gen/vetting.h"
 
+#include <sys/stat.h>
+
 void pgo_gen_deinit(struct pgo_gen *gen) {
     PGO_FOREACH (subject, gen->subjects)
         pgo_subject_deinit(subject);
@@ -133,6 +135,18 @@ static void note_lost_chains(struct pgo_gen *gen) {
                                      subject->path));
 }
 
+/* That may be meant as a weight, or come of two patterns that overlap. */
+static void note_repeated_inputs(struct pgo_gen *gen) {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *const *path = gen->options->recordings; *path; path++) {
+        struct stat status;
+        if (stat(*path, &status) == 0 &&
+            !g_hash_table_add(seen,
+                              g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)))
+            PGO_PUSH(gen->notes, g_strdup_printf("%s: named before, and counted again", *path));
+    }
+}
+
 struct pgo_error *pgo_gen_run(struct pgo_gen *gen) {
     const struct pgo_gen_options *options = gen->options;
     PGO_TRY(pgo_finder_create(options->debug_folders, &gen->finder));
@@ -141,5 +155,6 @@ struct pgo_error *pgo_gen_run(struct pgo_gen *gen) {
     PGO_TRY(pgo_parallel_for(&options->parallel, NULL, 1 + reads_functions_early, read_half, gen));
     PGO_TRY(settle_subjects(gen));
     note_lost_chains(gen);
+    note_repeated_inputs(gen);
     return pgo_write_products(gen);
 }

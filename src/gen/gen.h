@@ -14,12 +14,13 @@ struct pgo_product {
 
     /* Only for a compiler's profile. */
     struct pgo_profile_traits traits;
-    bool has_contexts;    /* flat or nested */
-    bool needs_lto;       /* the contexts lead from one source file into another */
-    bool lacks_flags;     /* the format cannot hold all of the traits */
-    unsigned gcc_release; /* 0 unless it is for GCC */
-    uint32_t namesakes;   /* functions that the format cannot tell from a hotter one */
-    uint32_t conflicts;   /* functions whose code differs between the binaries */
+    bool has_contexts;          /* flat or nested */
+    bool needs_lto;             /* the contexts lead from one source file into another */
+    bool lacks_flags;           /* the format cannot hold all of the traits */
+    unsigned gcc_release;       /* 0 unless it is for GCC */
+    uint32_t namesakes;         /* functions that the format cannot tell from a hotter one */
+    uint32_t conflicts;         /* functions whose code differs between the binaries */
+    uint64_t unreadable_probes; /* in sampled functions: see pgo_probe_is_readable() */
     struct pgo_tally trimmed;
     double density;
 };

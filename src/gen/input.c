@@ -1,7 +1,12 @@
 #include "gen/input.h"
 
 #include "format/counts.h"
+#include "format/format.h"
 #include "gen/preaggregated.h"
+
+#include <elf.h>
+
+enum { SNIFFED_SIZE = 256 };
 
 static struct pgo_error *open_file(struct pgo_gen_input *input, struct pgo_file *file) {
     /* With --threads or --kcore, perf makes a folder, and the header is in its file "data". */
@@ -22,13 +27,27 @@ static struct pgo_error *open_file(struct pgo_gen_input *input, struct pgo_file 
     return NULL;
 }
 
+/* Files that are easily named by mistake. */
+static struct pgo_error *refuse_others(const struct pgo_file *file) {
+    if (file->size >= SELFMAG && memcmp(file->bytes, ELFMAG, SELFMAG) == 0)
+        return pgo_error_advise(pgo_error_create("%s: not a recording: it is a program", file->path),
+                                "name it with -b");
+    const struct pgo_format *format = NULL;
+    pgo_error_destroy(pgo_format_of_file(file, &format));
+    /* The headings of `perf script` may look like the lines of a profile that is text. */
+    if (!format || !memchr(file->bytes, '\0', MIN(file->size, (size_t)SNIFFED_SIZE)))
+        return NULL;
+    return pgo_error_advise(pgo_error_create("%s: not a recording: it is a profile", file->path),
+                            "`pgokit merge` converts profiles, and `pgokit refresh` adapts them");
+}
+
 struct pgo_error *pgo_gen_input_open(struct pgo_gen_input *input, const struct pgo_skim_options *options) {
     PGO_GUARD(pgo_file_deinit) struct pgo_file file = {0};
     PGO_TRY(open_file(input, &file));
     if (pgo_is_counts_file(&file))
         return pgo_ledger_read(&file, &input->ledger);
     if (!pgo_is_preaggregated(&file))
-        return pgo_recording_open(&file, options, &input->recording);
+        return refuse_others(&file) ?: pgo_recording_open(&file, options, &input->recording);
     input->text = file;
     file = (struct pgo_file){0};
     return NULL;

@@ -18,6 +18,7 @@ void pgo_lanes_prepare(struct pgo_lanes *lanes, pgo_subjects subjects,
                        const struct pgo_gen_options *options) {
     lanes->wants_mispredicts = pgo_gen_family(options) != PGO_FAMILY_SAMPLES;
     lanes->ignores_branches = options->no_branches;
+    lanes->only_pid = options->pid;
     while (lanes->lanes.len < subjects.len)
         PGO_PUSH(lanes->lanes, (struct pgo_lane){0});
     for (uint32_t i = 0; i < subjects.len; i++)
@@ -175,6 +176,9 @@ static enum pgo_sample_fate count_branches(struct pgo_lanes *lanes, const struct
 }
 
 static enum pgo_sample_fate count(struct pgo_lanes *lanes, const struct pgo_sample *sample) {
+    if (lanes->only_pid && sample->pid != lanes->only_pid)
+        return PGO_SAMPLE_ELSEWHERE;
+    lanes->has_met_process = true;
     bool has_branches = sample->branch_count && !lanes->ignores_branches;
     if (has_branches && sample->is_filtered)
         return PGO_SAMPLE_FILTERED;

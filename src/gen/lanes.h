@@ -21,6 +21,8 @@ struct pgo_lane {
 struct __attribute__((aligned(64))) pgo_lanes {
     PGO_VECTOR(struct pgo_lane) lanes;
     bool wants_mispredicts, ignores_branches;
+    uint32_t only_pid;    /* or 0 */
+    bool has_met_process; /* some sample was of that process, or of any */
     uint64_t samples[PGO_SAMPLE_FATES];
 
     const struct pgo_recording *recording;

@@ -22,19 +22,25 @@ struct pgo_gen_options {
     const char *const *binaries;      /* or NULL, for all that were recorded */
     const char *const *debug_folders; /* or NULL */
     const char *output;               /* a file; or a folder, which gets a file for each binary */
-    const struct pgo_format *format;  /* or NULL, for that of the binary's compiler */
-    unsigned gcc_release;             /* or 0, for the one that built the binary */
+    const struct pgo_format
+        *format;          /* or NULL, for that of the output's extension or the binary's compiler */
+    unsigned gcc_release; /* or 0, for the one that built the binary */
+    uint32_t pid;         /* the one process to count, or 0 for all */
     struct pgo_context_options contexts;
     bool ignore_probes; /* make a line profile even of a binary that has pseudo-probes */
     bool no_branches;   /* take every sample for a plain one */
     bool symbol_list;   /* list every function of the binaries in the profile */
     bool trim_cold;
+    bool md5; /* store hashes in place of names */
     uint32_t density_cutoff;
     struct pgo_parallel parallel;
 };
 
 /* Refuses options that do not go together, and fills in what they imply. pgo_gen_run() needs that. */
 struct pgo_error *pgo_gen_options_settle(struct pgo_gen_options *options);
+
+/* What the name of a file of that format ends in. */
+const char *pgo_gen_extension_of(const struct pgo_format *format);
 
 static inline enum pgo_family pgo_gen_family(const struct pgo_gen_options *options) {
     return options->format ? pgo_format_family(options->format) : PGO_FAMILY_SAMPLES;

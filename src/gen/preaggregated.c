@@ -88,7 +88,8 @@ bool pgo_is_preaggregated(const struct pgo_file *file) {
     struct pgo_error *error = pgo_text_of_file(file, &text);
     const bool is_text = !error;
     pgo_error_destroy(error);
-    if (!is_text || !pgo_text_next_line(&text, &line))
+    /* The reader of `perf script` explains lines that end with carriage returns alone. */
+    if (!is_text || !pgo_text_next_line(&text, &line) || memchr(line.at, '\r', pgo_text_len(line)))
         return false;
     struct record record;
     if (parse_record(line, &record))

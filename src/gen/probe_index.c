@@ -1,7 +1,6 @@
 #include "gen/probe_index.h"
 
 #include "base/sort.h"
-#include "gen/attribute.h"
 
 struct pgo_indexed_listing {
     struct pgo_indexed_probe *probes; /* by instruction, and then in the order of their section */

@@ -123,6 +123,7 @@ static struct pgo_error *join_for_llvm(struct draft *draft, const struct pgo_sub
         pgo_accumulate(&gen->unwound, subject->counts.contexts.unwound);
         pgo_accumulate(&gen->frameless, subject->counts.contexts.frameless);
     }
+    draft->product.unreadable_probes += outcome->unreadable_probes;
     draft->product.trimmed.functions += outcome->trimmed.functions;
     pgo_accumulate(&draft->product.trimmed.samples, outcome->trimmed.samples);
     return NULL;
@@ -153,8 +154,10 @@ static struct pgo_error *write_profile(struct draft *draft) {
     struct pgo_product *product = &draft->product;
     /* Unless there is a symbol list, all that a format can lack is flags. */
     struct pgo_write_report written = {0};
-    const struct pgo_write_options how = {
-        .parallel = options->parallel, .lossy = !options->symbol_list, .report = &written};
+    const struct pgo_write_options how = {.parallel = options->parallel,
+                                          .md5 = options->md5,
+                                          .lossy = !options->symbol_list,
+                                          .report = &written};
     PGO_TRY(pgo_profile_write(draft->profile, product->format, &how, product->path));
     product->traits = draft->profile->traits;
     product->functions = draft->profile->functions.len - written.namesakes.functions;
@@ -234,20 +237,6 @@ static const struct maker {
     [PGO_FAMILY_COUNTS] = {join_counts, write_counts},
 };
 
-static const char *extension_of(const struct pgo_format *format) {
-    const struct {
-        const struct pgo_format *format;
-        const char *extension;
-    } extensions[] = {{&pgo_format_gcc, "afdo"},
-                      {&pgo_format_bolt, "fdata"},
-                      {&pgo_format_bolt_yaml, "yaml"},
-                      {&pgo_format_counts, "counts"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++)
-        if (extensions[i].format == format)
-            return extensions[i].extension;
-    return "prof";
-}
-
 static bool is_taken(const struct pgo_gen *gen, const char *path) {
     PGO_FOREACH (product, gen->products)
         if (strcmp(product->path, path) == 0)
@@ -262,10 +251,10 @@ static struct pgo_error *name_in_folder(struct draft *draft) {
     const char *folder = draft->gen->options->output, *name = basename(draft->members.at[0]->path);
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return pgo_error_from_errno(folder, "create the folder");
-    const char *extension = extension_of(draft->product.format);
+    const char *extension = pgo_gen_extension_of(draft->product.format);
     for (unsigned serial = 1; !draft->product.path; serial++) {
-        g_autofree char *file = serial == 1 ? g_strdup_printf("%s.%s", name, extension)
-                                            : g_strdup_printf("%s.%u.%s", name, serial, extension);
+        g_autofree char *file = serial == 1 ? g_strdup_printf("%s%s", name, extension)
+                                            : g_strdup_printf("%s.%u%s", name, serial, extension);
         g_autofree char *path = g_build_filename(folder, file, NULL);
         if (!is_taken(draft->gen, path))
             draft->product.path = g_steal_pointer(&path);

@@ -52,6 +52,13 @@ static struct pgo_error *check_declarations(const struct pgo_code *code) {
         "build with -g, or add -fdebug-info-for-profiling to -gline-tables-only");
 }
 
+static uint64_t count_unreadable_probes(const struct pgo_code *code) {
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < code->binary->extents.len; i++)
+        count += code->listings[i].unreadable_probes;
+    return count;
+}
+
 struct trimming {
     uint64_t threshold;
     struct pgo_tally *trimmed;
@@ -73,6 +80,7 @@ static struct pgo_error *symbolize_plainly(const struct pgo_subject *subject,
     PGO_TRY(pgo_execution_init(&execution, subject->binary, &subject->counts, PGO_DETAIL_KEYS,
                                &options->parallel, &ret->tally));
     PGO_TRY(check_declarations(execution.code));
+    ret->unreadable_probes = count_unreadable_probes(execution.code);
     PGO_TRY(pgo_attribute(&execution, &options->parallel, profile));
     if (options->trim_cold) {
         struct pgo_summary summary = pgo_profile_summary(profile, &options->parallel);
@@ -170,6 +178,7 @@ static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject,
         return symbolize_plainly(subject, options, profile, ret);
     }
     PGO_TRY(check_declarations(growth.execution.code));
+    ret->unreadable_probes = count_unreadable_probes(growth.execution.code);
     profile->traits = (struct pgo_profile_traits){.probes = binary->has_probes,
                                                   .flow_sensitive = binary->elf.is_flow_sensitive,
                                                   .contexts = true,
@@ -183,11 +192,10 @@ static struct pgo_error *symbolize_contexts(const struct pgo_subject *subject,
     pgo_context_harvest(&growth.root, profile);
     pgo_profile_settle(profile);
     shed_cold_contexts(options, &growth.summary, profile, &ret->trimmed);
-    /* Copies in their functions' own profiles make the contexts safe for any build. */
-    bool copies = crosses && preinlines && !options->contexts.flat;
-    ret->needs_lto = crosses && !copies;
+    /* Copies in their functions' own profiles make nested contexts safe for any build. */
+    ret->needs_lto = crosses && options->contexts.flat;
     if (!options->contexts.flat)
-        PGO_TRY(pgo_profile_nest(profile, copies));
+        PGO_TRY(pgo_profile_nest(profile, crosses));
     pgo_drop_initialisers(profile);
     return NULL;
 }

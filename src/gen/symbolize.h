@@ -9,6 +9,7 @@ struct pgo_symbolized {
     struct pgo_gen_tally tally; /* only the ranges */
     bool has_contexts;
     bool needs_lto; /* much is to be inlined from one source file into another */
+    uint64_t unreadable_probes;
     struct pgo_tally trimmed;
 };
 
