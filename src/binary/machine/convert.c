@@ -141,7 +141,7 @@ static uint32_t block_starting_at(const struct subject *subject, uint64_t offset
 static uint32_t entry_number(const struct subject *subject, uint64_t offset) {
     if (subject->rewritten) {
         PGO_FOREACH (entry, subject->rewritten->entries)
-            if (pgo_old_offset(subject->rewritten, *entry, false) == offset)
+            if (*entry == offset)
                 return entry - subject->rewritten->entries.at + 1;
         return 0;
     }

@@ -183,12 +183,13 @@ static void set_bounds(struct survey *survey, struct pgo_machine_function *funct
     const uint64_t section_end = section->vaddr + section->size;
     uint64_t end = MIN(next_start, section_end);
     const __auto_type symbols = survey->symbols.all;
-    for (uint32_t i = PGO_PARTITION_POINT(symbol, symbols, symbol->vaddr <= function->start);
+    for (uint32_t i = PGO_PARTITION_POINT(each, symbols, each->vaddr <= function->start);
          i < symbols.len && symbols.at[i].vaddr < end; i++) {
-        if (symbols.at[i].is_entry || is_label(program->elf, function, &symbols.at[i]))
-            PGO_PUSH(program->inner_symbols, symbols.at[i].vaddr);
-        else
-            end = symbols.at[i].vaddr;
+        const struct pgo_machine_symbol *symbol = &symbols.at[i];
+        if (!symbol->is_entry && !is_label(program->elf, function, symbol))
+            end = symbol->vaddr;
+        else if (!g_str_has_prefix(symbol->plain->text, ".L")) /* the assembler's own labels are no entries */
+            PGO_PUSH(program->inner_symbols, symbol->vaddr);
     }
     function->bytes = section->bytes + (function->start - section->vaddr);
     function->reach = MIN(end - function->start, INT32_MAX);

@@ -36,8 +36,7 @@ static void collect(struct pgo_machine_symbols *symbols, const struct pgo_elf *e
     for (uint32_t serial = 1; pgo_section_entry(table, serial, &symbol, sizeof symbol); serial++) {
         const char *name = pgo_section_string(strings, symbol.st_name);
         const uint8_t type = ELF64_ST_TYPE(symbol.st_info);
-        /* Link-time optimisation does not always leave that name, so BOLT never goes by it. */
-        if (type == STT_FILE && strcmp(name, "ld-temp.o") != 0) {
+        if (type == STT_FILE) {
             file = *name ? name : NULL;
             file_serial = serial;
         }

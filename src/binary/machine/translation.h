@@ -24,7 +24,7 @@ struct pgo_rewritten {
     uint64_t hash;
     uint32_t block_count;
     PGO_VECTOR(struct pgo_old_block) blocks; /* by offset; some may be missing */
-    PGO_VECTOR(uint32_t) entries;            /* the offsets, in the rewritten code, of all but the first */
+    PGO_VECTOR(uint32_t) entries;            /* the old offsets of all but the first */
 };
 
 struct pgo_bolt_translation {
