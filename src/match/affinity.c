@@ -197,12 +197,31 @@ static float score_prologue(const struct pgo_site *old, const struct pgo_site *n
     return leaves_declaration && new->bound != PGO_NO_SITE && !new->equals_bound ? CONDITIONAL_PROLOGUE : 0;
 }
 
+static bool lies_far_after(const struct pgo_site *site, const struct pgo_site *previous) {
+    return site->location.line_offset - previous->location.line_offset > PGO_FOREIGN_GAP;
+}
+
+/* Records of line 0 and of other functions' lines come after the end. And optimised code may have lost the
+ * closing brace. */
+static bool may_end_function(const struct pgo_couple *couple, uint32_t old_site) {
+    const struct pgo_site *site = &couple->old->sites.at[old_site], *end = couple->old->sites.at + couple->old->sites.len;
+    const struct pgo_site *next = site + 1;
+    if (couple->glossary->new->probes)
+        return next == end;
+    if (site > couple->old->sites.at && lies_far_after(site, site - 1))
+        return false;
+    if (couple->glossary->new->is_optimised && next < end && next->callees.len == 0 &&
+        next->location.line_offset == site->location.line_offset + 1)
+        next++;
+    return next == end || lies_far_after(next, next - 1);
+}
+
 float pgo_affinity(const struct pgo_couple *couple, uint32_t old_site, uint32_t new_site, float call_weight) {
     const struct pgo_site *old = &couple->old->sites.at[old_site], *new = &couple->new->sites.at[new_site];
     float score =
         old->location.discriminator == new->location.discriminator ? score_existence(couple, old) : 0;
     if (new_site + 1 == couple->new->sites.len)
-        score += weights_of(couple)->both_at_end * (old_site + 1 == couple->old->sites.len ? 1.0F : -1.0F);
+        score += weights_of(couple)->both_at_end * (may_end_function(couple, old_site) ? 1.0F : -1.0F);
     return score + score_calls(couple, old, new, call_weight) + score_counts(couple, old, new) +
            score_source(couple, old, new) + score_prologue(old, new);
 }

@@ -14,6 +14,9 @@ struct pgo_glossary {
     bool *is_newcomer; /* a function of the new code that nothing old has been paired with */
 };
 
+/* After so many lines without code, a site is no longer of its function. */
+enum { PGO_FOREIGN_GAP = 200 };
+
 /* Two functions to compare. */
 struct pgo_couple {
     const struct pgo_glossary *glossary;

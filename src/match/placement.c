@@ -45,19 +45,18 @@ static struct pgo_place place_unpaired(const struct pgo_couple *couple, const st
     return if_vacant(couple->new, location);
 }
 
-void pgo_placement_init_aligned(struct pgo_placement *placement, const struct pgo_couple *couple) {
+static void follow_alignment(struct pgo_placement *placement, const struct pgo_couple *couple,
+                             const struct pgo_alignment *alignment) {
     const struct pgo_outline *old = couple->old;
-    PGO_GUARD(pgo_alignment_deinit) struct pgo_alignment alignment;
-    pgo_alignment_init(&alignment, couple);
-    const uint32_t *partners = alignment.partners;
+    const uint32_t *partners = alignment->partners;
     *placement = (struct pgo_placement){.places = g_new(struct pgo_place, old->sites.len + 1),
-                                        .similarity = alignment.similarity};
+                                        .similarity = alignment->similarity};
     for (uint32_t i = 0, before = PGO_NO_SITE, after = 0; i < old->sites.len; i++) {
         while (after < old->sites.len && (after <= i || partners[after] == PGO_NO_SITE))
             after++;
         if (partners[i] >= couple->new->sites.len || pgo_is_line_zero(old, &old->sites.at[i])) {
             placement->places[i] =
-                place_unpaired(couple, &alignment, i, before, after < old->sites.len ? after : PGO_NO_SITE);
+                place_unpaired(couple, alignment, i, before, after < old->sites.len ? after : PGO_NO_SITE);
         } else {
             placement->places[i] = at_site(couple->new, &couple->new->sites.at[partners[i]]);
             before = i;
@@ -68,11 +67,20 @@ void pgo_placement_init_aligned(struct pgo_placement *placement, const struct pg
     }
 }
 
+void pgo_placement_init_aligned(struct pgo_placement *placement, const struct pgo_couple *couple) {
+    PGO_GUARD(pgo_alignment_deinit) struct pgo_alignment alignment;
+    pgo_alignment_init(&alignment, couple);
+    follow_alignment(placement, couple, &alignment);
+}
+
 void pgo_placement_init(struct pgo_placement *placement, const struct pgo_couple *couple) {
+    *placement = (struct pgo_placement){0};
     if (pgo_is_unchanged(couple))
-        *placement = (struct pgo_placement){0};
-    else
-        pgo_placement_init_aligned(placement, couple);
+        return;
+    PGO_GUARD(pgo_alignment_deinit) struct pgo_alignment alignment;
+    pgo_alignment_init(&alignment, couple);
+    if (!pgo_is_only_optimised_otherwise(couple, alignment.partners))
+        follow_alignment(placement, couple, &alignment);
 }
 
 void pgo_placement_deinit(struct pgo_placement *placement) {

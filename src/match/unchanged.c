@@ -4,7 +4,6 @@
 
 enum {
     GAP_AFTER_END = 3, /* lines */
-    GAP_ANYWHERE = 200,
     SITES_SEARCHED = 256,
 };
 
@@ -20,7 +19,7 @@ bool pgo_is_foreign_line(const struct pgo_couple *couple, const struct pgo_site 
     uint32_t gap = offset - (before ? old->sites.at[before - 1].location.line_offset : 0);
     bool is_past_end = new->sites.len && offset > new->sites.at[new->sites.len - 1].location.line_offset;
     return !couple->glossary->new->probes &&
-           (gap > (is_past_end ? GAP_AFTER_END : GAP_ANYWHERE) || (is_past_end && offset > INT16_MAX));
+           (gap > (is_past_end ? GAP_AFTER_END : PGO_FOREIGN_GAP) || (is_past_end && offset > INT16_MAX));
 }
 
 static bool shares_callee(const struct pgo_couple *couple, const struct pgo_site *old,
@@ -129,4 +128,30 @@ bool pgo_is_unchanged(const struct pgo_couple *couple) {
         if (!(couple->glossary->new->probes ? probe_stands : line_stands)(couple, site))
             return false;
     return true;
+}
+
+/* A call that is inlined may leave no code of its own. */
+static bool may_have_vanished(const struct pgo_couple *couple, const struct pgo_site *old) {
+    if (old->trail != PGO_TRAIL_UNKNOWN)
+        return old->trail == PGO_TRAIL_FOLLOWED &&
+               old->location.line_offset == pgo_site_along_trail(old, couple->new).line_offset;
+    if (pgo_is_line_zero(couple->old, old))
+        return old->location.line_offset == pgo_line_zero(couple->new);
+    const uint32_t index = pgo_outline_site_at(couple->new, old->location);
+    return index == PGO_NO_SITE || (old->callees.len && couple->new->sites.at[index].kind == PGO_SITE_PLAIN);
+}
+
+bool pgo_is_only_optimised_otherwise(const struct pgo_couple *couple, const uint32_t *partners) {
+    if (!couple->glossary->new->is_optimised || couple->glossary->new->probes ||
+        couple->old->checksum != couple->new->checksum)
+        return false;
+    uint32_t paired = 0;
+    for (uint32_t i = 0; i < couple->old->sites.len; i++) {
+        const struct pgo_site *old = &couple->old->sites.at[i];
+        const struct pgo_site *new = partners[i] == PGO_NO_SITE ? NULL : &couple->new->sites.at[partners[i]];
+        if (new ? pgo_location_compare(old->location, new->location) != 0 : !may_have_vanished(couple, old))
+            return false;
+        paired += new != NULL;
+    }
+    return 2 * paired > couple->old->sites.len;
 }
