@@ -34,7 +34,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         {"density-threshold", 0, 0, G_OPTION_ARG_DOUBLE, &o->density.threshold,
          "Call a density below N low (default: --min-density, or 50)", "N"},
         PGO_DENSITY_CUTOFF_OPTION(&o->density),
-        {"against", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &o->matching.targets,
+        {"against", 'b', 0, G_OPTION_ARG_FILENAME_ARRAY, &o->matching.targets,
          "Say how well the profile fits this binary or LLVM IR; may be repeated", "TARGET"},
         {"max-stale", 0, 0, G_OPTION_ARG_DOUBLE, &o->max_stale,
          "Exit with 1 if more of the samples than this do not fit", "PERCENT"},
@@ -49,7 +49,8 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
     };
     PGO_TRY(pgo_cli_parse(cli, entries));
     if (cli->operand_count != 1)
-        return pgo_cli_misuse(cli, "check takes one profile");
+        return pgo_cli_misuse(cli,
+                              "check takes one profile, and each binary or module needs its own --against");
     if (o->min_density < 0 || !isfinite(o->min_density))
         return pgo_cli_misuse(cli, "a density is a number from 0");
     PGO_TRY(pgo_density_options_check(&o->density, cli));

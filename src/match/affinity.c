@@ -201,17 +201,17 @@ static bool lies_far_after(const struct pgo_site *site, const struct pgo_site *p
     return site->location.line_offset - previous->location.line_offset > PGO_FOREIGN_GAP;
 }
 
-/* Records of line 0 and of other functions' lines come after the end. And optimised code may have lost the
- * closing brace. */
-static bool may_end_function(const struct pgo_couple *couple, uint32_t old_site) {
-    const struct pgo_site *site = &couple->old->sites.at[old_site], *end = couple->old->sites.at + couple->old->sites.len;
-    const struct pgo_site *next = site + 1;
+/* Whether an old site can be the `last` of the new function. Records of line 0 and of other functions' lines
+ * come after the end; and where nothing has moved, optimisation may have removed the closing brace. */
+static bool may_end_function(const struct pgo_couple *couple, const struct pgo_site *old,
+                             const struct pgo_site *last) {
+    const struct pgo_site *next = old + 1, *end = couple->old->sites.at + couple->old->sites.len;
     if (couple->glossary->new->probes)
         return next == end;
-    if (site > couple->old->sites.at && lies_far_after(site, site - 1))
+    if (old > couple->old->sites.at && lies_far_after(old, old - 1))
         return false;
-    if (couple->glossary->new->is_optimised && next < end && next->callees.len == 0 &&
-        next->location.line_offset == site->location.line_offset + 1)
+    if (couple->glossary->new->is_optimised && old->location.line_offset == last->location.line_offset &&
+        next < end && next->location.line_offset == old->location.line_offset + 1 && next->callees.len == 0)
         next++;
     return next == end || lies_far_after(next, next - 1);
 }
@@ -221,7 +221,7 @@ float pgo_affinity(const struct pgo_couple *couple, uint32_t old_site, uint32_t 
     float score =
         old->location.discriminator == new->location.discriminator ? score_existence(couple, old) : 0;
     if (new_site + 1 == couple->new->sites.len)
-        score += weights_of(couple)->both_at_end * (may_end_function(couple, old_site) ? 1.0F : -1.0F);
+        score += weights_of(couple)->both_at_end * (may_end_function(couple, old, new) ? 1.0F : -1.0F);
     return score + score_calls(couple, old, new, call_weight) + score_counts(couple, old, new) +
            score_source(couple, old, new) + score_prologue(old, new);
 }

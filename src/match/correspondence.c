@@ -161,7 +161,8 @@ static void judge_callees(const struct pgo_correspondence *correspondence,
     for (uint32_t i = 0; i < caller->old->sites.len; i++) {
         const struct pgo_site *now = pgo_counterpart_place(caller, i).site;
         /* The call in an unchanged function has only been optimised away. */
-        if (caller->standing == PGO_FUNCTION_FOUND && !caller->placement.places && (!now || now->kind == PGO_SITE_PLAIN))
+        if (caller->standing == PGO_FUNCTION_FOUND && !caller->placement.places &&
+            (!now || now->kind == PGO_SITE_PLAIN))
             continue;
         /* Beside a callee that is still called, the others are those of the caller's copies in other modules.
          */

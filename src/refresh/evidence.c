@@ -13,7 +13,7 @@ static struct pgo_error *settle_sources(struct pgo_evidence *evidence) {
         return refuse("--new-source needs --old-source to compare it with", "name both, or neither");
     if (evidence->old_source && !evidence->old_binary)
         return refuse("--old-source needs --old: only the binary knows the files and lines of the profile",
-                      "name the binary that was profiled");
+                      "add --old with the binary that was profiled");
     evidence->new_source = evidence->new_source ?: ".";
     return NULL;
 }
@@ -21,10 +21,12 @@ static struct pgo_error *settle_sources(struct pgo_evidence *evidence) {
 struct pgo_error *pgo_evidence_settle_for_samples(struct pgo_evidence *evidence, bool has_probes) {
     PGO_TRY(settle_sources(evidence));
     if (!evidence->targets && !evidence->old_source)
-        return refuse("no new code given", "name a binary or IR, or the old binary and both sources");
+        return refuse(
+            "no new code given",
+            "name a binary or IR with --new (for check, --against), or give --old and --old-source");
     if (!evidence->targets && has_probes)
         return refuse("a probe profile needs the new binary or IR: sources do not show probes",
-                      "build the new code, and name that");
+                      "build the new code, and name that with --new (for check, --against)");
     return NULL;
 }
 

@@ -8,6 +8,7 @@
 #include "refresh/gcc.h"
 #include "refresh/predict.h"
 
+#include <ar.h>
 #include <elf.h>
 
 /* A profile that was itself refreshed, or merged from builds with other flags, has a few such samples. */
@@ -46,6 +47,9 @@ static struct pgo_error *is_elf(const char *path, bool *ret) {
     PGO_GUARD(pgo_file_deinit) struct pgo_file file;
     PGO_TRY(pgo_file_init(&file, path));
     *ret = file.size >= SELFMAG && memcmp(file.bytes, ELFMAG, SELFMAG) == 0;
+    if (file.size >= SARMAG && memcmp(file.bytes, ARMAG, SARMAG) == 0)
+        return pgo_error_advise(pgo_error_create("%s: a static library", path),
+                                "name the program or shared library that it is linked into");
     if (*ret || pgo_is_ir(&file))
         return NULL;
     return pgo_error_advise(pgo_error_create("%s: neither an ELF file nor LLVM IR", path),

@@ -64,6 +64,19 @@ static bool count_checksums(struct pgo_staleness *staleness, const struct pgo_co
     return false;
 }
 
+static bool is_renamed(const struct pgo_counterpart *counterpart) {
+    return counterpart->standing == PGO_FUNCTION_FOUND && counterpart->new->name != counterpart->old->name;
+}
+
+static void count_renamed(struct pgo_staleness *staleness, const struct pgo_correspondence *correspondence,
+                          const struct pgo_samples *samples) {
+    if (is_renamed(pgo_counterpart_of(correspondence, samples->name)))
+        pgo_accumulate(&staleness->renamed.samples, samples->total);
+    else
+        PGO_FOREACH (inlinee, samples->inlinees)
+            count_renamed(staleness, correspondence, *inlinee);
+}
+
 struct pgo_staleness pgo_measure_staleness(const struct pgo_profile *profile,
                                            const struct pgo_correspondence *correspondence) {
     struct pgo_staleness staleness = {0};
@@ -73,8 +86,7 @@ struct pgo_staleness pgo_measure_staleness(const struct pgo_profile *profile,
         if ((*function)->context.len || counterpart->standing != PGO_FUNCTION_FOUND)
             continue;
         pgo_tally_add(&staleness.profiled, samples->total);
-        if (counterpart->new->name != samples->name)
-            pgo_tally_add(&staleness.renamed, samples->total);
+        count_renamed(&staleness, correspondence, samples);
         staleness.other_checksum.functions += count_checksums(&staleness, correspondence, samples);
         for (uint32_t i = 0; i < counterpart->old->sites.len; i++) {
             enum call_state state = state_of(correspondence, counterpart, i);
@@ -84,5 +96,8 @@ struct pgo_staleness pgo_measure_staleness(const struct pgo_profile *profile,
         }
         count_calls(&staleness, correspondence, samples);
     }
+    for (uint32_t i = 0; i < correspondence->old->all.len; i++)
+        staleness.renamed.functions +=
+            correspondence->old->all.at[i]->is_profiled && is_renamed(&correspondence->counterparts[i]);
     return staleness;
 }

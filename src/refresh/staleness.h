@@ -7,7 +7,7 @@
 struct pgo_staleness {
     struct pgo_tally profiled;       /* the new code's functions that have top-level samples */
     struct pgo_tally other_checksum; /* of those; the samples include such inlinees' */
-    struct pgo_tally renamed;
+    struct pgo_tally renamed;        /* inlinees too */
     uint64_t call_sites;
     struct pgo_stale_calls {
         uint64_t sites, samples;

@@ -46,7 +46,7 @@ struct pgo_error *pgo_tree_create(const char *name, const char *working_folder, 
         struct pgo_error *error = pgo_error_advise(
             pgo_error_create("%s: not a folder, and not readable as a Git revision (%s)", name,
                              cause->message),
-            "%s", cause->remedy ?: "name the folder of the old sources, or their commit, tag or branch");
+            "%s", cause->remedy ?: "name the folder of the sources, or their commit, tag or branch");
         pgo_error_destroy(cause);
         return error;
     }

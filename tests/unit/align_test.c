@@ -129,10 +129,29 @@ static void test_giant_function(void) {
     check_rates(align_edited(1, 100000, CALLEES, 500, (struct outcome){0}));
 }
 
+/* A block probe has the spots of the code that follows it, which are seldom far from its own. */
+static void test_vague_trails(void) {
+    PGO_OWNED(pgo_names) *names = pgo_names_create();
+    PGO_OWNED(pgo_outlines) *program = pgo_outlines_create(names, true, false);
+    struct pgo_spot spots[] = {{.line = 100}, {.line = 101}, {.line = 200}, {.line = 300}};
+    struct pgo_site sites[G_N_ELEMENTS(spots)];
+    for (uint32_t i = 0; i < G_N_ELEMENTS(spots); i++)
+        sites[i] = (struct pgo_site){.location = {i + 1, 0},
+                                     .kind = PGO_SITE_PLAIN,
+                                     .bound = PGO_NO_SITE,
+                                     .spots = {&spots[i], 1},
+                                     .trail = PGO_TRAIL_FOLLOWED};
+    const struct pgo_outline function = {.sites = {.at = sites, .len = G_N_ELEMENTS(sites)}};
+    const struct pgo_couple couple = {&(struct pgo_glossary){.new = program}, &function, &function};
+    g_assert_cmpfloat(pgo_affinity(&couple, 0, 1, 0), >, -1);
+    g_assert_cmpfloat(pgo_affinity(&couple, 0, 2, 0), <, -2);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/align/no-edits", test_no_edits);
     g_test_add_func("/align/random-edits", test_random_edits);
+    g_test_add_func("/align/vague-trails", test_vague_trails);
     g_test_add_func("/align/giant", test_giant_function);
     return g_test_run();
 }

@@ -26,11 +26,9 @@ const struct pgo_machine_instruction *pgo_machine_instruction_at(const struct pg
 }
 
 uint32_t pgo_machine_edge(const struct pgo_machine_body *body, uint32_t from, uint32_t to) {
-    const struct pgo_adjacency successors = body->cfg.successors;
-    for (uint32_t edge = successors.firsts[from]; edge < successors.firsts[from + 1]; edge++)
-        if (successors.neighbours[edge] == to)
-            return edge;
-    return PGO_NO_EDGE;
+    const struct pgo_blocks ways = pgo_neighbours(body->cfg.successors, from);
+    const uint32_t way = ways.len == 2 ? ways.at[0] != to : PGO_PARTITION_POINT(each, ways, *each < to);
+    return way < ways.len && ways.at[way] == to ? body->cfg.successors.firsts[from] + way : PGO_NO_EDGE;
 }
 
 /* The block's conditional jump, which a plain one may follow; or NULL. */

@@ -46,8 +46,8 @@ struct pgo_machine_body {
     const char *doubt;
     PGO_VECTOR(struct pgo_machine_instruction) instructions; /* by offset */
     PGO_VECTOR(struct pgo_machine_block) blocks;             /* by offset; the index is YAML's `bid` */
-    /* No edge repeats. A conditional jump's target comes before its fall-through. An edge's number is its
-     * index in `cfg.successors.neighbours`. */
+    /* No edge repeats. A conditional jump's target comes before its fall-through; more ways than two are in
+     * order. An edge's number is its index in `cfg.successors.neighbours`. */
     struct pgo_cfg cfg;
     pgo_call_sites call_sites; /* by offset; here `landing_pad` is an offset too, and starts a block */
     /* The indices of the functions whose jump tables alone show where one of its own ends. */

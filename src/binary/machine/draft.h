@@ -37,6 +37,7 @@ struct pgo_draft {
     PGO_VECTOR(struct pgo_jump_table) tables;
     PGO_VECTOR(struct pgo_table_jump) table_jumps;
     struct pgo_x86_effect *effects; /* a cache, for each instruction; a `scale` of 0 means not yet */
+    uint32_t steps_back;            /* in search of what indirect jumps are */
     bool is_abandoned;              /* it gets no blocks */
     bool spans_fragments;           /* a jump table or an exception leads to another part of its function */
     bool takes_own_address;

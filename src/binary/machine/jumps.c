@@ -4,6 +4,9 @@
 #include "binary/machine/draft.h"
 #include "binary/machine/memory.h"
 
+/* Each jump may cost a walk through all of its function. */
+enum { MAX_STEPS_BACK = 1 << 24 };
+
 /* Where a jump gets its target. */
 struct idiom {
     enum {
@@ -37,6 +40,11 @@ static const struct pgo_x86_effect *effect_here(const struct walk *walk) {
 /* Steps to the last instruction that changed one of the registers. NULL if there is none. */
 static const struct pgo_x86_effect *step_to_writer(struct walk *walk, unsigned registers) {
     while (walk->at > walk->floor) {
+        if (walk->draft->steps_back == MAX_STEPS_BACK) {
+            walk->draft->body->doubt = "it has too many indirect jumps to follow";
+            return NULL;
+        }
+        walk->draft->steps_back++;
         walk->at--;
         if (effect_here(walk)->written & registers)
             return effect_here(walk);
