@@ -17,9 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(llvm_message, LLVMDisposeMessage)
 /* A walk spends most of its time waiting for memory. Instructions mostly lie in the order they were read in.
  */
 static inline LLVMValueRef pgo_ir_next_instruction(LLVMValueRef instruction) {
-    enum { AHEAD = 1024, LINE = 64 };
-    __builtin_prefetch((const char *)instruction + AHEAD);
-    __builtin_prefetch((const char *)instruction + AHEAD + LINE);
+    enum { AHEAD = 3072, LINES = 4, LINE = 64 };
+    for (size_t line = 0; line < LINES; line++)
+        __builtin_prefetch((const char *)instruction + AHEAD + line * LINE);
     return LLVMGetNextInstruction(instruction);
 }
 
