@@ -1,7 +1,7 @@
 /* Branch probabilities from the code alone: those that LLVM assumes where there are no weights. */
 #pragma once
 
-#include "ir/helper/choices.h"
+#include "ir/helper/hints.h"
 
 /* The numerator of a probability of 1. */
 #define PGO_CERTAIN (UINT32_C(1) << 31)

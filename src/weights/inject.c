@@ -1,7 +1,7 @@
 #include "weights/inject.h"
 
+#include "ir/helper/choices.h"
 #include "ir/helper/functions.h"
-#include "ir/helper/metadata.h"
 #include "weights/estimate.h"
 
 static uint32_t common_divisor(uint32_t a, uint32_t b) {

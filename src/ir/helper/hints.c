@@ -1,5 +1,5 @@
 /* The signs that Ball and Larus describe in "Branch prediction for free" (1993), read as LLVM reads them. */
-#include "ir/helper/choices.h"
+#include "ir/helper/hints.h"
 
 #include "ir/helper/llvm.h"
 
