@@ -1,8 +1,9 @@
 #include "format/bolt_codec.h"
+#include "format/bolt_tally.h"
 #include "format/codec.h"
 #include "format/kinds.h"
 
-enum { WRITING_STEP = 1 << 17 };
+enum { WRITING_STEP = 1 << 16 };
 
 /* The first line that is neither blank nor a comment of YAML's. */
 static struct pgo_text first_line(const struct pgo_file *file) {
@@ -42,24 +43,16 @@ const struct pgo_format *pgo_bolt_format(enum pgo_bolt_form form) {
     return form == PGO_BOLT_FDATA ? &pgo_format_bolt : &pgo_format_bolt_yaml;
 }
 
-struct pgo_error *pgo_bolt_read_term(struct pgo_names *names, const struct pgo_file *file,
-                                     struct pgo_bolt_profile **ret) {
-    struct pgo_text text;
-    PGO_TRY(pgo_text_of_file(file, &text));
+struct pgo_error *pgo_bolt_read(struct pgo_names *names, const struct pgo_file *file,
+                                struct pgo_bolt_profile **ret) {
     bool yaml = is_yaml(file);
     PGO_OWNED(pgo_bolt_profile) *profile =
         pgo_bolt_profile_create(names, yaml ? PGO_BOLT_YAML : PGO_BOLT_FDATA);
-    PGO_TRY(yaml ? pgo_bolt_yaml_read(file, text, profile) : pgo_fdata_read(file, text, profile));
-    PGO_FOREACH (function, profile->functions)
-        pgo_bolt_function_normalize(&profile->arena, *function);
+    PGO_GUARD(pgo_bolt_tally_deinit) struct pgo_bolt_tally tally = {0};
+    PGO_TRY(yaml ? pgo_bolt_yaml_read(file, profile) : pgo_bolt_tally_read(&tally, file, 1, profile));
+    pgo_bolt_tally_fill(&tally, profile);
+    pgo_bolt_profile_normalize(profile);
     *ret = g_steal_pointer(&profile);
-    return NULL;
-}
-
-struct pgo_error *pgo_bolt_read(struct pgo_names *names, const struct pgo_file *file,
-                                struct pgo_bolt_profile **ret) {
-    PGO_TRY(pgo_bolt_read_term(names, file, ret));
-    pgo_bolt_profile_normalize(*ret);
     return NULL;
 }
 

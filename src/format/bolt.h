@@ -20,10 +20,6 @@ static inline uint64_t pgo_bolt_max_count(enum pgo_bolt_form form) {
 struct pgo_error *pgo_bolt_read(struct pgo_names *names, const struct pgo_file *file,
                                 struct pgo_bolt_profile **ret);
 
-/* The same for a term of a sum: only each function within itself is normalised. */
-struct pgo_error *pgo_bolt_read_term(struct pgo_names *names, const struct pgo_file *file,
-                                     struct pgo_bolt_profile **ret);
-
 /* Writes a normalised profile in its own form, and replaces `path` whole or not at all.
  * It is an error if the profile has no counts. */
 struct pgo_error *pgo_bolt_write(const struct pgo_bolt_profile *profile, const char *path);

@@ -5,11 +5,8 @@
 #include "base/text.h"
 #include "format/bolt.h"
 
-/* Each adds the `text` of `file` to an empty profile of its form, in any order. */
-struct pgo_error *pgo_fdata_read(const struct pgo_file *file, struct pgo_text text,
-                                 struct pgo_bolt_profile *profile);
-struct pgo_error *pgo_bolt_yaml_read(const struct pgo_file *file, struct pgo_text text,
-                                     struct pgo_bolt_profile *profile);
+/* Adds `file` to an empty profile, in any order. bolt_tally.h reads fdata. */
+struct pgo_error *pgo_bolt_yaml_read(const struct pgo_file *file, struct pgo_bolt_profile *profile);
 
 /* A file is its start, a pass over the functions for each kind of part, and its end. */
 struct pgo_bolt_encoder {

@@ -315,8 +315,9 @@ static struct pgo_error *read_profile(const struct pgo_file *file, struct pgo_te
     return pgo_yaml_finish(&reader.yaml);
 }
 
-struct pgo_error *pgo_bolt_yaml_read(const struct pgo_file *file, struct pgo_text text,
-                                     struct pgo_bolt_profile *profile) {
+struct pgo_error *pgo_bolt_yaml_read(const struct pgo_file *file, struct pgo_bolt_profile *profile) {
+    struct pgo_text text;
+    PGO_TRY(pgo_text_of_file(file, &text));
     PGO_TRY(check_end(file, text));
     struct pgo_error *error = read_profile(file, text, true, profile);
     if (!error)

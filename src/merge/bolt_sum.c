@@ -1,6 +1,7 @@
 #include "merge/bolt_sum.h"
 
 #include "format/bolt.h"
+#include "format/bolt_tally.h"
 
 enum difference { OTHER_BUILD, OTHER_EVENT, OTHER_PROBES, DIFFERENCES };
 
@@ -8,10 +9,13 @@ struct job {
     struct pgo_bolt_profile *sum;
     GPtrArray *warnings;
     struct pgo_names *names;
+    bool skips_bad;
     const char *first_path;
     bool has_warned[DIFFERENCES];
     GHashTable *listed_ids; /* of the sum's functions */
     uint32_t last_id;       /* no function or call of the sum has a higher one */
+    struct pgo_bolt_tally
+        *tallies; /* one for each worker: all records of fdata, whose terms are only headers */
 };
 
 /* Headers */
@@ -122,7 +126,6 @@ static bool numbers_alike(const struct job *job, const struct pgo_bolt_profile *
  * unknown. */
 static void renumber(struct job *job, struct pgo_bolt_profile *term) {
     g_autoptr(GHashTable) new_ids = g_hash_table_new(NULL, NULL);
-    pgo_bolt_profile_normalize(term);
     PGO_FOREACH (function, term->functions) {
         const struct pgo_bolt_function *known = pgo_bolt_profile_find(job->sum, (*function)->name, true);
         uint32_t id = known ? known->id : ++job->last_id;
@@ -140,12 +143,22 @@ static void renumber(struct job *job, struct pgo_bolt_profile *term) {
 
 /* The fold */
 
-static struct pgo_error *read_term(void *context, const struct pgo_file *file, void **ret) {
+static struct pgo_error *read_term(void *context, const struct pgo_opened_input *input, void **ret) {
     const struct job *job = context;
-    struct pgo_bolt_profile *term = NULL;
-    PGO_TRY(pgo_bolt_read_term(job->names, file, &term));
-    *ret = term;
-    return NULL;
+    if (input->format == &pgo_format_bolt_yaml) {
+        struct pgo_bolt_profile *term = NULL;
+        PGO_TRY(pgo_bolt_read(job->names, input->file, &term));
+        *ret = term;
+        return NULL;
+    }
+    *ret = pgo_bolt_profile_create(job->names, PGO_BOLT_FDATA);
+    /* A copy, because the workers' tallies share a cache line. */
+    struct pgo_bolt_tally tally = job->tallies[input->worker];
+    /* What has been added cannot be taken back. */
+    struct pgo_error *error = job->skips_bad ? pgo_bolt_tally_read(&tally, input->file, 0, *ret) : NULL;
+    error = error ?: pgo_bolt_tally_read(&tally, input->file, input->weight, *ret);
+    job->tallies[input->worker] = tally;
+    return error;
 }
 
 static void destroy_term(void *term) {
@@ -161,8 +174,7 @@ static void add_functions(struct job *job, const struct pgo_bolt_profile *term, 
         same->hash = function->hash;
         same->block_count = function->block_count;
         pgo_bolt_function_add(&sum->arena, same, function, weight);
-        if (sum->header.form == PGO_BOLT_YAML)
-            note_ids(job, function);
+        note_ids(job, function);
     }
 }
 
@@ -181,11 +193,9 @@ static struct pgo_error *add_term(void *context, const struct pgo_input *input, 
         return NULL;
     }
     PGO_TRY(check_header(job, &term->header, input->path));
-    if (term->header.form == PGO_BOLT_YAML) {
-        PGO_TRY(check_code(job, term, input->path));
-        if (!numbers_alike(job, term))
-            renumber(job, term);
-    }
+    PGO_TRY(check_code(job, term, input->path));
+    if (!numbers_alike(job, term))
+        renumber(job, term);
     if (differ(sum->header.probe_table, term->header.probe_table)) {
         warn(job, OTHER_PROBES, input->path);
         forget_probes(term);
@@ -199,11 +209,23 @@ struct pgo_error *pgo_bolt_sum(struct pgo_names *names, pgo_inputs inputs,
                                const struct pgo_parallel *parallel, pgo_skipped_inputs *skipped,
                                GPtrArray *warnings, struct pgo_bolt_profile **ret) {
     g_autoptr(GHashTable) listed_ids = g_hash_table_new(NULL, NULL);
-    struct job job = {.names = names, .warnings = warnings, .listed_ids = listed_ids};
+    unsigned workers = pgo_parallel_workers(parallel);
+    g_autofree struct pgo_bolt_tally *tallies = g_new0(struct pgo_bolt_tally, workers);
+    struct job job = {.names = names,
+                      .warnings = warnings,
+                      .listed_ids = listed_ids,
+                      .skips_bad = skipped,
+                      .tallies = tallies};
     const struct pgo_fold fold = {PGO_FAMILY_BOLT, read_term, add_term, destroy_term, &job};
     struct pgo_error *error = pgo_inputs_fold(inputs, &fold, parallel, skipped);
     PGO_OWNED(pgo_bolt_profile) *sum = job.sum;
+    for (unsigned i = 1; i < workers; i++) {
+        pgo_bolt_tally_add(tallies, &tallies[i]);
+        pgo_bolt_tally_deinit(&tallies[i]);
+    }
+    PGO_GUARD(pgo_bolt_tally_deinit) struct pgo_bolt_tally all = tallies[0];
     PGO_TRY(error);
+    pgo_bolt_tally_fill(&all, sum);
     pgo_bolt_profile_normalize(sum);
     *ret = g_steal_pointer(&sum);
     return NULL;

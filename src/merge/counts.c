@@ -2,9 +2,10 @@
 #include "format/counts.h"
 #include "merge/family.h"
 
-static struct pgo_error *read_term(G_GNUC_UNUSED void *sum, const struct pgo_file *file, void **term) {
+static struct pgo_error *read_term(G_GNUC_UNUSED void *sum, const struct pgo_opened_input *input,
+                                   void **term) {
     *term = g_new0(struct pgo_ledger, 1);
-    return pgo_ledger_read(file, *term);
+    return pgo_ledger_read(input->file, *term);
 }
 
 static struct pgo_error *add_term(void *sum, const struct pgo_input *input, void **term) {

@@ -8,6 +8,16 @@ void pgo_skipped_inputs_deinit(pgo_skipped_inputs *skipped) {
     PGO_FREE(*skipped);
 }
 
+struct pgo_error *pgo_check_addable(const char *path, const struct pgo_format *format,
+                                    enum pgo_family family) {
+    if (pgo_format_family(format) == family)
+        return NULL;
+    return pgo_error_advise(pgo_error_create("%s: it holds %s, which cannot be added to %s", path,
+                                             pgo_family_describe(pgo_format_family(format)),
+                                             pgo_family_describe(family)),
+                            "merge each kind apart");
+}
+
 struct job {
     pgo_inputs inputs;
     const struct pgo_fold *fold;
@@ -16,27 +26,24 @@ struct job {
 };
 
 static struct pgo_error *read_input(const struct pgo_fold *fold, const struct pgo_input *input,
-                                    enum pgo_family *family, void **term) {
+                                    unsigned worker, enum pgo_family *family, void **term) {
     PGO_GUARD(pgo_file_deinit) struct pgo_file storage = {0};
     const struct pgo_file *file;
     const struct pgo_format *format;
     PGO_TRY(pgo_input_open(input, &storage, &file));
     PGO_TRY(pgo_format_of_file(file, &format));
     *family = pgo_format_family(format);
-    if (*family == fold->family)
-        return fold->read(fold->sum, file, term);
-    return pgo_error_advise(pgo_error_create("%s: it holds %s, which cannot be added to %s", file->path,
-                                             pgo_family_describe(*family), pgo_family_describe(fold->family)),
-                            "merge each kind apart");
+    PGO_TRY(pgo_check_addable(file->path, format, fold->family));
+    return fold->read(fold->sum, &(struct pgo_opened_input){file, format, input->weight, worker}, term);
 }
 
-static struct pgo_error *fold_input(void *context, size_t index, G_GNUC_UNUSED unsigned worker) {
+static struct pgo_error *fold_input(void *context, size_t index, unsigned worker) {
     struct job *job = context;
     const struct pgo_fold *fold = job->fold;
     const struct pgo_input *input = &job->inputs.at[index];
     enum pgo_family family = fold->family;
     void *term = NULL;
-    struct pgo_error *error = read_input(fold, input, &family, &term);
+    struct pgo_error *error = read_input(fold, input, worker, &family, &term);
 
     pgo_turns_wait(&job->turns, index);
     if (!error)

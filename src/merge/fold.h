@@ -10,10 +10,22 @@ typedef PGO_VECTOR(struct pgo_error *) pgo_skipped_inputs;
 
 void pgo_skipped_inputs_deinit(pgo_skipped_inputs *skipped);
 
+/* An input, opened by one of the threads. */
+struct pgo_opened_input {
+    const struct pgo_file *file;
+    const struct pgo_format *format;
+    uint64_t weight;
+    unsigned worker;
+};
+
+/* An error unless a file in `format` can be added to those of `family`. */
+struct pgo_error *pgo_check_addable(const char *path, const struct pgo_format *format,
+                                    enum pgo_family family);
+
 struct pgo_fold {
     enum pgo_family family; /* an input of another is an error */
     /* Threads call it at once. The term must not point into the file. */
-    struct pgo_error *(*read)(void *sum, const struct pgo_file *file, void **term);
+    struct pgo_error *(*read)(void *sum, const struct pgo_opened_input *input, void **term);
     /* It may take the term over, by clearing the pointer. */
     struct pgo_error *(*add)(void *sum, const struct pgo_input *input, void **term);
     void (*destroy)(void *term);

@@ -110,13 +110,11 @@ static void add_count(struct addition how, uint64_t *sum, uint64_t term) {
 
 static inline void add_branch(struct addition how, struct pgo_bolt_branch *sum,
                               const struct pgo_bolt_branch *term) {
-    *sum = (struct pgo_bolt_branch){term->from, term->to, sum->count, sum->mispredicts};
     add_count(how, &sum->count, term->count);
     add_count(how, &sum->mispredicts, term->mispredicts);
 }
 
 static void add_sample(struct addition how, struct pgo_bolt_sample *sum, const struct pgo_bolt_sample *term) {
-    sum->offset = term->offset;
     add_count(how, &sum->count, term->count);
 }
 
@@ -197,9 +195,6 @@ void pgo_bolt_function_add(struct pgo_arena *arena, struct pgo_bolt_function *su
                            const struct pgo_bolt_function *term, uint64_t weight) {
     const struct addition how = {arena, weight};
     add_function_header(how, sum, term);
-    PGO_ADD_SORTED(how, sum->branches, term->branches, compare_branches, add_branch);
-    PGO_ADD_SORTED(how, sum->accesses, term->accesses, compare_branches, add_branch);
-    PGO_ADD_SORTED(how, sum->samples, term->samples, compare_samples, add_sample);
     PGO_ADD_SORTED(how, sum->blocks, term->blocks, compare_blocks, add_block);
 }
 
@@ -216,7 +211,7 @@ static void absorb_block(struct addition how, struct pgo_bolt_block *sum, const 
     PGO_APPEND_IN(how.arena, sum->successors, term->successors);
 }
 
-void pgo_bolt_function_normalize(struct pgo_arena *arena, struct pgo_bolt_function *function) {
+static void normalize_function(struct pgo_arena *arena, struct pgo_bolt_function *function) {
     const struct addition how = {arena, 1};
     PGO_NORMALIZE(how, function->branches, compare_branches, add_branch);
     PGO_NORMALIZE(how, function->accesses, compare_branches, add_branch);
@@ -246,7 +241,7 @@ static void count_executions(struct pgo_bolt_profile *profile) {
 
 void pgo_bolt_profile_normalize(struct pgo_bolt_profile *profile) {
     PGO_FOREACH (function, profile->functions)
-        pgo_bolt_function_normalize(&profile->arena, *function);
+        normalize_function(&profile->arena, *function);
     if (profile->header.form == PGO_BOLT_FDATA)
         count_executions(profile);
     PGO_SORT(profile->functions, compare_functions);

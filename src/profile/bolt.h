@@ -130,7 +130,7 @@ struct pgo_bolt_function *pgo_bolt_profile_function(struct pgo_bolt_profile *pro
  * In fdata, each symbol that a branch leads to becomes a function, if only to hold its executions. */
 void pgo_bolt_profile_normalize(struct pgo_bolt_profile *profile);
 
-/* Adds the records of `term`, times `weight`, to `sum`, which lives in `arena`. Both are normalised, and of
+/* Adds the blocks of `term`, times `weight`, to `sum`, which lives in `arena`. Both are normalised, and of
  * the same code. Callees' ids are copied as they are. */
 void pgo_bolt_function_add(struct pgo_arena *arena, struct pgo_bolt_function *sum,
                            const struct pgo_bolt_function *term, uint64_t weight);
@@ -138,8 +138,6 @@ void pgo_bolt_function_add(struct pgo_arena *arena, struct pgo_bolt_function *su
 /* Takes over the blocks of `term`, in time linear in those alone, and leaves `sum` in need of normalising. */
 void pgo_bolt_function_absorb(struct pgo_arena *arena, struct pgo_bolt_function *sum,
                               const struct pgo_bolt_function *term);
-
-void pgo_bolt_function_normalize(struct pgo_arena *arena, struct pgo_bolt_function *function);
 
 /* A copy of `text`, or NULL for none or an empty one. */
 const char *pgo_bolt_string(struct pgo_arena *arena, const char *text);
