@@ -133,12 +133,10 @@ static struct pgo_error *show_trees(struct pgo_cli *cli, const struct options *o
                         : pgo_reader_read_all(reader, &cli->parallel, &profile));
     pgo_cli_end_progress(cli);
     pgo_conflicts_print(&profile->conflicts);
-    PGO_LOCAL(pgo_functions, functions);
-    functions = pgo_profile_hottest_first(profile);
     if (cli->json)
-        pgo_trees_print_json(functions, profile->traits.probes);
+        pgo_trees_print_json(profile, &cli->parallel);
     else
-        pgo_trees_print(functions, profile->traits.probes, o->ranking.style);
+        pgo_trees_print(profile, o->ranking.style);
     return NULL;
 }
 

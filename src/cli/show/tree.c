@@ -93,7 +93,10 @@ static void put_records(struct printer *printer, const struct pgo_samples *sampl
     }
 }
 
-void pgo_trees_print(pgo_functions functions, bool probes, struct pgo_label_style style) {
+void pgo_trees_print(const struct pgo_profile *profile, struct pgo_label_style style) {
+    PGO_LOCAL(pgo_functions, functions);
+    functions = pgo_profile_hottest_first(profile);
+    bool probes = profile->traits.probes;
     struct printer printer = {probes, .labels.style = style};
     PGO_FOREACH (function, functions) {
         const struct pgo_samples *samples = &(*function)->samples;

@@ -3,5 +3,6 @@
 
 #include "cli/label.h"
 
-void pgo_trees_print(pgo_functions functions, bool probes, struct pgo_label_style style);
-void pgo_trees_print_json(pgo_functions functions, bool probes);
+/* Each puts the hottest first. */
+void pgo_trees_print(const struct pgo_profile *profile, struct pgo_label_style style);
+void pgo_trees_print_json(const struct pgo_profile *profile, const struct pgo_parallel *parallel);

@@ -2,13 +2,16 @@
  * strings. A record takes one line, and nothing is indented. */
 #include "cli/show/tree.h"
 
+#include "profile/inventory.h"
+
 struct printer {
     bool probes;
-    GHashTable *members; /* by name: those of pgo_json_name(), as text */
+    pgo_name_list names;
+    struct pgo_buffer *members; /* by a name's id: those of pgo_json_name(), as text */
     struct pgo_buffer out;
 };
 
-static void put_number(struct printer *printer, const char *lead, uint64_t number) {
+static inline void put_number(struct printer *printer, const char *lead, uint64_t number) {
     pgo_buffer_string(&printer->out, lead);
     pgo_buffer_decimal(&printer->out, number);
     /* As in pgo_json_count(): many readers refuse a larger integer. */
@@ -16,12 +19,16 @@ static void put_number(struct printer *printer, const char *lead, uint64_t numbe
         pgo_buffer_string(&printer->out, ".0");
 }
 
+static bool is_plain(const char *text) {
+    static const bool table[256] = {[' ' ... '!'] = true, ['#' ... '['] = true, [']' ... '~'] = true};
+    while (table[(uint8_t)*text])
+        text++;
+    return !*text;
+}
+
 static void put_string(struct pgo_buffer *out, const char *lead, const char *text) {
     pgo_buffer_string(out, lead);
-    const char *plain_end = text;
-    while (g_ascii_isprint(*plain_end) && *plain_end != '"' && *plain_end != '\\')
-        plain_end++;
-    if (*plain_end) {
+    if (!is_plain(text)) {
         json_auto_t *value = pgo_json_text(text);
         g_autofree char *quoted = json_dumps(value, JSON_ENCODE_ANY);
         pgo_buffer_string(out, quoted);
@@ -32,22 +39,23 @@ static void put_string(struct pgo_buffer *out, const char *lead, const char *tex
     pgo_buffer_string(out, "\"");
 }
 
-static char *spell_members(const struct pgo_name *name) {
-    g_autofree char *demangled = pgo_name_demangle(name);
-    PGO_GUARD(pgo_buffer_deinit) struct pgo_buffer members = {0};
-    put_string(&members, "\"name\": ", name->text);
-    put_string(&members, ", \"demangled\": ", demangled);
-    return g_strndup(members.at, members.len);
+/* Demangling is most of the work. */
+static struct pgo_error *spell_names(void *context, struct pgo_span span, G_GNUC_UNUSED unsigned worker) {
+    const struct printer *printer = context;
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct pgo_name *name = printer->names.at[i];
+        g_autofree char *demangled = pgo_name_demangle(name);
+        struct pgo_buffer *members = &printer->members[name->id];
+        pgo_buffer_room(members, name->len + strlen(demangled));
+        put_string(members, "\"name\": ", name->text);
+        put_string(members, ", \"demangled\": ", demangled);
+        pgo_buffer_string(members, ", ");
+    }
+    return NULL;
 }
 
 static void put_name(struct printer *printer, const struct pgo_name *name) {
-    char *members = g_hash_table_lookup(printer->members, name);
-    if (!members) {
-        members = spell_members(name);
-        g_hash_table_insert(printer->members, (void *)name, members);
-    }
-    pgo_buffer_string(&printer->out, members);
-    pgo_buffer_string(&printer->out, ", ");
+    pgo_buffer_bytes(&printer->out, printer->members[name->id].at, printer->members[name->id].len);
 }
 
 /* Starts an object in a list. `name` may be NULL. */
@@ -104,9 +112,16 @@ static void put_context(struct printer *printer, struct pgo_context context) {
     pgo_buffer_string(&printer->out, "], ");
 }
 
-void pgo_trees_print_json(pgo_functions functions, bool probes) {
-    g_autoptr(GHashTable) members = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct printer printer = {probes, .members = members};
+void pgo_trees_print_json(const struct pgo_profile *profile, const struct pgo_parallel *parallel) {
+    enum { NAMES_PER_TASK = 64 };
+    PGO_LOCAL(pgo_functions, functions);
+    functions = pgo_profile_hottest_first(profile);
+    PGO_GUARD(pgo_inventory_deinit) struct pgo_inventory inventory;
+    pgo_inventory_init(&inventory, profile->names, functions, parallel);
+    g_autofree struct pgo_buffer *members = g_new0(struct pgo_buffer, pgo_names_count(profile->names));
+    struct printer printer = {profile->traits.probes, inventory.names, .members = members};
+    pgo_parallel_for_spans(parallel, NULL, inventory.names.len, NAMES_PER_TASK, spell_names, &printer);
+
     pgo_buffer_string(&printer.out, "[");
     PGO_FOREACH (function, functions) {
         pgo_print_if_full(&printer.out);
@@ -119,4 +134,6 @@ void pgo_trees_print_json(pgo_functions functions, bool probes) {
     }
     pgo_buffer_string(&printer.out, "\n]\n");
     pgo_print_and_free(&printer.out);
+    PGO_FOREACH (name, inventory.names)
+        pgo_buffer_deinit(&members[(*name)->id]);
 }
