@@ -1,5 +1,6 @@
 /* BOLT's fdata and YAML. */
 #include "format/bolt.h"
+#include "flags/spelling.h"
 #include "format/yaml.h"
 #include "merge/bolt_sum.h"
 #include "profile/bolt_view.h"
@@ -39,6 +40,15 @@ static void check_scanner_against_libyaml(const char *path) {
     g_assert_cmpstr(scanned, ==, parsed);
 }
 
+/* Only a file that `merge` has taken. */
+static void check_spelling(struct pgo_names *names, const char *path, size_t dice) {
+    PGO_GUARD(pgo_file_deinit) struct pgo_file file = {0};
+    fuzz_require(pgo_file_init(&file, path));
+    PGO_OWNED(pgo_bolt_profile) *profile = NULL;
+    fuzz_require(pgo_bolt_read(names, &file, &profile));
+    fuzz_succeeds(pgo_spelling_check_bolt(&file, &profile->header, dice % 2 ? 16 : 22));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     const char *input = fuzz_file("input", bytes, size), *written = fuzz_path("written");
@@ -49,6 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (first) {
         g_autofree char *second = merge(names, written, NULL, fuzz_path("again"));
         g_assert_cmpstr(first, ==, second);
+        check_spelling(names, input, size);
     }
     return 0;
 }

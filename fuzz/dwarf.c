@@ -13,7 +13,9 @@
 static void refresh(const char *profile_path, const char *binary) {
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     PGO_OWNED(pgo_profile) *profile = NULL;
-    fuzz_require(pgo_profile_read(names, profile_path, &fuzz_one_thread, NULL, &profile));
+    PGO_GUARD(pgo_file_deinit) struct pgo_file file;
+    fuzz_require(pgo_file_init(&file, profile_path));
+    fuzz_require(pgo_profile_read_file(names, &file, &fuzz_one_thread, NULL, &profile));
     const struct pgo_refresh_options options = {
         .evidence = {(const char *[]){binary, NULL}, .debug_folders = (const char *[]){fuzz_path("."), NULL}},
         .match = {.thresholds = {PGO_DEFAULT_RENAME_SIMILARITY, PGO_DEFAULT_RENAME_CALLS,

@@ -16,6 +16,12 @@ static inline size_t choose(size_t *dice, size_t count) {
     return choice;
 }
 
+static inline struct pgo_error *read_profile(struct pgo_names *names, const char *path,
+                                             const struct pgo_format **format, struct pgo_profile **ret) {
+    PGO_GUARD(pgo_file_deinit) struct pgo_file file;
+    return pgo_file_init(&file, path) ?: pgo_profile_read_file(names, &file, &fuzz_one_thread, format, ret);
+}
+
 #define ASSERT_SAME_ITEMS(a, b) \
     g_assert_cmpmem((a).at, (a).len * sizeof *(a).at, (b).at, (b).len * sizeof *(b).at)
 
@@ -59,7 +65,7 @@ static inline void check_round_trip(struct pgo_profile *source, size_t *dice) {
         return;
 
     PGO_OWNED(pgo_profile) *copy = NULL;
-    fuzz_require(pgo_profile_read(source->names, path, &fuzz_one_thread, &found, &copy));
+    fuzz_require(read_profile(source->names, path, &found, &copy));
     g_assert_true(found == format);
     pgo_profile_recover_names(source, source);
     pgo_profile_recover_names(copy, source);
@@ -96,7 +102,7 @@ static inline void check_reader(const struct pgo_profile *whole, const char *pat
 static inline void check_profile(const char *path, size_t dice) {
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     PGO_OWNED(pgo_profile) *profile = NULL;
-    if (!fuzz_succeeds(pgo_profile_read(names, path, &fuzz_one_thread, NULL, &profile)))
+    if (!fuzz_succeeds(read_profile(names, path, NULL, &profile)))
         return;
     size_t way = choose(&dice, 3);
     if (way == 1) {

@@ -3,12 +3,11 @@
 #include "cli/operand.h"
 
 #include <inttypes.h>
-#include <malloc.h>
 #include <stdio.h>
 
 /* The options that only a compiler's profile can follow, as typed. */
 struct samples_options {
-    char *remapping, *function, *no_function, *symbol_list, *layout;
+    char *remapping, *function, *no_function, *symbol_list, *layout, *last_pass;
     char *size_limit, *cold_frames, *cold_count, *cold_cutoff, *gcc_version;
     gboolean md5, compress, split, partial, flow_sensitive, drop_symbols, merge_cold, trim_cold,
         duplicate_into_base;
@@ -26,8 +25,8 @@ struct options {
 static void options_deinit(struct options *o) {
     const struct samples_options *s = &o->samples;
     PGO_FREE_STRINGS(o->output, o->format, o->failure_mode, s->remapping, s->function, s->no_function,
-                     s->symbol_list, s->layout, s->size_limit, s->cold_frames, s->cold_count, s->cold_cutoff,
-                     s->gcc_version);
+                     s->symbol_list, s->layout, s->last_pass, s->size_limit, s->cold_frames, s->cold_count,
+                     s->cold_cutoff, s->gcc_version);
     g_strfreev(o->weighted);
     g_strfreev(o->lists);
 }
@@ -51,7 +50,7 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
         {"extbinary", 0, 0, flag, &o->extbinary, "The same as -f llvm", NULL},
         {"text", 0, 0, flag, &o->text, "The same as -f llvm-text", NULL},
         {"binary", 0, 0, flag, &o->binary, "The same as -f llvm-binary", NULL},
-        {"in-place", 0, 0, flag, &o->in_place, "Expect OUT among the inputs, even in a folder of them", NULL},
+        {"in-place", 0, 0, flag, &o->in_place, "Add to OUT whenever it is among the inputs", NULL},
         {"lossy", 0, 0, flag, &o->lossy, "Leave out what the format cannot hold even if OUT is an input",
          NULL},
         {"weighted-input", 0, 0, words, &o->weighted, "Add PROFILE with its counts times N", "N,PROFILE"},
@@ -84,6 +83,8 @@ static struct pgo_error *parse_options(struct pgo_cli *cli, struct options *o) {
          "Mark functions without samples as unknown, not cold", NULL},
         {"profile-isfs", 0, 0, flag, &o->samples.flow_sensitive, "Mark the discriminators as flow-sensitive",
          NULL},
+        {"fs-discriminator-pass", 0, 0, word, &o->samples.last_pass,
+         "Sum over the discriminators that passes after PASS added", "PASS"},
         {"use-md5", 0, 0, flag, &o->samples.md5, "Store hashes in place of names", NULL},
         {"compress-all-sections", 0, 0, flag, &o->samples.compress, "Compress with zlib", NULL},
         {"split-layout", 0, 0, flag, &o->samples.split, "Store the functions without inlinees apart", NULL},
@@ -115,6 +116,10 @@ static struct pgo_error *list_inputs(const struct pgo_cli *cli, const struct opt
         PGO_TRY(pgo_inputs_add_weighted(inputs, *weighted));
     for (char **list = o->lists; list && *list; list++)
         PGO_TRY(pgo_inputs_add_list(inputs, *list));
+    if (inputs->len == 0 && cli->operand_count)
+        return pgo_error_advise(
+            pgo_error_create("%s: there is no profile to merge in this folder", cli->operands[0]),
+            "check that the profiles have been copied there");
     return inputs->len ? NULL : pgo_cli_misuse(cli, "there is no profile to merge");
 }
 
@@ -124,6 +129,20 @@ struct plan {
     struct pgo_sample_edits edits;
     uint64_t cold_count, cold_cutoff;
 };
+
+/* The bits that each pass adds are those of llvm/Support/Discriminator.h. */
+static struct pgo_error *mask_up_to(const struct pgo_cli *cli, const char *pass, uint32_t *ret) {
+    enum { BASE_BITS = 8, PASS_BITS = 6 };
+    static const char *const passes[] = {"Base", "Pass1", "Pass2", "Pass3", "PassLast"};
+    for (unsigned i = 0; i < G_N_ELEMENTS(passes); i++) {
+        if (g_ascii_strcasecmp(pass, passes[i]) == 0) {
+            *ret = (UINT64_C(1) << (BASE_BITS + i * PASS_BITS)) - 1;
+            return NULL;
+        }
+    }
+    return pgo_cli_misuse(cli, "--fs-discriminator-pass takes Base, Pass1 to Pass3 or PassLast, not `%s`",
+                          pass);
+}
 
 static struct pgo_error *plan_edits(const struct pgo_cli *cli, const struct samples_options *o,
                                     struct plan *plan) {
@@ -147,6 +166,8 @@ static struct pgo_error *plan_edits(const struct pgo_cli *cli, const struct samp
         .compress = o->compress,
         .split = o->split,
     };
+    if (o->last_pass)
+        PGO_TRY(mask_up_to(cli, o->last_pass, &edits->discriminator_mask));
     if (o->layout)
         edits->layout = strcmp(o->layout, "nest") == 0 ? PGO_LAYOUT_NEST : PGO_LAYOUT_FLAT;
     PGO_TRY(pgo_cli_number(cli, "output-size-limit", o->size_limit, 0, UINT64_MAX, &edits->size_limit));
@@ -275,13 +296,6 @@ static void print_inputs(const struct pgo_cli *cli, pgo_inputs inputs) {
         pgo_json_print(list);
 }
 
-/* Each input needs the memory that the last one freed. Giving that back to the kernel in between would take
- * a quarter of the time. */
-static void keep_freed_memory(void) {
-    mallopt(M_MMAP_THRESHOLD, 2 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-}
-
 static struct pgo_error *run(struct pgo_cli *cli) {
     PGO_GUARD(options_deinit) struct options options = {0};
     PGO_TRY(parse_options(cli, &options));
@@ -296,7 +310,6 @@ static struct pgo_error *run(struct pgo_cli *cli) {
     PGO_TRY(
         pgo_family_check_option(cli, pgo_inputs_family(inputs), PGO_FAMILY_SAMPLES, options.samples_option));
 
-    keep_freed_memory();
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     PGO_GUARD(pgo_merge_report_deinit) struct pgo_merge_report report = {0};
     PGO_TRY(pgo_merge(names, inputs, &plan.merge, &report));

@@ -8,6 +8,7 @@
 #include "profile/inventory.h"
 
 #define PGO_DAMAGED_PROFILE_REMEDY "copy or generate the profile again"
+#define PGO_OTHER_FILE_REMEDY "name a profile from `pgokit gen`, llvm-profgen or llvm-profdata"
 
 /* What a file may hold beyond the samples of plain functions. */
 enum pgo_feature {
@@ -25,6 +26,7 @@ enum pgo_feature {
     PGO_FEATURE_ATTRIBUTES = 1 << 9,
     PGO_FEATURE_CONTEXT_INLINEE_METADATA = 1 << 10,
     PGO_FEATURE_TAGS = 1 << 11,
+    PGO_FEATURE_UNKNOWN_SECTIONS = 1 << 12, /* no format keeps them */
 };
 
 /* One attempt to write a profile. */

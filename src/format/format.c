@@ -26,6 +26,8 @@ static const struct look_alike {
     {"\xfflprof", "an instrumentation profile", "use llvm-profdata for it"},
     {"\x81rforpl", "a raw instrumentation profile", "use llvm-profdata for it"},
     {"\177ELF", "a program", "name its profile instead; `pgokit gen` makes one"},
+    {"BC\xc0\xde", "LLVM bitcode", "check the order of the arguments"},
+    {"; ModuleID = ", "LLVM IR", "check the order of the arguments"},
     {"\x1f\x8b", "compressed with gzip", "unpack it, or pipe it in and name it `-`"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, or pipe it in and name it `-`"},
 };
@@ -79,7 +81,7 @@ struct pgo_error *pgo_format_of_file(const struct pgo_file *file, const struct p
     return pgo_error_advise(
         pgo_error_create("%s: %s", file->path,
                          file->size ? "not a sample profile in any known format" : "the file is empty"),
-        "name a profile from `pgokit gen`, llvm-profgen or llvm-profdata");
+        PGO_OTHER_FILE_REMEDY);
 }
 
 const char *pgo_format_name(const struct pgo_format *format) {
@@ -107,6 +109,7 @@ char *pgo_features_describe(unsigned features) {
         {PGO_FEATURE_ATTRIBUTES, "inlining attributes"},
         {PGO_FEATURE_CONTEXT_INLINEE_METADATA, "the metadata of inlinees within calling contexts"},
         {PGO_FEATURE_TAGS, "the functions' source files and timestamps"},
+        {PGO_FEATURE_UNKNOWN_SECTIONS, "sections that LLVM 22 does not know"},
     };
     GString *words = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)

@@ -100,6 +100,13 @@ static bool take_weight(struct pgo_text *text, uint64_t *weight) {
     return rest.at < rest.end;
 }
 
+/* No shell expands a ~ after the comma; llvm-profdata does. */
+static struct pgo_error *add_weighted(pgo_inputs *inputs, const char *path, uint64_t weight) {
+    g_autofree char *at_home =
+        g_str_has_prefix(path, "~/") ? g_build_filename(g_getenv("HOME") ?: "~", path + 1, NULL) : NULL;
+    return pgo_inputs_add(inputs, at_home ?: path, weight);
+}
+
 #define WEIGHT_REMEDY "write it as WEIGHT,PATH, where the weight is a whole number from 1"
 
 struct pgo_error *pgo_inputs_add_weighted(pgo_inputs *inputs, const char *text) {
@@ -107,7 +114,7 @@ struct pgo_error *pgo_inputs_add_weighted(pgo_inputs *inputs, const char *text) 
     uint64_t weight;
     if (!take_weight(&rest, &weight))
         return pgo_error_advise(pgo_error_create("`%s` is not a weighted input", text), WEIGHT_REMEDY);
-    return pgo_inputs_add(inputs, rest.at, weight);
+    return add_weighted(inputs, rest.at, weight);
 }
 
 static struct pgo_error *add_listed_input(void *inputs, const struct pgo_file *file, struct pgo_text item) {
@@ -118,7 +125,7 @@ static struct pgo_error *add_listed_input(void *inputs, const struct pgo_file *f
         return pgo_error_advise(
             pgo_text_error(file, item.at, "`%s` is neither a file nor a weighted input", path),
             WEIGHT_REMEDY);
-    return pgo_inputs_add(inputs, path, is_weighted ? weight : 1);
+    return is_weighted ? add_weighted(inputs, path, weight) : pgo_inputs_add(inputs, path, 1);
 }
 
 struct pgo_error *pgo_inputs_add_list(pgo_inputs *inputs, const char *list_path) {

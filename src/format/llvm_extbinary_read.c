@@ -41,11 +41,14 @@ static const struct section_kind {
     {PGO_SECTION_METADATA, "metadata", {"checksums", "attributes"}},
 };
 
+/* As in LLVM, a section of any other type is skipped: that is how the format grows. */
+static const struct section_kind unknown_kind = {PGO_SECTION_INVALID, "unknown", {NULL}};
+
 static const struct section_kind *kind_of(uint64_t type) {
     for (size_t i = 0; i < G_N_ELEMENTS(section_kinds); i++)
         if (section_kinds[i].type == type)
             return &section_kinds[i];
-    return NULL;
+    return &unknown_kind;
 }
 
 static const char *keep_string(struct pgo_arena *arena, char *text) {
@@ -100,11 +103,7 @@ static struct pgo_error *read_section_header(struct pgo_reader *reader, struct p
     uint64_t offset = pgo_cursor_u64(table), size = pgo_cursor_u64(table);
     PGO_TRY(pgo_cursor_check(table, "the section table"));
     const struct section_kind *kind = kind_of(section->type);
-    if (!kind)
-        return pgo_error_advise(pgo_cursor_error(table,
-                                                 "section type %" PRIu64 " is damaged, or newer than LLVM 22",
-                                                 section->type),
-                                "convert the profile to text with the llvm-profdata that wrote it");
+    reader->contents.traits.unknown_sections |= kind == &unknown_kind && size;
     section->in = pgo_cursor_window(pgo_cursor_over(table->origin, reader->file.size), offset, size);
     if (section->in.failed)
         return pgo_cursor_error(table, "the file is cut short: its %s section lies beyond its %zu bytes",
@@ -140,7 +139,8 @@ static struct pgo_error *read_section_table(struct pgo_reader *reader, struct ex
             "if it is several profiles joined with cat, give them to `pgokit merge` one by one");
     }
     PGO_FOREACH (section, file->sections)
-        if (pgo_cursor_remaining(&section->in) && section->common_flags & PGO_SECTION_COMPRESSED)
+        if (pgo_cursor_remaining(&section->in) && section->common_flags & PGO_SECTION_COMPRESSED &&
+            kind_of(section->type) != &unknown_kind)
             PGO_TRY(unpack(reader, kind_of(section->type)->name, &section->in));
     return NULL;
 }
@@ -330,7 +330,8 @@ static bool is_extbinary(const struct pgo_file *file) {
 
 const struct pgo_format pgo_format_llvm = {
     .name = "llvm",
-    .features = ~(unsigned)(PGO_FEATURE_CONTEXT_INLINEE_METADATA | PGO_FEATURE_TAGS),
+    .features =
+        ~(unsigned)(PGO_FEATURE_CONTEXT_INLINEE_METADATA | PGO_FEATURE_TAGS | PGO_FEATURE_UNKNOWN_SECTIONS),
     .recognizes = is_extbinary,
     .open = open_extbinary,
     .read = read_extbinary,

@@ -4,7 +4,7 @@
 
 static struct pgo_error *syntax_error(const struct pgo_reader *reader, const char *place, const char *cause) {
     return pgo_error_advise(pgo_text_error(&reader->file, place, "%s", cause),
-                            "correct the line; docs/formats.md describes the text format");
+                            "correct the line; `man pgokit-formats` describes the text format");
 }
 
 /* Pieces of a line */
@@ -200,6 +200,11 @@ static struct pgo_error *open_text(struct pgo_reader *reader, const struct pgo_p
     PGO_TRY(pgo_check_line_ends(&reader->file, text));
     if (!next_line_with_content(&(struct pgo_text){text.at, text.end}, &first))
         return NULL;
+    if (!memchr(first.at, ':', pgo_text_len(first)))
+        return pgo_error_advise(
+            pgo_text_error(&reader->file, first.at,
+                           "not a sample profile: in LLVM's text, expected a function, as `name:total:head`"),
+            PGO_OTHER_FILE_REMEDY);
     if (*first.at == ' ')
         return syntax_error(reader, first.at,
                             "expected a function, as `name:total:head`, with no indentation");

@@ -15,7 +15,7 @@ static struct pgo_error *read_side(struct pgo_pair *pair, enum pgo_side side, st
     if (family == PGO_FAMILY_SAMPLES)
         return pgo_profile_read_file(names, &file, parallel, NULL, &pair->profiles[side]);
     if (family != PGO_FAMILY_BOLT)
-        return pgo_family_refuse(file.path, family, "this command");
+        return pgo_family_refuse(file.path, family, pair->paths[PGO_BASE] ? "a comparison" : "a report");
     PGO_TRY(pgo_bolt_read(names, &file, &pair->for_bolt[side]));
     pair->profiles[side] = pgo_bolt_view(pair->for_bolt[side]);
     return NULL;

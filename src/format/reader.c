@@ -230,14 +230,6 @@ struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const str
     return pgo_reader_load(reader, parallel, NULL, NULL, ret);
 }
 
-struct pgo_error *pgo_profile_read(struct pgo_names *names, const char *path,
-                                   const struct pgo_parallel *parallel, const struct pgo_format **format,
-                                   struct pgo_profile **ret) {
-    PGO_GUARD(pgo_file_deinit) struct pgo_file file;
-    PGO_TRY(pgo_file_init(&file, path));
-    return pgo_profile_read_file(names, &file, parallel, format, ret);
-}
-
 struct pgo_error *pgo_profile_read_file(struct pgo_names *names, const struct pgo_file *file,
                                         const struct pgo_parallel *parallel, const struct pgo_format **format,
                                         struct pgo_profile **ret) {

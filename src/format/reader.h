@@ -7,12 +7,7 @@
 #include "format/format.h"
 #include "profile/summary.h"
 
-/* Reads all of `path`, symbols included. `format` may be NULL. On success the caller destroys `*ret`. */
-struct pgo_error *pgo_profile_read(struct pgo_names *names, const char *path,
-                                   const struct pgo_parallel *parallel, const struct pgo_format **format,
-                                   struct pgo_profile **ret);
-
-/* The same for a file that is open already. */
+/* Reads all of `file`, symbols included. `format` may be NULL. On success the caller destroys `*ret`. */
 struct pgo_error *pgo_profile_read_file(struct pgo_names *names, const struct pgo_file *file,
                                         const struct pgo_parallel *parallel, const struct pgo_format **format,
                                         struct pgo_profile **ret);
@@ -79,7 +74,7 @@ struct pgo_error *pgo_reader_read_symbols(const struct pgo_reader *reader, pgo_n
 /* Appends the table of names of a file that `has_summary` to a vector on the heap. */
 void pgo_reader_list_names(const struct pgo_reader *reader, pgo_name_list *names);
 
-/* Like pgo_profile_read(). The profile outlives the reader. */
+/* Like pgo_profile_read_file(). The profile outlives the reader. */
 struct pgo_error *pgo_reader_read_all(const struct pgo_reader *reader, const struct pgo_parallel *parallel,
                                       struct pgo_profile **ret);
 

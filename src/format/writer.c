@@ -64,6 +64,7 @@ static unsigned features_in_use(const struct pgo_writer *writer) {
            writer->options->split * PGO_FEATURE_SPLIT | traits.flow_sensitive * PGO_FEATURE_FLOW_SENSITIVE |
            traits.partial * PGO_FEATURE_PARTIAL | (writer->profile->symbols.len > 0) * PGO_FEATURE_SYMBOLS |
            (writer->profile->tags.len > 0) * PGO_FEATURE_TAGS | inventory->vtables * PGO_FEATURE_VTABLES |
+           traits.unknown_sections * PGO_FEATURE_UNKNOWN_SECTIONS |
            (inventory->attributes != 0) * PGO_FEATURE_ATTRIBUTES |
            (traits.contexts && inventory->inlinee_metadata) * PGO_FEATURE_CONTEXT_INLINEE_METADATA;
 }
@@ -83,10 +84,13 @@ static struct pgo_error *check_features(const struct pgo_writer *writer, const s
     if (!refused)
         return NULL;
     g_autofree char *words = pgo_features_describe(refused);
+    struct pgo_error *error =
+        pgo_error_create("%s: the format %s cannot hold %s", writer->path, format->name, words);
+    if (refused & PGO_FEATURE_UNKNOWN_SECTIONS)
+        return pgo_error_advise(error, "use `pgokit merge --lossy` to do without");
     const struct pgo_format *better = format == &pgo_format_llvm ? &pgo_format_llvm_text : &pgo_format_llvm;
     return pgo_error_advise(
-        pgo_error_create("%s: the format %s cannot hold %s", writer->path, format->name, words),
-        "use -f %s%s", refused == PGO_FEATURE_TAGS ? "gcc --gcc-version 16" : better->name,
+        error, "use -f %s%s", refused == PGO_FEATURE_TAGS ? "gcc --gcc-version 16" : better->name,
         refused & PGO_ESSENTIAL_FEATURES ? "" : ", or `pgokit merge --lossy` to do without");
 }
 

@@ -8,7 +8,8 @@ enum pgo_layout { PGO_LAYOUT_KEEP, PGO_LAYOUT_NEST, PGO_LAYOUT_FLAT };
 
 /* What can be done only to a compiler's profile, in the order in which it applies. Zero means nothing. */
 struct pgo_sample_edits {
-    const char *remapping; /* the path of a list: see pgo_renames_read() */
+    uint32_t discriminator_mask; /* for flow-sensitive ones */
+    const char *remapping;       /* the path of a list: see pgo_renames_read() */
 
     /* See pgo_profile_shed_cold_contexts(). */
     bool merge_cold, trim_cold;
@@ -35,7 +36,7 @@ struct pgo_merge_options {
     const struct pgo_format *format;      /* NULL for that of the inputs */
     const struct pgo_sample_edits *edits; /* NULL for none */
     bool skip_bad;                        /* an input that cannot be read is an error only if all are */
-    bool in_place;                        /* the output may be an input that was found in a folder */
+    bool in_place;                        /* the output may be an input even if that looks like a mistake */
     bool lossy; /* what the format cannot hold may be left out even if the output is an input */
 };
 

@@ -33,6 +33,9 @@ static uint64_t cold_threshold(const struct pgo_profile *profile, const struct p
 /* In the order of llvm-profdata. */
 static struct pgo_error *edit(const struct pgo_merge_job *job, const struct pgo_sample_edits *edits,
                               const struct lists *lists, struct pgo_profile *profile) {
+    profile->traits.flow_sensitive |= edits->flow_sensitive;
+    if (profile->traits.flow_sensitive && edits->discriminator_mask)
+        pgo_profile_mask_discriminators(profile, edits->discriminator_mask);
     if (lists->new_names)
         pgo_profile_rename(profile, lists->new_names);
     pgo_profile_recover_names(profile, profile);
@@ -54,9 +57,8 @@ static struct pgo_error *edit(const struct pgo_merge_job *job, const struct pgo_
         profile->traits.afdo_version = pgo_afdo_version_for(edits->gcc_release);
     /* Such a GCC keeps only the last count of each line, and finds no inlinee that has a discriminator. */
     if (edits->gcc_release && edits->gcc_release < PGO_GCC_DISCRIMINATORS_RELEASE)
-        pgo_profile_drop_discriminators(profile);
+        pgo_profile_mask_discriminators(profile, 0);
     profile->traits.partial |= edits->partial;
-    profile->traits.flow_sensitive |= edits->flow_sensitive;
     if (edits->drop_symbols)
         profile->symbols.len = 0;
     PGO_FOREACH (symbol, lists->symbols)
@@ -64,13 +66,14 @@ static struct pgo_error *edit(const struct pgo_merge_job *job, const struct pgo_
     return NULL;
 }
 
-/* NULL if any will do. */
-static const struct pgo_format *format_needed_by(const struct pgo_sample_edits *edits) {
+/* That of the `inputs`, which may be NULL, unless an edit needs another. */
+static const struct pgo_format *default_format(const struct pgo_sample_edits *edits,
+                                               const struct pgo_format *inputs) {
     if (edits->gcc_release)
         return &pgo_format_gcc;
-    return edits->md5 || edits->compress || edits->partial || edits->flow_sensitive || edits->symbol_list
-               ? &pgo_format_llvm
-               : NULL;
+    bool needs_extbinary = edits->md5 || edits->compress || edits->partial || edits->flow_sensitive ||
+                           edits->symbol_list || (edits->split && inputs != &pgo_format_llvm_text);
+    return inputs && needs_extbinary ? &pgo_format_llvm : inputs;
 }
 
 static void take_stock(struct pgo_profile *profile, const struct pgo_write_report *written,
@@ -100,7 +103,13 @@ struct pgo_error *pgo_merge_samples(const struct pgo_merge_job *job) {
     PGO_TRY(pgo_sum(job->names, job->inputs, &options->parallel, pgo_merge_skipped(job), &format, &sum));
     PGO_TRY(edit(job, edits, &lists, sum));
 
-    job->report->format = options->format ?: format_needed_by(edits) ?: format;
+    job->report->format = options->format ?: default_format(edits, format);
+    if (!job->report->format)
+        return pgo_error_advise(
+            pgo_error_create("%s: not written: some inputs are in GCC's format and some in LLVM's, and the "
+                             "two compilers' counts differ in meaning",
+                             options->output),
+            "merge each compiler's profiles apart; or, if all come from one, name its format with -f");
     struct pgo_write_report written;
     const struct pgo_write_options write = {.parallel = options->parallel,
                                             .md5 = edits->md5,

@@ -75,6 +75,9 @@ static struct pgo_error *add_input(struct job *job, size_t index, unsigned first
     PGO_GUARD(pgo_file_deinit) struct pgo_file storage = {0};
     const struct pgo_file *file;
     PGO_TRY(pgo_input_open(input, &storage, &file));
+    const struct pgo_format *format;
+    PGO_TRY(pgo_format_of_file(file, &format));
+    PGO_TRY(pgo_check_addable(file->path, format, PGO_FAMILY_SAMPLES));
     PGO_OWNED(pgo_reader) *reader = NULL;
     PGO_TRY(pgo_reader_create_over(job->profile->names, file, &job->within_input, &reader));
     pgo_reader_qualify_names(reader);
@@ -154,6 +157,7 @@ static struct pgo_error *unite_traits(const struct job *job) {
         }
         traits->preinlined |= outcome->traits.preinlined;
         traits->afdo_version = MAX(traits->afdo_version, outcome->traits.afdo_version);
+        traits->unknown_sections |= outcome->traits.unknown_sections;
         traits->partial |= outcome->traits.partial;
         traits->unique_suffixes |= outcome->traits.unique_suffixes;
     }
@@ -169,9 +173,14 @@ static void list_skipped(const struct job *job, pgo_skipped_inputs *skipped) {
 
 static const struct pgo_format *common_format(const struct job *job) {
     const struct pgo_format *common = NULL;
-    for (const struct outcome *outcome = job->outcomes; outcome < job->outcomes + job->inputs.len; outcome++)
-        if (!outcome->error)
-            common = !common || common == outcome->format ? outcome->format : &pgo_format_llvm;
+    for (const struct outcome *outcome = job->outcomes; outcome < job->outcomes + job->inputs.len;
+         outcome++) {
+        if (outcome->error)
+            continue;
+        if (common && (common == &pgo_format_gcc) != (outcome->format == &pgo_format_gcc))
+            return NULL;
+        common = !common || common == outcome->format ? outcome->format : &pgo_format_llvm;
+    }
     return common;
 }
 

@@ -229,28 +229,37 @@ struct pgo_error *pgo_profile_nest(struct pgo_profile *profile, bool duplicate_i
 
 /* Discriminators */
 
-static void drop_discriminators(struct pgo_arena *arena, struct pgo_samples *samples) {
+static void keep_highest_of_each_line(struct pgo_samples *samples) {
     uint32_t kept = 0;
     PGO_FOREACH (line, samples->lines) {
         struct pgo_line *last = kept ? &samples->lines.at[kept - 1] : NULL;
         if (last && last->location.line_offset == line->location.line_offset)
             last->count = MAX(last->count, line->count);
         else
-            samples->lines.at[kept++] = (struct pgo_line){{line->location.line_offset, 0}, line->count};
+            samples->lines.at[kept++] = *line;
     }
     samples->lines.len = kept;
+}
+
+static void mask_discriminators(struct pgo_arena *arena, struct pgo_samples *samples, uint32_t mask) {
+    if (mask == 0)
+        keep_highest_of_each_line(samples);
+    PGO_FOREACH (line, samples->lines)
+        line->location.discriminator &= mask;
     PGO_FOREACH (target, samples->targets)
-        target->location.discriminator = 0;
+        target->location.discriminator &= mask;
+    PGO_FOREACH (vtable, samples->vtables)
+        vtable->location.discriminator &= mask;
     PGO_FOREACH (inlinee, samples->inlinees) {
-        (*inlinee)->call_site.discriminator = 0;
-        drop_discriminators(arena, *inlinee);
+        (*inlinee)->call_site.discriminator &= mask;
+        mask_discriminators(arena, *inlinee, mask);
     }
     pgo_samples_normalize_top(arena, samples);
 }
 
-void pgo_profile_drop_discriminators(struct pgo_profile *profile) {
+void pgo_profile_mask_discriminators(struct pgo_profile *profile, uint32_t mask) {
     PGO_FOREACH (function, profile->functions)
-        drop_discriminators(&profile->arena, &(*function)->samples);
+        mask_discriminators(&profile->arena, &(*function)->samples, mask);
     pgo_profile_settle(profile);
 }
 

@@ -23,8 +23,9 @@ void pgo_profile_flatten(struct pgo_profile *profile);
  * deep. */
 struct pgo_error *pgo_profile_nest(struct pgo_profile *profile, bool duplicate_into_base);
 
-/* For a compiler that knows none. A line gets the highest of its counts; calls and inlinees are summed. */
-void pgo_profile_drop_discriminators(struct pgo_profile *profile);
+/* Keeps those bits of each discriminator, and sums the records that then have one location. A mask of 0 is
+ * for a compiler that knows no discriminators: there a line gets the highest of its counts. */
+void pgo_profile_mask_discriminators(struct pgo_profile *profile, uint32_t mask);
 
 struct pgo_cold_contexts {
     uint64_t threshold; /* a context is cold if its total is below this */

@@ -28,12 +28,13 @@ struct pgo_function {
 };
 
 struct pgo_profile_traits {
-    bool probes;          /* locations are pseudo-probes, and functions have checksums */
-    bool flow_sensitive;  /* discriminators are whole, flow-sensitive ones */
-    bool contexts;        /* every function stands for one calling context, even if that is empty */
-    bool preinlined;      /* the attributes hold inlining decisions for the compiler to follow */
-    bool partial;         /* a function without samples is unknown, not cold */
-    bool unique_suffixes; /* names that are known only by their hashes may end in ".__uniq.N" */
+    bool probes;           /* locations are pseudo-probes, and functions have checksums */
+    bool flow_sensitive;   /* discriminators are whole, flow-sensitive ones */
+    bool contexts;         /* every function stands for one calling context, even if that is empty */
+    bool preinlined;       /* the attributes hold inlining decisions for the compiler to follow */
+    bool partial;          /* a function without samples is unknown, not cold */
+    bool unique_suffixes;  /* names that are known only by their hashes may end in ".__uniq.N" */
+    bool unknown_sections; /* its file had more, which was skipped */
     /* 0 in a profile for LLVM. Otherwise names and discriminators are GCC's, and .afdo has this version. */
     uint8_t afdo_version;
 };

@@ -111,10 +111,16 @@ static void assert_holds(const struct fixture *f, struct pgo_profile *read,
     assert_same_samples(&found->samples, &wanted->samples);
 }
 
+static struct pgo_error *read_path(struct pgo_names *names, const char *path,
+                                   const struct pgo_format **format, struct pgo_profile **ret) {
+    PGO_GUARD(pgo_file_deinit) struct pgo_file file;
+    return pgo_file_init(&file, path) ?: pgo_profile_read_file(names, &file, &one_thread, format, ret);
+}
+
 static void test_round_trip(struct fixture *f, G_GNUC_UNUSED const void *data) {
     PGO_OWNED(pgo_profile) *read = NULL;
     const struct pgo_format *format;
-    assert_done(pgo_profile_read(f->names, f->path, &one_thread, &format, &read));
+    assert_done(read_path(f->names, f->path, &format, &read));
     g_assert_true(format == f->format);
     g_assert_cmpuint(read->functions.len, ==, f->profile->functions.len);
     g_assert_cmpuint(read->traits.afdo_version, ==, f->profile->traits.afdo_version);
@@ -145,7 +151,7 @@ static void test_fetch(struct fixture *f, G_GNUC_UNUSED const void *data) {
 static bool is_readable(const struct fixture *f) {
     PGO_OWNED(pgo_names) *names = pgo_names_create();
     PGO_OWNED(pgo_profile) *read = NULL;
-    struct pgo_error *error = pgo_profile_read(names, f->path, &one_thread, NULL, &read);
+    struct pgo_error *error = read_path(names, f->path, NULL, &read);
     if (error) {
         g_assert_true(g_str_has_prefix(error->message, f->path) && error->remedy);
         pgo_error_destroy(error);

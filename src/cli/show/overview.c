@@ -67,6 +67,7 @@ static void overview_init(struct overview *overview, const struct pgo_digest *di
                            traits.flow_sensitive ? "flow-sensitive" : NULL,
                            traits.preinlined ? "pre-inlined" : NULL,
                            traits.partial ? "partial" : NULL,
+                           traits.unknown_sections ? "unknown-sections" : NULL,
                            pgo_names_has_guids(profile->names) ? "md5" : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (words[i] && !o->traits)
