@@ -148,10 +148,11 @@ bool pgo_is_only_optimised_otherwise(const struct pgo_couple *couple, const uint
     uint32_t paired = 0;
     for (uint32_t i = 0; i < couple->old->sites.len; i++) {
         const struct pgo_site *old = &couple->old->sites.at[i];
-        const struct pgo_site *new = partners[i] == PGO_NO_SITE ? NULL : &couple->new->sites.at[partners[i]];
-        if (new ? pgo_location_compare(old->location, new->location) != 0 : !may_have_vanished(couple, old))
+        const bool is_paired = partners[i] != PGO_NO_SITE;
+        if (is_paired ? pgo_location_compare(old->location, couple->new->sites.at[partners[i]].location) != 0
+                      : !may_have_vanished(couple, old))
             return false;
-        paired += new != NULL;
+        paired += is_paired;
     }
     return 2 * paired > couple->old->sites.len;
 }

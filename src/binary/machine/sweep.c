@@ -161,8 +161,9 @@ static bool may_jump_far(const struct pgo_drafts *drafts, const struct pgo_machi
                           program->functions.at[program->functions.len - 1].size;
     const uint8_t *bytes = function->bytes;
     bool may = false;
+    uint16_t pair = 0;
     for (uint32_t at = 0; at + 5 <= function->size; at++) {
-        const uint16_t pair = bytes[at] | (at ? bytes[at - 1] << 8 : 0);
+        pair = pair << 8 | bytes[at];
         const bool is_branch = (pair & 0xfe) == 0xe8 || (pair & 0xfff0) == 0x0f80;
         const bool is_lea = (pair & 0xffc7) == 0x8d05;
         if (G_LIKELY(!(is_branch | is_lea)))
