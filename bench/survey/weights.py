@@ -6,13 +6,13 @@ from pathlib import Path
 
 from bench.harness import LLVM, PGOKIT, Command, run
 from bench.peers import agreement, sample_loader, scaled
-from bench.survey.trial import NOT_RUST, TENFOLD, Case, Program, Trial
+from bench.survey.trial import CXX, NOT_RUST, RUST, TENFOLD, TINY, Case, Program, Trial
 from bench.weights import LEAST_AGREEMENT, NO_INLINING, SALVAGE, agreeing, verifying
 
 OPT = LLVM / "opt"
 
 
-def annotate(flavour: str, program: Program, folder: Path) -> Trial:
+def annotate(flavour: str, repairs: bool, program: Program, folder: Path) -> Trial:
     module, profile = program.file(f"{flavour}.early.bc"), scaled(program.file(f"{flavour}.prof"), folder)
     ours: Command = [PGOKIT, "annotate", module, "--profile", profile, "-o", folder / "ours.bc"]
     peer = sample_loader(module, profile, "-sample-profile-use-profi", "-no-warn-sample-unused")
@@ -22,8 +22,12 @@ def annotate(flavour: str, program: Program, folder: Path) -> Trial:
         run([*peer, *NO_INLINING, "-o", folder / "peers.bc"])
         return min(map(float, agreement(module, folder / "peers.bc", folder / "ours.bc"))) >= LEAST_AGREEMENT
 
-    timed_peer: Command = [*peer, *SALVAGE, "-disable-output"]
-    return Trial(ours, timed_peer, None if program == TENFOLD else agree, beyond_libllvm=True)
+    return Trial(
+        ours if repairs else [*ours, "--no-repair"],
+        [*peer, *(SALVAGE if repairs else []), "-disable-output"],
+        None if program == TENFOLD else agree,
+        beyond_libllvm=True,
+    )
 
 
 def inject(program: Program, folder: Path) -> Trial:
@@ -54,8 +58,9 @@ def verify(program: Program, folder: Path) -> Trial:
 
 
 CASES = [
-    Case("annotate", "opt", partial(annotate, "line")),
-    Case("annotate, probes", "opt", partial(annotate, "probe"), NOT_RUST),
+    Case("annotate", "opt", partial(annotate, "line", True)),
+    Case("annotate, neither repairing", "opt", partial(annotate, "line", False), (TINY, CXX, RUST)),
+    Case("annotate, probes", "opt", partial(annotate, "probe", True), NOT_RUST),
     Case("inject", "opt", inject),
     Case("verify", "opt", verify),
 ]

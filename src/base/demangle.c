@@ -36,8 +36,8 @@ static bool demangle_into(const char *symbol, int options, struct result *result
 
 /* The angle brackets of an operator's name have no partners. */
 static size_t operator_name_len(const char *at) {
-    return g_str_has_prefix(at, "operator") ? strlen("operator") + strspn(at + strlen("operator"), "<>=-")
-                                            : 0;
+    const size_t len = strlen("operator");
+    return *at == 'o' && strncmp(at, "operator", len) == 0 ? len + strspn(at + len, "<>=-") : 0;
 }
 
 static void elide_template_arguments(GString *text) {
