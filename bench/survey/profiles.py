@@ -89,8 +89,19 @@ def merge_gcc(program: Program, folder: Path) -> Trial:
     )
 
 
+def merge_unsorted_fdata(program: Program, folder: Path) -> Trial:
+    """merge-fdata writes its records in the order of a hash table."""
+    unsorted = folder / "unsorted"
+    run([LLVM / "merge-fdata", profile_of(program, folder, "bolt"), "-o", unsorted])
+    return beside_merge_fdata(unsorted, folder)
+
+
 def merge_bolt(kind: str, program: Program, folder: Path) -> Trial:
-    inputs, ours, peers = copies(profile_of(program, folder, kind), folder), folder / "ours", folder / "peers"
+    return beside_merge_fdata(profile_of(program, folder, kind), folder)
+
+
+def beside_merge_fdata(profile: Path, folder: Path) -> Trial:
+    inputs, ours, peers = copies(profile, folder), folder / "ours", folder / "peers"
     return Trial(
         [PGOKIT, "merge", *inputs, "-o", ours],
         [LLVM / "merge-fdata", *inputs, "-o", peers],
@@ -177,6 +188,7 @@ CASES = [
     Case("merge llvm, more profiles alone", "llvm-profdata", merge_more, GROWING),
     Case("merge gcc", "profile_merger", merge_gcc, NOT_RUST),
     Case("merge bolt", "merge-fdata", partial(merge_bolt, "bolt")),
+    Case("merge bolt, unsorted", "merge-fdata", merge_unsorted_fdata),
     Case("merge bolt-yaml", "merge-fdata", partial(merge_bolt, "bolt-yaml")),
     Case("merge counts", "", merge_counts),
     Case("convert llvm to text", "llvm-profdata", convert("llvm", "--text")),
