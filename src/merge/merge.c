@@ -36,7 +36,7 @@ static struct survey survey_inputs(pgo_inputs inputs, const char *output_path) {
 /* An input that is named may be a running total. But run twice, `merge hosts -o hosts/all` and
  * `merge *.prof -o all.prof` would count everything twice. */
 static struct pgo_error *check_running_total(const struct survey *survey, const char *output) {
-    const char *remedy = "remove it first or write elsewhere; or pass --in-place to add to it all the same";
+    const char *remedy = "write elsewhere, or pass --in-place to add to it all the same";
     if (survey->output->is_from_folder)
         return pgo_error_advise(
             pgo_error_create("%s: the output lies in a folder of inputs, and would be added to itself",
