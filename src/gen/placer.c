@@ -4,7 +4,8 @@
 #include "gen/tail_calls.h"
 
 struct known_scope {
-    uint32_t label; /* of the frame that it was inlined at, plus 1, once that is known */
+    uint32_t label;      /* of the frame that it was inlined at, plus 1, once that is known */
+    uint32_t base, path; /* once it is: the last path that its inliners were appended to, and the result */
     uint32_t context;
     struct pgo_context_node *node; /* in that context, or NULL */
 };
@@ -72,9 +73,14 @@ static uint32_t append_inliners(struct pgo_placer *placer, uint32_t path, struct
                                 const struct pgo_scope *scope) {
     if (!scope->caller)
         return scope->host ? 0 : path;
-    uint32_t *label = &known[scope->id].label;
-    *label = *label ?: 1 + label_of(placer, scope->caller, scope->call_line, scope->call_discriminator);
-    return pgo_paths_extend(&placer->paths, append_inliners(placer, path, known, scope->caller), *label - 1);
+    struct known_scope *own = &known[scope->id];
+    if (own->label && own->base == path)
+        return own->path;
+    own->label =
+        own->label ?: 1 + label_of(placer, scope->caller, scope->call_line, scope->call_discriminator);
+    own->base = path;
+    return own->path = pgo_paths_extend(&placer->paths, append_inliners(placer, path, known, scope->caller),
+                                        own->label - 1);
 }
 
 static uint32_t append_call(struct pgo_placer *placer, uint32_t path, struct pgo_spot call) {

@@ -21,8 +21,10 @@ static struct pgo_context_node *node_of(struct pgo_sizes *sizes, const struct pg
     struct pgo_context_node **known = &nodes[scope->id];
     if (*known)
         return *known;
-    struct pgo_context_node *node =
-        pgo_context_child(&sizes->arena, &sizes->root, (struct pgo_location){0}, scope->name);
+    struct pgo_context_node **function = &sizes->functions.at[scope->name->id];
+    *function =
+        *function ?: pgo_context_child(&sizes->arena, &sizes->root, (struct pgo_location){0}, scope->name);
+    struct pgo_context_node *node = *function;
     for (const struct pgo_scope *outer; (outer = scope->caller ?: scope->host); scope = outer)
         node = pgo_context_child(&sizes->arena, node, call_site_of(binary, scope, outer, kind), outer->name);
     node->has_size = true;
@@ -49,7 +51,8 @@ static void add_listing(struct pgo_sizes *sizes, const struct pgo_binary *binary
 }
 
 void pgo_sizes_init(struct pgo_sizes *sizes, const struct pgo_code *code) {
-    *sizes = (struct pgo_sizes){0};
+    *sizes = (struct pgo_sizes){.functions.len = pgo_names_count(code->binary->names)};
+    sizes->functions.at = PGO_ARENA_ZEROS(&sizes->arena, struct pgo_context_node *, sizes->functions.len);
     for (uint32_t i = 0; i < code->binary->extents.len; i++)
         if (code->listings[i].instructions.len)
             add_listing(sizes, code->binary, &code->listings[i]);
@@ -59,10 +62,18 @@ void pgo_sizes_deinit(struct pgo_sizes *sizes) {
     pgo_arena_deinit(&sizes->arena);
 }
 
+static const struct pgo_context_node *find(const struct pgo_sizes *sizes,
+                                           const struct pgo_context_node *parent, struct pgo_location site,
+                                           const struct pgo_name *name) {
+    if (parent != &sizes->root)
+        return pgo_context_find(parent, site, name);
+    return name->id < sizes->functions.len ? sizes->functions.at[name->id] : NULL;
+}
+
 uint64_t pgo_sizes_find(const struct pgo_sizes *sizes, const struct pgo_context_node *context) {
     const struct pgo_context_node *match = &sizes->root, *sized = NULL;
     for (struct pgo_location site = {0}; context->parent; site = context->site, context = context->parent) {
-        const struct pgo_context_node *longer = pgo_context_find(match, site, context->name);
+        const struct pgo_context_node *longer = find(sizes, match, site, context->name);
         if (!longer)
             break;
         match = longer;

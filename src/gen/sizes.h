@@ -5,8 +5,9 @@
 #include "gen/context_tree.h"
 
 struct pgo_sizes {
-    struct pgo_context_node
-        root; /* backwards: a node's children are the functions that it was inlined into */
+    /* Backwards: a node's children are the functions that it was inlined into. */
+    struct pgo_context_node root;
+    PGO_VECTOR(struct pgo_context_node *) functions; /* its children by the ids of their names, or NULL */
     struct pgo_arena arena;
 };
 
