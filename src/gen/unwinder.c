@@ -95,7 +95,7 @@ static void index_steps(struct pgo_unwinder *unwinder, unsigned shift) {
 
 static void forget_steps(struct pgo_unwinder *unwinder) {
     unwinder->steps.len = 0;
-    PGO_PUSH(unwinder->steps, (struct step){.key.state = ABOUT_TRACE});
+    PGO_PUSH(unwinder->steps, (struct step){.key = {ABOUT_TRACE, PGO_OUTSIDE, PGO_OUTSIDE, FRAME}});
     index_steps(unwinder, 64 - FIRST_SLOT_BITS);
 }
 
@@ -114,7 +114,7 @@ static inline uint32_t index_of(struct pgo_unwinder *unwinder, struct key key, s
 }
 
 /* The step stays in place only until the next is made. */
-static inline const struct step *step_at(struct pgo_unwinder *unwinder, struct key key, step_maker *make) {
+static inline struct step *step_at(struct pgo_unwinder *unwinder, struct key key, step_maker *make) {
     uint32_t index = index_of(unwinder, key, make);
     return &unwinder->steps.at[index];
 }
@@ -232,6 +232,18 @@ static uint32_t first_state(struct pgo_unwinder *unwinder, struct pgo_window win
     return is_foreign ? pop_if(unwinder, stack, FOREIGN_FRAMES) : stack;
 }
 
+/* All sequels of a step have the same state and `next_from`, so the branch alone tests the guess. */
+static inline struct step *step_after(struct pgo_unwinder *unwinder, const struct step *last, uint32_t from,
+                                      uint32_t to) {
+    struct step *next = &unwinder->steps.at[last->sequel];
+    if (next->key.from == from && next->key.to == to)
+        return next;
+    const size_t last_index = last - unwinder->steps.at;
+    next = step_at(unwinder, (struct key){last->next, from, to, last->key.from}, undo_branch);
+    unwinder->steps.at[last_index].sequel = next - unwinder->steps.at;
+    return next;
+}
+
 static void fold_steps(struct pgo_unwinder *unwinder);
 
 bool pgo_unwinder_add(struct pgo_unwinder *unwinder, struct pgo_window window,
@@ -239,28 +251,22 @@ bool pgo_unwinder_add(struct pgo_unwinder *unwinder, struct pgo_window window,
     if (unwinder->steps.len > MAX_STEPS)
         fold_steps(unwinder);
     const uint64_t weight = sample->weight;
-    struct key key = {first_state(unwinder, window, sample), .next_from = NEWEST};
-    uint32_t last = 0;
+    const uint32_t state = first_state(unwinder, window, sample);
+    struct step *last = NULL;
     for (const struct pgo_branch *branch = sample->branches, *end = branch + sample->branch_count;
          branch < end; branch++) {
         __builtin_prefetch((const void *)((uintptr_t)branch + PGO_PREFETCH_BYTES));
-        key.from = pgo_offset_in_window(window, branch->from);
-        key.to = pgo_offset_in_window(window, branch->to);
-        if ((key.from & key.to) == PGO_OUTSIDE)
+        const uint32_t from = pgo_offset_in_window(window, branch->from),
+                       to = pgo_offset_in_window(window, branch->to);
+        if ((from & to) == PGO_OUTSIDE)
             continue;
-        uint32_t index = unwinder->steps.at[last].sequel;
-        if (!keys_are_equal(unwinder->steps.at[index].key, key)) {
-            index = index_of(unwinder, key, undo_branch);
-            unwinder->steps.at[last].sequel = index;
-        }
-        struct step *step = &unwinder->steps.at[last = index];
-        step->count += weight;
-        key.state = step->next;
-        key.next_from = key.from;
+        last = last ? step_after(unwinder, last, from, to)
+                    : step_at(unwinder, (struct key){state, from, to, NEWEST}, undo_branch);
+        last->count += weight;
     }
-    if (key.next_from == NEWEST)
+    if (!last)
         return false;
-    *(key.state == LEFT_OUT ? &unwinder->frameless : &unwinder->unwound) += weight;
+    *(state == LEFT_OUT ? &unwinder->frameless : &unwinder->unwound) += weight;
     return true;
 }
 
