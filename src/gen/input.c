@@ -6,8 +6,6 @@
 
 #include <elf.h>
 
-enum { SNIFFED_SIZE = 256 };
-
 static struct pgo_error *open_file(struct pgo_gen_input *input, struct pgo_file *file) {
     /* With --threads or --kcore, perf makes a folder, and the header is in its file "data". */
     bool is_stdin = strcmp(input->path, "-") == 0;
@@ -35,7 +33,7 @@ static struct pgo_error *refuse_others(const struct pgo_file *file) {
     const struct pgo_format *format = NULL;
     pgo_error_destroy(pgo_format_of_file(file, &format));
     /* The headings of `perf script` may look like the lines of a profile that is text. */
-    if (!format || !memchr(file->bytes, '\0', MIN(file->size, (size_t)SNIFFED_SIZE)))
+    if (format != &pgo_format_llvm && format != &pgo_format_llvm_binary && format != &pgo_format_gcc)
         return NULL;
     return pgo_error_advise(pgo_error_create("%s: not a recording: it is a profile", file->path),
                             "`pgokit merge` converts profiles, and `pgokit refresh` adapts them");
