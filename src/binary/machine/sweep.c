@@ -153,26 +153,34 @@ static uint64_t far_target(const struct pgo_machine_function *function, uint32_t
     return function->start + end + GINT32_FROM_LE(displacement);
 }
 
+/* How the instructions start that end with such a displacement. With a `mask`, the opcode has a second byte.
+ */
+static const struct far_form {
+    uint8_t first, mask, second;
+    bool is_lea;
+} far_forms[] = {
+    {.first = 0xe8},           /* call */
+    {.first = 0xe9},           /* jmp */
+    {0x0f, 0xf0, 0x80, false}, /* jcc */
+    {0x8d, 0xc7, 0x05, true},  /* lea, from the instruction pointer */
+};
+
 static bool may_jump_far(const struct pgo_drafts *drafts, const struct pgo_machine_function *function,
                          pgo_table_starts *tables) {
-    const struct pgo_machine_program *program = drafts->program;
-    const uint64_t lowest = program->functions.at[0].start;
-    const uint64_t span = program->functions.at[program->functions.len - 1].start - lowest +
-                          program->functions.at[program->functions.len - 1].size;
-    const uint8_t *bytes = function->bytes;
+    const uint8_t *const bytes = function->bytes, *const end = bytes + function->size;
     bool may = false;
-    uint16_t pair = 0;
-    for (uint32_t at = 0; at + 5 <= function->size; at++) {
-        pair = pair << 8 | bytes[at];
-        const bool is_branch = (pair & 0xfe) == 0xe8 || (pair & 0xfff0) == 0x0f80;
-        const bool is_lea = (pair & 0xffc7) == 0x8d05;
-        if (G_LIKELY(!(is_branch | is_lea)))
-            continue;
-        const uint64_t target = far_target(function, at + 5);
-        if (is_lea && pgo_addresses_has(&drafts->pointers.relative, target))
-            PGO_PUSH(*tables, (struct pgo_table_start){target, pgo_machine_index(program, function)});
-        else if (is_branch && target - lowest < span && target - function->start >= function->size)
-            may = may || enters_draft(drafts, target);
+    for (const struct far_form *form = far_forms; form < far_forms + G_N_ELEMENTS(far_forms); form++) {
+        const int size = form->mask ? 6 : 5;
+        for (const uint8_t *at = bytes; (at = memchr(at, form->first, end - at)) && end - at >= size; at++) {
+            if ((at[1] & form->mask) != form->second)
+                continue;
+            const uint64_t target = far_target(function, at - bytes + size);
+            if (form->is_lea && pgo_addresses_has(&drafts->pointers.relative, target))
+                PGO_PUSH(*tables,
+                         (struct pgo_table_start){target, pgo_machine_index(drafts->program, function)});
+            else if (!form->is_lea && target - function->start >= function->size)
+                may = may || enters_draft(drafts, target);
+        }
     }
     return may;
 }
