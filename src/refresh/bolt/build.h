@@ -40,6 +40,7 @@ struct pgo_routine {
     const struct pgo_routine *main_caller; /* has the hottest of those calls */
     struct pgo_routine *partner;           /* in the other build */
     bool is_renamed;
+    bool is_aloof;                  /* see pgo_mark_aloof() */
     struct pgo_provenance *sources; /* for each instruction; see pgo_lines_trace() */
     struct pgo_graph *graph;        /* of an old one; see pgo_old_graph() */
 

@@ -75,7 +75,9 @@ static struct pgo_error *read_code(struct view *view, const bool *is_chosen, enu
                                    const struct pgo_parallel *parallel) {
     g_autofree bool *extents = g_new0(bool, view->binary->extents.len + 1);
     for (uint32_t i = 0; i < view->build->routines.len; i++) {
-        const struct pgo_extent *extent = is_chosen[i] ? extent_of(view, &view->build->routines.at[i]) : NULL;
+        const struct pgo_extent *extent = is_chosen[i] && !view->build->routines.at[i].is_aloof
+                                              ? extent_of(view, &view->build->routines.at[i])
+                                              : NULL;
         if (extent)
             extents[extent - view->binary->extents.at] = true;
     }
@@ -190,11 +192,12 @@ static uint64_t add_up(struct pgo_samples *samples) {
     return samples->total;
 }
 
-/* Returns whether any line has a count. */
+/* Returns whether any line has a count, or would have if it had been read. */
 static bool count_lines(const struct view *view, struct pgo_profile *profile) {
     bool any = false;
     PGO_FOREACH (routine, view->build->routines) {
-        if (!routine->traffic)
+        any |= routine->is_aloof && source_name(view, routine);
+        if (!routine->traffic || routine->is_aloof)
             continue;
         PGO_GUARD(walk_deinit) struct walk walk = {view, .routine = routine};
         for (uint32_t block = 0; block < routine->function->body->blocks.len; block++)
@@ -412,7 +415,7 @@ static struct pgo_error *trace_one(void *context, size_t index, G_GNUC_UNUSED un
     if (!pgo_routine_body(routine) || (is_old && !routine->traffic))
         return NULL;
     routine->sources = g_new0(struct pgo_provenance, routine->function->body->instructions.len);
-    if (job->lines)
+    if (job->lines && !routine->is_aloof)
         trace(job->lines, is_old ? &job->lines->old : &job->lines->new, routine);
     return NULL;
 }

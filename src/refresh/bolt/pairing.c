@@ -111,7 +111,8 @@ static bool has_sources(const struct pgo_routine *routine) {
 /* Lines that have been matched tell all that an alignment of the blocks would. */
 static bool needs_outline(const struct pgo_routine *routine, bool is_old) {
     const struct pgo_routine *partner = routine->partner;
-    if (!pgo_routine_body(routine) || (partner && has_sources(routine) && has_sources(partner)))
+    if (!pgo_routine_body(routine) || routine->is_aloof ||
+        (partner && has_sources(routine) && has_sources(partner)))
         return false;
     return is_old ? routine->traffic != NULL : !partner || partner->traffic;
 }
@@ -183,14 +184,26 @@ static struct pgo_error *read_new(void *context, size_t half, G_GNUC_UNUSED unsi
                 : pgo_machine_read_bodies(job->new->program, job->is_chosen, job->parallel);
 }
 
-struct pgo_error *pgo_routines_pair_by_name(const struct pgo_build *old, const struct pgo_build *new,
-                                            struct pgo_lines *lines,
-                                            const struct pgo_match_options *options) {
-    pair_namesakes(old, new, false);
-    pair_namesakes(old, new, true);
-    g_autofree bool *is_chosen = g_new(bool, new->routines.len + 1);
+/* Those that have no past, or one with traffic. The caller frees the array. */
+static bool *choose_new(const struct pgo_build *new) {
+    bool *is_chosen = g_new(bool, new->routines.len + 1);
     for (uint32_t i = 0; i < new->routines.len; i++)
         is_chosen[i] = !new->routines.at[i].partner || new->routines.at[i].partner->traffic;
+    return is_chosen;
+}
+
+struct pgo_error *pgo_routines_pair_by_name(const struct pgo_build *old, const struct pgo_build *new,
+                                            const struct pgo_parallel *parallel) {
+    pair_namesakes(old, new, false);
+    pair_namesakes(old, new, true);
+    g_autofree bool *is_chosen = choose_new(new);
+    return pgo_machine_read_bodies(new->program, is_chosen, parallel);
+}
+
+struct pgo_error *pgo_routines_pair_by_source(const struct pgo_build *old, const struct pgo_build *new,
+                                              struct pgo_lines *lines,
+                                              const struct pgo_match_options *options) {
+    g_autofree bool *is_chosen = choose_new(new);
     if (lines)
         pgo_lines_choose(lines, is_chosen);
     PGO_TRY(pgo_parallel_for(&options->parallel, NULL, lines ? 2 : 1, read_new,

@@ -3,10 +3,14 @@
 
 #include "refresh/bolt/lines.h"
 
-/* Gives the routines the partners that their names or their source tell. Reads the bodies and the lines of
- * the new routines that may get traffic. `lines` may be NULL. */
+/* Pairs namesakes, and reads the bodies of the new routines that may get traffic. */
 struct pgo_error *pgo_routines_pair_by_name(const struct pgo_build *old, const struct pgo_build *new,
-                                            struct pgo_lines *lines, const struct pgo_match_options *options);
+                                            const struct pgo_parallel *parallel);
+
+/* Then reads their lines, and pairs by those. `lines` may be NULL. */
+struct pgo_error *pgo_routines_pair_by_source(const struct pgo_build *old, const struct pgo_build *new,
+                                              struct pgo_lines *lines,
+                                              const struct pgo_match_options *options);
 
 /* Then pairs the rest, and aligns the blocks of those that have no lines. */
 void pgo_routines_pair_by_code(const struct pgo_build *old, const struct pgo_build *new,

@@ -3,7 +3,7 @@
 #include "binary/machine/convert.h"
 #include "format/bolt.h"
 #include "profile/overlap.h"
-#include "refresh/bolt/carry.h"
+#include "refresh/bolt/lenders.h"
 #include "refresh/bolt/pairing.h"
 #include "refresh/bolt/records.h"
 
@@ -52,6 +52,10 @@ static struct pgo_error *read_half(void *context, size_t half, G_GNUC_UNUSED uns
 
 static struct pgo_error *read_builds(struct job *job) {
     PGO_TRY(pgo_parallel_for(&job->options->match.parallel, NULL, 2, read_half, job));
+    PGO_TRY(pgo_routines_pair_by_name(&job->old, &job->new, &job->options->match.parallel));
+    /* Sources are checked against all the code that ran. */
+    if (job->lines && !job->options->evidence.old_source)
+        pgo_mark_aloof(&job->old, &job->new);
     bool has_counts = false;
     if (job->lines)
         PGO_TRY(pgo_lines_count(job->lines, &has_counts));
@@ -213,7 +217,7 @@ struct pgo_error *pgo_bolt_refresh(const struct pgo_bolt_profile *profile, enum 
     PGO_GUARD(job_deinit) struct job job = {.profile = profile, .options = &settled};
     PGO_TRY(read_builds(&job));
     ret->misfits = job.misfits;
-    PGO_TRY(pgo_routines_pair_by_name(&job.old, &job.new, job.lines, &settled.match));
+    PGO_TRY(pgo_routines_pair_by_source(&job.old, &job.new, job.lines, &settled.match));
     pgo_parallel_for(parallel, NULL, 2, prepare_half, &job);
     job.carrier = (struct pgo_carrier){&job.old, &job.new, job.precedents, profile->header.has_branches};
     carry_counts(&job, parallel);
