@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(pgokit VERSION 0.3.0 LANGUAGES C DESCRIPTION "Sample-based profile-guided optimisation")
+project(pgokit VERSION 0.4.0 LANGUAGES C DESCRIPTION "Sample-based profile-guided optimisation")
 
 option(PGOKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PGOKIT_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
