@@ -35,7 +35,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
-# Loading shared libraries is half of a run on a small input. Those that have no archive stay shared.
+# Loading shared libraries is over a third of a run on a small input. Those that have no archive stay shared.
 if(PGOKIT_EMBED_LIBRARIES)
   list(REMOVE_ITEM LIBRARIES_STATIC_LIBRARIES m pthread dl)
   foreach(name IN LISTS LIBRARIES_STATIC_LIBRARIES)
