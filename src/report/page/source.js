@@ -131,7 +131,9 @@ class SourceView {
     return [
       !fn.file.found && !facts.omits_source && "The file was not found. --source says where else to look.",
       fn.file.newer && "The file is newer than the binary, so its lines may have moved.",
-      fn.successor !== fn.index && !facts.test.bolt && `The binary has this function as ${functions[fn.successor].name}.`,
+      fn.successor !== fn.index &&
+        !facts.test.bolt &&
+        `The binary has this function as ${functions[fn.successor].name}.`,
       fn.stale > 0 && facts.targets.length === 0 && "The counts are shown where pgokit refresh puts them.",
     ].filter(Boolean);
   }
