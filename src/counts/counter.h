@@ -2,6 +2,7 @@
  * open-addressed, inline, and small enough to stay in cache. A zeroed counter is empty and ready. */
 #pragma once
 
+#include "base/hash.h"
 #include "counts/counts.h"
 
 #include <stdbool.h>
@@ -30,7 +31,7 @@ void pgo_counter_add_rarely(struct pgo_counter *counter, uint64_t branch, uint32
 /* The slot of a trace, or the free one where it belongs. */
 static inline struct pgo_counter_slot *pgo_counter_find(const struct pgo_counter *counter, uint64_t branch,
                                                         uint32_t next_from) {
-    uint64_t hash = (branch + next_from * 0xc2b2ae3d27d4eb4fULL) * 0x9e3779b97f4a7c15ULL;
+    uint64_t hash = pgo_scatter(branch + next_from * 0xc2b2ae3d27d4eb4fULL);
     for (;; hash += 1ULL << counter->shift) {
         struct pgo_counter_slot *slot = &counter->slots[hash >> counter->shift];
         if (G_LIKELY(slot->branch == branch && slot->next_from == next_from) || slot->count == 0)

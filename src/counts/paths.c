@@ -1,5 +1,6 @@
 #include "counts/paths.h"
 
+#include "base/hash.h"
 #include "counts/table.h"
 
 enum { FIRST_SLOT_BITS = 8, SLOTS_PER_PATH = 2 };
@@ -13,8 +14,7 @@ void pgo_paths_deinit(struct pgo_paths *paths) {
 /* The slot of a path, or the free one where it belongs. */
 static uint32_t *find(const struct pgo_paths *paths, struct pgo_path path) {
     unsigned shift = 64 - paths->slot_bits;
-    for (uint64_t hash = ((uint64_t)path.label << 32 | path.parent) * 0x9e3779b97f4a7c15ULL;;
-         hash += 1ULL << shift) {
+    for (uint64_t hash = pgo_scatter((uint64_t)path.label << 32 | path.parent);; hash += 1ULL << shift) {
         uint32_t *slot = &paths->slots[hash >> shift];
         if (*slot == 0 || memcmp(&paths->list.at[*slot - 1], &path, sizeof path) == 0)
             return slot;
@@ -73,7 +73,7 @@ static bool may_repeat(const uint32_t *labels, size_t len) {
     enum { HASH_BITS = 12 };
     uint64_t seen[(1 << HASH_BITS) / 64] = {0}, again = 0;
     for (size_t i = 0; i < len; i++) {
-        const uint32_t hash = labels[i] * 0x9e3779b9U >> (32 - HASH_BITS);
+        const size_t hash = pgo_slot_for(labels[i], HASH_BITS);
         again |= seen[hash / 64] & 1ULL << hash % 64;
         seen[hash / 64] |= 1ULL << hash % 64;
     }

@@ -78,8 +78,7 @@ struct pgo_error *pgo_llvm_read_summary(struct pgo_cursor *in, struct pgo_conten
 struct pgo_error *pgo_llvm_read_names(struct pgo_llvm_decoder *decoder, struct pgo_cursor *in, uint32_t flags,
                                       struct pgo_arena *arena) {
     uint32_t count = decoder->name_count = take_count(in, flags & PGO_NAMES_FIXED_MD5 ? sizeof(uint64_t) : 1);
-    size_t table_size = count * sizeof *decoder->interned;
-    decoder->interned = memset(pgo_arena_alloc(arena, table_size), 0, table_size);
+    decoder->interned = pgo_arena_alloc_zeroed(arena, count * sizeof *decoder->interned);
     if (flags & (PGO_NAMES_MD5 | PGO_NAMES_FIXED_MD5)) {
         decoder->guids = pgo_arena_alloc(arena, count * sizeof *decoder->guids);
         for (uint32_t i = 0; i < count; i++)

@@ -197,7 +197,7 @@ static struct pgo_error *index_metadata(struct pgo_reader *reader, struct extbin
     decoder->attributes = section->own_flags & PGO_METADATA_ATTRIBUTES;
     file->metadata = section;
     size_t size = pgo_llvm_key_count(decoder) * sizeof *file->metadata_by_key;
-    file->metadata_by_key = memset(pgo_arena_alloc(&reader->arena, size), 0, size);
+    file->metadata_by_key = pgo_arena_alloc_zeroed(&reader->arena, size);
     struct pgo_cursor in = section->in;
     while (pgo_cursor_remaining(&in)) {
         uint64_t key = pgo_cursor_uleb(&in);

@@ -3,6 +3,7 @@
  * and code is decoded only the first time. */
 #include "gen/unwinder.h"
 
+#include "base/hash.h"
 #include "counts/table.h"
 #include "gen/machine.h"
 
@@ -75,8 +76,7 @@ static inline bool keys_are_equal(struct key a, struct key b) {
 }
 
 static inline uint32_t *find(const struct pgo_unwinder *unwinder, struct key key) {
-    uint64_t hash = (((uint64_t)key.from << 32 | key.to) + key.next_from * 0xc2b2ae3d27d4eb4fULL) *
-                        0x9e3779b97f4a7c15ULL +
+    uint64_t hash = pgo_scatter(((uint64_t)key.from << 32 | key.to) + key.next_from * 0xc2b2ae3d27d4eb4fULL) +
                     key.state * 0xd6e8feb86659fd93ULL;
     for (;; hash += 1ULL << unwinder->shift) {
         uint32_t *slot = &unwinder->slots[hash >> unwinder->shift];

@@ -1,5 +1,6 @@
 #include "isa/x86_shape.h"
 
+#include "base/hash.h"
 #include "isa/x86.h"
 
 #include <Zydis/Zydis.h>
@@ -118,7 +119,7 @@ static uint64_t extend_key(uint64_t key, uint8_t byte) {
 }
 
 static struct slot *slot_of(uint64_t key) {
-    return &memo[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
+    return &memo[pgo_slot_for(key, MEMO_BITS)];
 }
 
 static __attribute__((noinline)) struct pgo_x86_shape learn(const uint8_t *bytes, size_t size) {

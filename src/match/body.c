@@ -1,4 +1,5 @@
 /* Turns the marks of a compiled function into notes, with what its CFG says about their counts. */
+#include "base/hash.h"
 #include "cfg/structure.h"
 #include "match/note.h"
 
@@ -26,7 +27,7 @@ static bool *find_confined(pgo_marks marks) {
     for (uint32_t i = 0; i < marks.len; i++) {
         const struct pgo_mark *mark = &marks.at[i];
         const uint64_t key = pgo_location_key(mark->location) + ((uint64_t)mark->copy << 12);
-        size_t slot = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+        size_t slot = pgo_slot_for(key, bits);
         while (firsts[slot] != NO_MARK && !is_same_site(&marks.at[firsts[slot]], mark))
             slot = (slot + 1) & (((size_t)1 << bits) - 1);
         firsts[slot] = MIN(firsts[slot], i);

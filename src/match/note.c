@@ -1,5 +1,6 @@
 #include "match/note.h"
 
+#include "base/hash.h"
 #include "base/saturate.h"
 
 enum { RECENT_BITS = 12 };
@@ -18,8 +19,7 @@ static bool have_same_subject(const struct pgo_note *a, const struct pgo_note *b
 
 static size_t slot_of(const struct pgo_note *note) {
     const uint64_t place = pgo_location_key(note->location) + ((uint64_t)note->spot.column << 16);
-    return (note->function->name->hash + place + (uintptr_t)note->callee) * UINT64_C(0x9e3779b97f4a7c15) >>
-           (64 - RECENT_BITS);
+    return pgo_slot_for(note->function->name->hash + place + (uintptr_t)note->callee, RECENT_BITS);
 }
 
 static void merge(struct pgo_note *into, const struct pgo_note *note) {

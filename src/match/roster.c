@@ -1,5 +1,6 @@
 #include "match/roster.h"
 
+#include "base/hash.h"
 #include "base/sort.h"
 
 enum {
@@ -9,7 +10,7 @@ enum {
 };
 
 static uint64_t make_key(enum pgo_key_kind kind, uint64_t value) {
-    return value ? value * 0x9e3779b97f4a7c15 + kind : 0;
+    return value ? pgo_scatter(value) + kind : 0;
 }
 
 static uint64_t key_of_words(enum pgo_key_kind kind, const uint64_t *first, uint32_t count) {

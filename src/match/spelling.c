@@ -1,6 +1,7 @@
 #include "match/spelling.h"
 
 #include "base/demangle.h"
+#include "base/hash.h"
 
 #include <xxhash.h>
 
@@ -152,7 +153,7 @@ struct pgo_words pgo_respell_words(const struct pgo_respellings *respellings, st
 }
 
 static uint64_t chain(uint64_t hash, uint64_t word) {
-    return (hash << 7 | hash >> 57) * 0x9e3779b97f4a7c15 + word;
+    return pgo_scatter(hash << 7 | hash >> 57) + word;
 }
 
 uint64_t pgo_words_key(struct pgo_words words) {

@@ -1,13 +1,14 @@
 #include "profile/profile.h"
 
+#include "base/hash.h"
+
 /* Names are interned, so their addresses will do, and those need no fetch from memory. */
 static guint hash_function(const void *key) {
     const struct pgo_function *function = key;
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    uint64_t hash = (uintptr_t)function->samples.name * golden_ratio;
+    uint64_t hash = pgo_scatter((uintptr_t)function->samples.name);
     PGO_FOREACH (frame, function->context)
-        hash = ((hash ^ hash >> 32) + (uintptr_t)frame->caller * 31 + pgo_location_key(frame->call_site)) *
-               golden_ratio;
+        hash = pgo_scatter((hash ^ hash >> 32) + (uintptr_t)frame->caller * 31 +
+                           pgo_location_key(frame->call_site));
     return hash >> 32;
 }
 

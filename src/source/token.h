@@ -1,6 +1,7 @@
 /* The tokens of C, C++ and Rust, as far as a diff needs them. Any bytes are accepted. */
 #pragma once
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "base/vector.h"
 
@@ -47,7 +48,7 @@ static inline bool pgo_word_is_telling(uint32_t word) {
 
 /* Extends the hash of a sequence. */
 static inline uint64_t pgo_mix(uint64_t hash, uint64_t next) {
-    return ((hash << 23 | hash >> 41) + next + 1) * 0x9e3779b97f4a7c15;
+    return pgo_scatter((hash << 23 | hash >> 41) + next + 1);
 }
 
 struct pgo_token {

@@ -1,5 +1,6 @@
 #include "record/interpreter/op_store.h"
 
+#include "base/hash.h"
 #include "record/interpreter/mxcsr.h"
 #include "record/interpreter/pool.h"
 #include "record/interpreter/translate.h"
@@ -206,7 +207,7 @@ static uint32_t decode(struct pgo_op_store *store, uint32_t key) {
 }
 
 static const struct pgo_op *op_at(struct pgo_op_store *store, struct pgo_memory_view *view, uint32_t key) {
-    uint32_t *recent = &store->recent[(key * 0x9e3779b1U) >> (32 - RECENT_BITS)];
+    uint32_t *recent = &store->recent[pgo_slot_for(key, RECENT_BITS)];
     if (store->ops[*recent].key == key)
         return &store->ops[*recent];
     uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(store->op_of_key, GUINT_TO_POINTER(key)));
