@@ -42,8 +42,6 @@ MODES = {
 LEAST_AGREEMENT = 97
 OWN_TIME_RUNS = 3
 SET_UP_RUNS = 9
-# The share of a run below which a difference between two is noise.
-RESOLUTION = 0.02
 HUGE_SHAPES = ["chain", "switch", "nest"]
 HUGE_PARTS = [1000, 10000]
 
@@ -146,20 +144,8 @@ def _pass_seconds(command: Command) -> float:
     return _set_up_seconds() + float(microseconds) / 1e6
 
 
-def _seconds_beyond_reading(runs: int, command: Command) -> float:
-    """For a command without --time: less pgokit's start, and a helper that only reads and verifies."""
-    module = next(word for word in command if str(word).endswith(".bc"))
-    helper: Command = [PGOKIT.resolve().with_name("pgokit-ir"), "validate-1", module]
-    whole, start, reading = (cost.seconds for cost in measure(runs, command, [PGOKIT, "--version"], helper))
-    return max(whole - start - reading, RESOLUTION * whole)
-
-
 def own_times(runs: int, ours: Command, peer: Command) -> tuple[float, float]:
     """Median seconds of pgokit and opt beyond loading libLLVM, and its reading, verifying and writing."""
-    if ours[1] in ("check", "refresh"):
-        return _seconds_beyond_reading(runs, ours), statistics.median(
-            _pass_seconds(peer) for _ in range(runs)
-        )
     rounds = [(_own_seconds(ours), _pass_seconds(peer)) for _ in range(runs)]
     return statistics.median(own for own, _ in rounds), statistics.median(peers for _, peers in rounds)
 

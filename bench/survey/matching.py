@@ -34,7 +34,6 @@ def check_llvm(target: str, program: Program, folder: Path) -> Trial:
         [PGOKIT, "check", stale, "--against", new],
         stale_loader(program, "line", "-report-profile-staleness"),
         None if program == TENFOLD else lambda: fits(fresh, new) and not fits(stale, new),
-        beyond_libllvm=new.suffix == ".bc",
     )
 
 
@@ -75,7 +74,6 @@ def refresh_llvm(flavour: str, evidence: Command, target: Path, program: Program
         [PGOKIT, "refresh", program.old.file(f"{flavour}.prof"), *evidence, "-o", ours],
         stale_loader(program, flavour, "-salvage-stale-profile"),
         partial(fits, ours, target, MAX_STALE),
-        beyond_libllvm=target.suffix == ".bc",
     )
 
 
