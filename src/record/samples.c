@@ -4,8 +4,8 @@
  * sample where it loses the trail. So samples with chains are as short as a processor's. */
 enum { BRANCHES_PER_CHAIN = 32 };
 
-/* No reader counts the code that ran between two samples. Were they all of one length, a loop whose laps share
- * a factor with it would lose the same code each time. */
+/* No reader counts the code that ran between two samples. Were they all of one length, a loop whose laps
+ * share a factor with it would lose the same code each time. */
 static uint32_t choose_length(bool call_chains) {
     enum { LENGTHS = 4 };
     return (call_chains ? BRANCHES_PER_CHAIN : PGO_PERF_MAX_BRANCHES) - g_random_int_range(0, LENGTHS);
