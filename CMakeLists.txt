@@ -69,6 +69,11 @@ if(PGOKIT_SANITIZE_THREADS)
   endforeach()
 endif()
 
+# Clang's UBSan takes the bytes before a called function for its type. Before generated code they can be anything.
+file(GLOB interpreter_sources CONFIGURE_DEPENDS src/record/interpreter/*.c)
+set_source_files_properties(${interpreter_sources} PROPERTIES
+  COMPILE_OPTIONS $<$<C_COMPILER_ID:Clang>:-fno-sanitize=function>)
+
 # The assembler embeds the report's page, which neither the compiler's depfile nor LTO can see.
 file(GLOB page_files CONFIGURE_DEPENDS src/report/page/*)
 set_source_files_properties(src/report/assets.c PROPERTIES OBJECT_DEPENDS "${page_files}" COMPILE_OPTIONS -fno-lto)

@@ -17,8 +17,7 @@ void pgo_executable_init(struct pgo_executable *memory) {
         return;
     madvise(mapping, MAPPING_SIZE, MADV_HUGEPAGE);
     memory->mapping = mapping;
-    /* Never at the very start: Clang's UBSan reads the bytes before a function. */
-    memory->start = memory->next = round_up((uint8_t *)mapping + 1, PGO_HUGE_PAGE_SIZE);
+    memory->start = memory->next = round_up(mapping, PGO_HUGE_PAGE_SIZE);
 }
 
 void pgo_executable_deinit(struct pgo_executable *memory) {
